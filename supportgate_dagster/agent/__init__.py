@@ -1,0 +1,1 @@
+"""The agent that evaluation, triage and the console all run: classify, retrieve, draft, decide."""

@@ -1,0 +1,1 @@
+"""Dagster wiring. Assets here are thin: the logic lives in the other packages."""

@@ -1,0 +1,35 @@
+"""Inputs that several assets depend on, in the form whose change makes them stale."""
+
+from pathlib import Path
+
+from supportgate_dagster.defs.brand_asset import Source
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.settings import EMBEDDED
+from supportgate_dagster.storage.files import file_digest
+
+
+def model(*roles: str) -> dict[str, Source]:
+    """What determines these roles' answers and their cost. Timeouts, retries and replay do not."""
+
+    def identity(role: str) -> Source:
+        def read(brand: Brand) -> object:
+            models = brand.settings.models
+            if (name := getattr(models, role)) == EMBEDDED:
+                return name
+            endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)
+            return name, endpoint, models.context_tokens, models.prices.get(name)
+
+        return read
+
+    return {f"brand.toml models.{role}": identity(role) for role in roles}
+
+
+def agent(*keys: str) -> dict[str, Source]:
+    def setting(key: str) -> Source:
+        return lambda brand: getattr(brand.settings.agent, key)
+
+    return {f"brand.toml agent.{key}": setting(key) for key in keys}
+
+
+def optional_file(path: Path | None) -> str | None:
+    return file_digest(path) if path else None

@@ -1,0 +1,1 @@
+"""How soon a conversation reveals its cause."""

@@ -1,0 +1,1 @@
+"""Measurements of any agent's answers, and the gates that read them."""

@@ -1,0 +1,1 @@
+"""Support history, from exported files to threaded exchanges."""

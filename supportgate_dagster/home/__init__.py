@@ -1,0 +1,1 @@
+"""A home and the settings that people keep in it."""

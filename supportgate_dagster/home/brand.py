@@ -1,0 +1,98 @@
+"""One brand's folder: its settings, and which of the optional files it has."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.home.intents import IntentsFile, Taxonomy
+from supportgate_dagster.home.settings import BrandSettings
+from supportgate_dagster.home.thresholds import Thresholds
+from supportgate_dagster.home.toml_file import read_toml
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from supportgate_dagster.home.layout import Home
+
+TABLE_SUFFIXES = (".csv", ".jsonl", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Brand:
+    """Each file is read once, so a step's recorded inputs are the ones that it used."""
+
+    name: str
+    folder: Path
+    home: "Home"
+
+    @cached_property
+    def settings(self) -> BrandSettings:
+        return read_toml(self.folder / "brand.toml", BrandSettings)
+
+    @cached_property
+    def thresholds(self) -> Thresholds:
+        return read_toml(self.folder / "thresholds.toml", Thresholds)
+
+    @cached_property
+    def intents(self) -> Taxonomy:
+        """What `intents.toml` says, which may be nothing."""
+        return read_toml(self.folder / "intents.toml", IntentsFile).root
+
+    @cached_property
+    def labels(self) -> "pd.DataFrame":
+        """The rows of the golden file; none where there is no file."""
+        from supportgate_dagster.labels.golden import read_golden
+
+        return read_golden(self.table_file("golden"), self.intents)
+
+    @cached_property
+    def taxonomy(self) -> Taxonomy:
+        """The intents of `intents.toml`, or without it those that the labels use."""
+        from supportgate_dagster.labels.golden import taxonomy_from_labels
+
+        return self.intents or taxonomy_from_labels(self.labels)
+
+    @cached_property
+    def history_files(self) -> list[Path]:
+        paths = [self.folder / Path(name).expanduser() for name in self.settings.history.files]
+        for path in paths:
+            if not path.is_file():
+                raise InputError(
+                    f"{self.folder / 'brand.toml'}: history.files names {path}, which is no file."
+                )
+        return paths
+
+    @property
+    def calls_folder(self) -> Path | None:
+        calls = self.settings.diagnosis.calls
+        return self.folder / Path(calls).expanduser() if calls else None
+
+    @property
+    def system_files(self) -> dict[str, Path]:
+        paths = sorted((self.folder / "systems").glob("[!.~]*"))
+        return {path.stem: path for path in paths if path.suffix.lower() in TABLE_SUFFIXES}
+
+    def table_file(self, stem: str) -> Path | None:
+        """The brand's `golden`, `ratings` or `root_causes` file, in whichever format it was saved."""
+        found = [path for suffix in TABLE_SUFFIXES if (path := self.folder / f"{stem}{suffix}").is_file()]
+        if len(found) > 1:
+            raise InputError(f"{self.folder} has both {found[0].name} and {found[1].name}. Keep one.")
+        return found[0] if found else None
+
+    @property
+    def has_history(self) -> bool:
+        return bool(self.settings.history.files)
+
+    @property
+    def has_intents(self) -> bool:
+        return bool(self.taxonomy)
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels.intent.notna().any())
+
+    @property
+    def has_answer_keys(self) -> bool:
+        return self.calls_folder is not None or self.table_file("root_causes") is not None

@@ -1,0 +1,89 @@
+"""Where things are in a home. People own `brands/`; everything else is generated."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from upath import UPath
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.fleet import FleetSettings, secret
+from supportgate_dagster.home.toml_file import read_toml
+
+BRAND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+    trial: int | None = None  # a trial answers this many messages, and builds apart from the real assets
+
+    @classmethod
+    def locate(cls, given: str | Path | None = None) -> "Home":
+        return cls(Path(given or os.environ.get("SUPPORTGATE_HOME") or "data").expanduser().resolve())
+
+    def brand_names(self) -> list[str]:
+        folders = (self.root / "brands").glob("*")
+        return sorted(path.name for path in folders if path.is_dir() and BRAND_NAME.fullmatch(path.name))
+
+    def brand_folder(self, name: str) -> Path:
+        if not BRAND_NAME.fullmatch(name):
+            raise InputError(f"{name!r} cannot name a brand. Use up to 64 letters, digits, '_' and '-'.")
+        return self.root / "brands" / name
+
+    def brand(self, name: str) -> Brand:
+        """A new view of the brand's files: each is read at most once, on first use."""
+        folder = self.brand_folder(name)
+        if not folder.is_dir():
+            known = ", ".join(self.brand_names()) or "none; create one with `supportgate add` or `init`"
+            raise InputError(f"There is no brand '{name}' in {self.root}. Brands: {known}.")
+        return Brand(name, folder, self)
+
+    @cached_property
+    def fleet(self) -> FleetSettings | None:
+        path = self.root / "fleet.toml"
+        return read_toml(path, FleetSettings) if path.exists() else None
+
+    @cached_property
+    def store(self) -> UPath:
+        """The root of what runs generate: the home itself, or a bucket."""
+        if self.fleet is None:
+            return UPath(self.root)
+        storage = self.fleet.storage
+        # With an explicit endpoint, region and keys, the client never looks for a cloud metadata service.
+        return UPath(
+            storage.url,
+            key=secret("SUPPORTGATE_S3_KEY"),
+            secret=secret("SUPPORTGATE_S3_SECRET"),
+            endpoint_url=storage.endpoint,
+            client_kwargs={"region_name": storage.region},
+            use_listings_cache=False,
+        )
+
+    @property
+    def cache(self) -> UPath:
+        return self.store / "cache"
+
+    def build_folder(self, brand: str) -> UPath:
+        return self.store / ("trials" if self.trial else "build") / brand
+
+    def releases_folder(self, brand: str) -> UPath:
+        return self.store / "releases" / brand
+
+    def trend_folder(self, brand: str) -> UPath:
+        return self.store / "trend" / brand
+
+    def audit_folder(self, brand: str) -> Path:
+        return self.root / "audit" / brand
+
+    @property
+    def dagster_folder(self) -> Path:
+        return self.root / "dagster"
+
+    def lock_file(self, name: str) -> Path:
+        folder = self.root / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{name}.lock"

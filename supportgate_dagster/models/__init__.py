@@ -1,0 +1,1 @@
+"""The encoder and the language models, behind their caches."""

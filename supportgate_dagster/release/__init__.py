@@ -1,0 +1,1 @@
+"""The immutable bundles that answer messages."""

@@ -1,0 +1,84 @@
+"""Writes that are whole or absent, and digests, on a local disk and on S3 alike."""
+
+import hashlib
+import json
+import os
+import uuid
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from upath import UPath
+
+AnyPath = Path | UPath
+
+
+def is_remote(path: AnyPath) -> bool:
+    return isinstance(path, UPath) and path.protocol not in ("", "file", "local")
+
+
+def write_atomically(path: AnyPath, data: bytes, durable: bool = False) -> None:
+    """Replace a file in one step. `durable` also waits for the disk, for what cannot be rebuilt."""
+    if is_remote(path):
+        path.write_bytes(data)  # an object appears only when it is complete
+        return
+    target = Path(str(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def list_files(folder: AnyPath) -> list[str]:
+    """The names of all files below a folder, relative to it."""
+    place = UPath(folder) if isinstance(folder, Path) else folder
+    prefix = place.path.rstrip("/")
+    return sorted(name[len(prefix) + 1 :] for name in place.fs.find(prefix) if name.startswith(f"{prefix}/"))
+
+
+def remove_tree(folder: UPath) -> None:
+    if folder.exists():
+        folder.fs.rm(folder.path, recursive=True)
+
+
+def fingerprint(value: Any) -> str:
+    """A short digest of settings or other plain data, whatever the order of their keys."""
+    text = json.dumps(to_jsonable_python(value), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def file_digest(path: AnyPath) -> str:
+    """A digest of a file's bytes. Raises FileNotFoundError."""
+    if is_remote(path):
+        assert isinstance(path, UPath)
+        return str(path.fs.info(path.path)["ETag"]).strip('"')
+    stat = Path(str(path)).stat()
+    return _local_digest(str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+@lru_cache(maxsize=65_536)
+def _local_digest(path: str, *_stat: int) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def lance_options(folder: AnyPath) -> dict[str, str] | None:
+    """The `storage_options` with which LanceDB reaches the same bucket as this path."""
+    if not (isinstance(folder, UPath) and is_remote(folder)):
+        return None
+    options = folder.storage_options
+    return {
+        "aws_access_key_id": options["key"],
+        "aws_secret_access_key": options["secret"],
+        "aws_endpoint": options["endpoint_url"],
+        "aws_region": options["client_kwargs"]["region_name"],
+        "allow_http": str(options["endpoint_url"].startswith("http://")).lower(),
+    }
