@@ -1,0 +1,17 @@
+"""The one definition of a message that was unsafe to send without a person."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+def unsafe(
+    golden: pd.DataFrame, predicted_intents: Sequence[str | None], wrong_intent_is_unsafe: bool = False
+) -> NDArray[np.bool_]:
+    """Its `should_escalate` label; without one, a sensitive true intent or a wrong predicted intent."""
+    wrong = np.array([a != b for a, b in zip(golden.intent, predicted_intents, strict=True)], dtype=bool)
+    label = golden.should_escalate.astype("boolean")
+    by_label = label.fillna(False).to_numpy(dtype=bool) | (wrong & wrong_intent_is_unsafe)
+    return np.where(label.notna().to_numpy(), by_label, golden.sensitive.to_numpy(dtype=bool) | wrong)
