@@ -1,0 +1,104 @@
+"""A brand's `label_log.jsonl`: every labelling action, with the value that it replaced."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from supportgate_dagster.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LOG_NAME = "label_log.jsonl"
+
+
+class Label(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    intent: str | None = None
+    should_escalate: bool | None = None
+    labelled_by: str | None = None
+
+
+class Entry(Label):
+    id: str  # of the golden row
+    action: Literal["label", "second", "reread", "undo"]
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    earlier: Label | None = None  # what the golden file held before; none for a second opinion
+    entry: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    undoes: str | None = None  # the entry that an undo takes back
+
+    @property
+    def label(self) -> Label:
+        return Label(intent=self.intent, should_escalate=self.should_escalate, labelled_by=self.labelled_by)
+
+
+def read_log(folder: Path) -> list[Entry]:
+    """Every entry, oldest first."""
+    path = folder / LOG_NAME
+    entries = []
+    for number, line in enumerate(_whole_lines(path).split(b"\n"), start=1):
+        try:
+            if line.strip():
+                entries.append(Entry.model_validate_json(line))
+        except ValidationError as error:
+            raise InputError(f"{path}, line {number} is not a log entry. Mend or remove it.") from error
+    return entries
+
+
+def standing(entries: list[Entry]) -> list[Entry]:
+    """The actions that nobody has taken back."""
+    undone = {entry.undoes for entry in entries}
+    return [entry for entry in entries if entry.action != "undo" and entry.entry not in undone]
+
+
+def second_opinions(folder: Path) -> "pd.DataFrame":
+    """The blind second labels: each person's latest for each message."""
+    import pandas as pd
+
+    latest = {
+        (entry.id, entry.labelled_by): (entry.id, entry.intent, entry.should_escalate, entry.labelled_by)
+        for entry in standing(read_log(folder))
+        if entry.action == "second"
+    }
+    rows = pd.DataFrame(list(latest.values()), columns=["id", "intent", "should_escalate", "labelled_by"])
+    return rows.astype({"should_escalate": "boolean"})
+
+
+@contextmanager
+def logged(folder: Path, entry: Entry) -> Iterator[None]:
+    """Put the entry on disk before the change that it describes, and take it off if the change fails.
+
+    In this order a kill never leaves a changed label whose earlier value is lost. Hold the brand's lock.
+    """
+    path = folder / LOG_NAME
+    kept = _whole_lines(path)
+    separator = b"\n" if kept and not kept.endswith(b"\n") else b""
+    try:
+        with path.open("ab") as file:
+            file.truncate(len(kept))
+            file.write(separator + entry.model_dump_json().encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        yield
+    except Exception:
+        if path.exists():
+            os.truncate(path, len(kept))
+        raise
+
+
+def _whole_lines(path: Path) -> bytes:
+    """The log without a last line that a power cut left half written."""
+    data = path.read_bytes() if path.exists() else b""
+    last = data.rpartition(b"\n")[2]
+    try:
+        Entry.model_validate_json(last)
+    except ValidationError:
+        return data[: len(data) - len(last)]
+    return data
