@@ -1,0 +1,117 @@
+"""An embedding model behind its caches: recent texts in memory, and all others on disk."""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+from upath import UPath
+
+from supportgate_dagster.errors import ModelUnavailableError
+from supportgate_dagster.models.types import Embedder, Vectors
+from supportgate_dagster.models.vector_cache import VectorCache, key_of
+from supportgate_dagster.progress import log, track
+from supportgate_dagster.storage.files import write_atomically
+
+RECENT_TEXTS = 1024
+# Embedded only to learn the width of a vector, where a call has no text of its own to show it.
+SAMPLE_TEXT = "Where is my order?"
+
+
+class Encoder:
+    """Safe to share between threads. With `replay`, a text that is not cached is an error."""
+
+    def __init__(self, model: Embedder, cache: UPath | None, replay: bool = False) -> None:
+        self.name = model.name
+        self._model = model
+        self._root = cache
+        self._replay = replay
+        self._recent: OrderedDict[bytes, Vectors] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def identity(self) -> str:
+        """Two encoders give the same vectors only if this is the same."""
+        return self._model.identity()
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One row of length 1 for each text, or of zeros for a blank one."""
+        keys = [key_of(text) if text.strip() else None for text in texts]
+        wanted = {key: text for key, text in zip(keys, texts, strict=True) if key}
+        if not wanted:
+            return np.zeros((len(keys), self.dimensions), np.float32)
+        found = self._find(wanted)
+        blank = np.zeros_like(next(iter(found.values())))
+        return np.array([found[key] if key else blank for key in keys], np.float32)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._measured.get("dimensions") or self.encode([SAMPLE_TEXT]).shape[1])
+
+    @property
+    def seconds_per_text(self) -> float:
+        """The mean over the largest real call that this cache has seen; 0 before any call."""
+        return self._measured["seconds"] / self._measured["texts"] if self._measured else 0.0
+
+    def _find(self, wanted: dict[bytes, str]) -> dict[bytes, Vectors]:
+        with self._lock:
+            found = {key: self._recent[key] for key in wanted if key in self._recent}
+        if self._cache and len(found) < len(wanted):
+            found |= self._cache.get(wanted.keys() - found.keys())
+        missing = [key for key in wanted if key not in found]
+        if missing and self._replay:
+            raise ModelUnavailableError(
+                f"{len(missing):,} texts have no cached vector from {self.name}, and replay is on. "
+                "Set `replay = false` under [models] in brand.toml to embed them."
+            )
+        if self._cache and len(missing) >= 100:
+            log.info("%s", f"Embedding {len(missing):,} new texts; {len(found):,} are cached")
+        chunk: list[bytes] = []
+        for done, key in enumerate(track(missing, "Embedding", len(missing)), start=1):
+            chunk.append(key)
+            if len(chunk) == self._model.chunk_size or done == len(missing):
+                found |= self._embed({key: wanted[key] for key in chunk})
+                chunk = []
+        if len(found) <= RECENT_TEXTS:
+            with self._lock:
+                self._recent.update(found)
+                while len(self._recent) > RECENT_TEXTS:
+                    self._recent.popitem(last=False)
+        return found
+
+    def _embed(self, texts: dict[bytes, str]) -> dict[bytes, Vectors]:
+        # Half of an emoji, as a cut JSON string can hold, is no text to a tokenizer or a server.
+        vectors, seconds = self._model.embed([text.encode(errors="replace").decode() for text in texts.values()])
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not (np.isfinite(lengths).all() and lengths.all()):
+            raise ModelUnavailableError(f"{self.name} gave a vector that is empty or not a number.")
+        made = dict(zip(texts, vectors / lengths, strict=True))
+        if self._cache:
+            self._cache.put(made)
+        if len(texts) > self._measured.get("texts", 0):
+            self._measured.update(texts=len(texts), seconds=seconds, dimensions=vectors.shape[1])
+            if self._cache:
+                write_atomically(self._cache.folder / "measured.json", json.dumps(self._measured).encode())
+        return made
+
+    @cached_property
+    def _cache(self) -> VectorCache | None:
+        return None if self._root is None else _shared_cache(self._root / "vectors" / self.identity)
+
+    @cached_property
+    def _measured(self) -> dict[str, float]:
+        if self._cache is None:
+            return {}
+        try:
+            stored = json.loads((self._cache.folder / "measured.json").read_bytes())
+            return {name: float(stored[name]) for name in ("texts", "seconds", "dimensions")}
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return {}
+
+
+@lru_cache(maxsize=8)
+def _shared_cache(folder: UPath) -> VectorCache:
+    """The steps of a run each build their own encoder, and would each read the shards' indexes again."""
+    return VectorCache(folder)

@@ -1,0 +1,107 @@
+"""The embedded encoder: all-MiniLM-L6-v2 in 8-bit integers, on ONNX Runtime.
+
+The model scales its activations by their range in the batch, so a batch would let one text change
+another's vector. Every text therefore runs alone, and speed comes from one thread on each core.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from supportgate_dagster.errors import ModelUnavailableError
+from supportgate_dagster.models.types import Vectors
+from supportgate_dagster.storage.files import file_digest, fingerprint
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+# Pinned, because a release's index and classifier are only right for the weights that built them.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+WEIGHTS, VOCABULARY = "onnx/model_quantized.onnx", "tokenizer.json"
+DIGESTS = {WEIGHTS: "afdb6f1a0e45b715d0bb9b11772f032c", VOCABULARY: "da0e79933b9ed51798a3ae27893d3c5f"}
+DIMENSIONS = 384
+MAX_TOKENS = 256
+
+
+class MiniLM:
+    """Loads nothing until the first text that must really be embedded."""
+
+    name = "all-MiniLM-L6-v2"
+    chunk_size = 2048
+
+    def __init__(self) -> None:
+        self._network: _Network | None = None
+        self._loading = threading.Lock()
+
+    def identity(self) -> str:
+        return fingerprint([DIGESTS, MAX_TOKENS])
+
+    def embed(self, texts: Sequence[str]) -> tuple[Vectors, float]:
+        with self._loading:
+            network = self._network = self._network or _Network()
+        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+        rows = iter(range(len(texts)))  # shared, so that a thread with long texts takes fewer
+
+        def work() -> float:
+            started = time.perf_counter()
+            for row in rows:
+                vectors[row] = network.embed(texts[row])
+            return time.perf_counter() - started
+
+        threads = min(_cores(), len(texts) // 4)
+        if threads <= 1:
+            return vectors, work()
+        with ThreadPoolExecutor(threads) as pool:
+            workers = [pool.submit(work) for _ in range(threads)]
+            return vectors, sum(worker.result() for worker in workers)
+
+
+class _Network:
+    """One copy of the weights, which any number of threads may run at once."""
+
+    def __init__(self) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer = Tokenizer.from_file(_fetch(VOCABULARY))
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every length of text
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(_fetch(WEIGHTS), options, ["CPUExecutionProvider"])
+
+    def embed(self, text: str) -> Vectors:
+        # A customer who types "[SEP]" has typed five characters, not a control token.
+        ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        pooled: Vectors = self._session.run(None, inputs)[0][0].sum(axis=0)
+        return pooled
+
+
+def _fetch(name: str) -> str:
+    """The path of one of the model's files. With a pinned revision, a file on disk costs no request."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = hf_hub_download(REPOSITORY, name, revision=REVISION, token=False)
+    except Exception as error:  # the hub's errors and its HTTP library's have no common base
+        raise ModelUnavailableError(
+            f"The embedded encoder, {REPOSITORY}, could not be downloaded ({type(error).__name__}). "
+            "It is needed once: connect to Hugging Face, or set HF_HOME to a folder that holds it."
+        ) from error
+    if file_digest(Path(path)) != DIGESTS[name]:
+        raise ModelUnavailableError(f"{Path(path).resolve()} is damaged. Delete it to download it again.")
+    return path
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
