@@ -1,0 +1,84 @@
+"""Turns a column of text cells into ids, booleans or numbers, or says which cell is wrong.
+
+Each parser takes a column of `read_table` (named, and indexed by row) and the file's path. Nulls stay null.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+
+BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+# What databases and data frames write for "no value". Never applied to a message's text.
+NULL_WORDS = ("nan", "null", "none", "n/a", "#n/a", "na", "<na>", "nat", "\\n", "-")
+# 9.2E+17, or a decimal with more digits than a float keeps. A hexadecimal id such as 12e45 is neither.
+ROUNDED_ID = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{16,}\.0+"
+
+
+def refuse(cells: pd.Series, wrong: pd.Series, path: Path, problem: str) -> None:
+    """Raise for the first wrong cell, if there is one. `problem` follows the value, and ends with the fix."""
+    found = cells[wrong.fillna(False).astype(bool)]
+    if found.empty:
+        return
+    value = "" if pd.isna(found.iloc[0]) else str(found.iloc[0])
+    shown = repr(value if len(value) <= 60 else f"{value[:60]}...")
+    more = f" ({len(found):,} rows are like this.)" if len(found) > 1 else ""
+    raise InputError(f"{path}, row {found.index[0]}: {cells.name} {shown} {problem}{more}")
+
+
+def without_null_words(cells: pd.Series) -> pd.Series:
+    cells = cells.astype("string")
+    return cells.mask(cells.str.lower().isin(NULL_WORDS))
+
+
+def parse_ids(cells: pd.Series, path: Path) -> pd.Series:
+    """Ids as text, with `848.0` read as `848`."""
+    cells = without_null_words(cells)
+    refuse(
+        cells,
+        cells.str.fullmatch(ROUNDED_ID),
+        path,
+        "was rounded by a spreadsheet, and its digits are lost. Export it again, with ids formatted as text.",
+    )
+    return cells.str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
+
+
+def parse_booleans(cells: pd.Series, path: Path) -> pd.Series:
+    cells = without_null_words(cells)
+    values = cells.str.lower().map(BOOLEANS).astype("boolean")
+    refuse(cells, cells.notna() & values.isna(), path, "is not a yes or a no. Write true or false.")
+    return values
+
+
+def parse_numbers(cells: pd.Series, path: Path) -> pd.Series:
+    """Floats, written with a decimal point or a decimal comma, or as a percentage."""
+    cells = without_null_words(cells)
+    refuse(
+        cells,
+        cells.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}"),
+        path,
+        "could have a decimal comma or a thousands separator. Write it with a decimal point or with neither.",
+    )
+    digits = cells.str.removesuffix("%").str.strip().str.replace(",", ".")
+    values = pd.to_numeric(digits, errors="coerce").astype("float64")
+    refuse(cells, cells.notna() & ~(values.abs() < float("inf")), path, "is not a number. Write one, as 0.5.")
+    return values.mask(cells.str.endswith("%").fillna(False), values / 100)
+
+
+def parse_choices(cells: pd.Series, path: Path, choices: Mapping[str, str], problem: str) -> pd.Series:
+    """Each cell's value in `choices`, whose keys match in any letter case."""
+    folded = {key.strip().casefold(): value for key, value in choices.items()}
+    values = cells.map({cell: folded.get(cell.casefold()) for cell in cells.dropna().unique()})
+    refuse(cells, cells.notna() & values.isna(), path, problem)
+    return values.astype("string")
+
+
+def check_length(texts: pd.Series, path: Path) -> None:
+    problem = f"is longer than {MAX_MESSAGE_CHARS:,} characters. Shorten it, or remove the row."
+    refuse(texts, texts.str.len() > MAX_MESSAGE_CHARS, path, problem)

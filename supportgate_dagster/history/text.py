@@ -1,0 +1,40 @@
+"""A message's text without the channel's noise: for the encoder, and for telling whether two are the same."""
+
+import html
+import re
+import unicodedata
+
+# With its semicolon only: html.unescape alone would turn the "&copy=1" of a link into a copyright sign.
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_NOISE = re.compile(
+    r"""
+    https?://\S+                                # a link
+    | (?<!\w)@\w+                               # a handle, but not the domain of an address
+    | (?<!\w)__[a-z]+(?:_[a-z]+){0,3}__(?!\w)   # a mask such as __email__
+    """,
+    re.VERBOSE,
+)
+_NOT_A_WORD = re.compile(r"[\W_]+")
+
+
+def unescape(text: str) -> str:
+    """The text with its HTML entities decoded and one kind of line break."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def plain(text: str) -> str:
+    """What the encoder sees: one line, with no entities, handles, masks or links.
+
+    >>> plain("@acme_help  my card &amp; PIN: __email__ https://example.com/a")
+    'my card & PIN:'
+    """
+    return " ".join(_NOISE.sub(" ", unescape(text)).split())
+
+
+def normalize(text: str) -> str:
+    """Equal for two copies of a message, whatever their case, punctuation, handles and links."""
+    folded = unicodedata.normalize("NFKC", plain(text)).casefold()
+    # A message of emoji alone has no words, and is still not the same as every other such message.
+    return _NOT_A_WORD.sub(" ", folded).strip() or folded

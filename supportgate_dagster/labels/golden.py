@@ -1,0 +1,146 @@
+"""Reads a brand's golden file into checked labels. Nothing here or in an asset ever writes that file."""
+
+import hashlib
+import json
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.files.cells import (
+    check_length,
+    parse_booleans,
+    parse_choices,
+    parse_ids,
+    refuse,
+    without_null_words,
+)
+from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.home.intents import Intent, Taxonomy
+from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Turn, dump_context
+
+NATURAL = "natural"
+SPLITS = ("train", "calibration", "test")
+COLUMNS = {
+    "id": "string",
+    "row": "int64",
+    "conversation_id": "string",
+    "text": "string",
+    "context": "string",
+    "intent": "string",
+    "should_escalate": "boolean",
+    "reference_reply": "string",
+    "stratum": "string",
+    "split": "string",
+    "labelled_by": "string",
+}
+ALIASES = {"labeled_by": "labelled_by", "message": "text", "label": "intent"}
+CONTEXT_ROLES = {"customer": "customer", "user": "customer", "agent": "agent", "assistant": "agent"}
+
+
+def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
+    """The file's rows in order, indexed by their row in the file.
+
+    `intent` is null on a row still to label, and `context` where the file gives none. Rows that were left
+    out are counted by reason in `attrs["skipped"]`.
+    """
+    if path is None:
+        return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in COLUMNS.items()})
+    table = read_table(path, required=("text", "intent"), aliases=ALIASES)
+    skipped = dict(table.attrs.pop("skipped"))
+    labels = table.reindex(columns=list(COLUMNS)).astype("string")
+    refuse(labels.text, labels.text.isna(), path, "is empty. Fill in the message, or remove the row.")
+    check_length(labels.text, path)
+    labels["conversation_id"] = parse_ids(labels.conversation_id, path)
+    labels["context"] = _contexts(without_null_words(labels.context), path)
+    labels["intent"] = _intents(labels.intent, taxonomy, path)
+    labels["should_escalate"] = parse_booleans(labels.should_escalate, path)
+    labels["reference_reply"] = without_null_words(labels.reference_reply)
+    labels["stratum"] = without_null_words(labels.stratum).str.lower().fillna(NATURAL)
+    labels["split"] = parse_choices(
+        without_null_words(labels.split),
+        path,
+        {split: split for split in SPLITS},
+        "is not a split. Write train, calibration or test, or leave it empty.",
+    )
+    labels["id"] = _with_derived_ids(parse_ids(labels.id, path), labels)
+    if labels.id.duplicated().any():
+        labels = _without_repeats(labels, path)
+        skipped["repeated row"] = len(table) - len(labels)
+    labels["row"] = range(len(labels))
+    labels = labels.astype(COLUMNS)
+    labels.attrs["skipped"] = skipped
+    return labels
+
+
+def taxonomy_from_labels(labels: pd.DataFrame) -> Taxonomy:
+    return {name: Intent() for name in sorted(labels.intent.dropna().unique())}
+
+
+def labels_digest(labels: pd.DataFrame) -> str:
+    """Changes with what the labels say, and not with how their file was saved."""
+    return hashlib.sha256(labels.to_json(orient="values").encode()).hexdigest()[:32]
+
+
+def _intents(cells: pd.Series, taxonomy: Taxonomy, path: Path) -> pd.Series:
+    if taxonomy:
+        names = ", ".join(sorted(taxonomy)[:20]) + (", ..." if len(taxonomy) > 20 else "")
+        problem = f"is not in intents.toml ({names}). Correct it, or add it there."
+        return parse_choices(cells, path, {name: name for name in taxonomy}, problem)
+    # Without a list of intents, the commonest spelling of each comes last and so names it.
+    counts = cells.value_counts().to_dict()
+    spellings = sorted(counts, key=lambda name: (counts[name], name))
+    return parse_choices(cells, path, {name: name for name in spellings}, "")
+
+
+def _contexts(cells: pd.Series, path: Path) -> pd.Series:
+    parsed = {cell: _context(cell) for cell in cells.dropna().unique()}
+    contexts = cells.map(parsed)
+    refuse(
+        cells,
+        cells.notna() & contexts.isna(),
+        path,
+        'is not a list of turns. Write plain text, or [{"role": "customer" or "agent", "text": "..."}], '
+        f"with at most {MAX_MESSAGE_CHARS:,} characters a turn.",
+    )
+    return contexts.astype("string")
+
+
+def _context(cell: str) -> str | None:
+    """The stored form of a context cell; None where it is malformed. Plain text is one earlier turn."""
+    turns = [Turn("customer", cell)]
+    if cell.startswith("[") and cell[1:].lstrip().startswith(("{", "]")):
+        try:
+            turns = [
+                Turn(CONTEXT_ROLES[turn["role"].strip().lower()], turn["text"].strip())
+                for turn in json.loads(cell)
+            ]
+            "".join(turn.text for turn in turns).encode()  # half of a surrogate pair is not text
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return None
+    return dump_context(turns) if all(len(turn.text) <= MAX_MESSAGE_CHARS for turn in turns) else None
+
+
+def _with_derived_ids(ids: pd.Series, labels: pd.DataFrame) -> pd.Series:
+    """A row without an id gets one from its message, so it keeps it when it is moved or relabelled."""
+    unnamed = labels[ids.isna()]
+    messages = unnamed.text + "\n" + unnamed.context.fillna("") + "\n" + unnamed.conversation_id.fillna("")
+    seen: Counter[str] = Counter()
+    derived = []
+    for message in messages.tolist():
+        digest = hashlib.sha256(message.encode()).hexdigest()[:12]
+        seen[digest] += 1
+        derived.append(f"m-{digest}" if seen[digest] == 1 else f"m-{digest}-{seen[digest]}")
+    return ids.fillna(pd.Series(derived, index=unnamed.index, dtype="string"))
+
+
+def _without_repeats(labels: pd.DataFrame, path: Path) -> pd.DataFrame:
+    distinct = labels.drop_duplicates().copy()
+    if not (clashes := distinct.id[distinct.id.duplicated()]).empty:
+        first = distinct.index[distinct.id == clashes.iloc[0]][0]
+        raise InputError(
+            f"{path}, row {clashes.index[0]}: id {clashes.iloc[0]!r} is also on row {first}, which differs. "
+            "Remove one of the two, or give it another id."
+        )
+    return distinct
