@@ -1,6 +1,9 @@
 """What the agent's stages hand to one another."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+from supportgate_dagster.messages import Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,3 +65,19 @@ class Signals:
     has_draft: bool
     claims: tuple[str, ...]  # what the draft says without support
     error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Workup:
+    """A message after every stage but the decision."""
+
+    message: Message
+    assessment: Assessment | None  # None where classifying failed
+    evidence: tuple[Evidence, ...]
+    draft: Draft
+    signals: Signals
+    seconds: Mapping[str, float]  # classify, retrieve, draft and guard
+
+    @property
+    def usage(self) -> Usage:
+        return self.assessment.usage + self.draft.usage if self.assessment else self.draft.usage

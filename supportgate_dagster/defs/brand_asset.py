@@ -7,12 +7,13 @@ from inspect import cleandoc
 from typing import TYPE_CHECKING, Any
 
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Build, Output
+from supportgate_dagster.storage.build import Build, Manifest, Output
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.roles import Models
 
 Source = Callable[[Brand], Any]
+Damage = Callable[[Brand, Manifest], str | None]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class BrandAsset:
     applies: Callable[[Brand], bool]
     code_version: str
     heavy: bool
+    damage: Damage | None
 
     @property
     def group(self) -> str:
@@ -53,19 +55,21 @@ def brand_asset(
     sources: Mapping[str, Source] | None = None,
     applies: Callable[[Brand], bool] = lambda _brand: True,
     heavy: bool = False,
+    damage: Damage | None = None,
 ) -> Callable[[Callable[[Step], Output]], BrandAsset]:
     """Declare an asset, named after its function and described by its docstring.
 
     `sources` are the parsed settings and file digests that the result depends on; a source's name is the
     cause that `status` gives when it changes. Raise `code_version` when the same inputs would give another
-    result. `heavy` steps call models, and on a fleet have a queue of their own. Import the logic inside the
-    function, so that a run loads only the libraries of the steps that it takes.
+    result. `heavy` steps call models, and on a fleet have a queue of their own. `damage` inspects what an asset
+    keeps outside its build folder. Import the logic inside the function, so that a run loads only the
+    libraries of the steps that it takes.
     """
 
     def declare(compute: Callable[[Step], Output]) -> BrandAsset:
         description = cleandoc(compute.__doc__ or "")
         return BrandAsset(
-            compute.__name__, description, compute, deps, sources or {}, applies, code_version, heavy
+            compute.__name__, description, compute, deps, sources or {}, applies, code_version, heavy, damage
         )
 
     return declare

@@ -12,7 +12,13 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from supportgate_dagster.errors import InputError, SupportgateError
-from supportgate_dagster.storage.files import file_digest, list_files, remove_tree, write_atomically
+from supportgate_dagster.storage.files import (
+    file_digest,
+    first_damage,
+    list_files,
+    remove_tree,
+    write_atomically,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,13 +152,7 @@ class Build:
 
     def damage(self, manifest: Manifest) -> str | None:
         """What no longer matches the manifest, if anything."""
-        for name, digest in manifest.digests.items():
-            try:
-                if file_digest(self.root / name) != digest:
-                    return f"{name} is damaged"
-            except FileNotFoundError:
-                return f"{name} was deleted"
-        return None
+        return first_damage(self.root, manifest.digests)
 
     def _prune(self, asset: str, keep: Collection[str]) -> None:
         """Remove what earlier builds of the asset left, finished or not."""

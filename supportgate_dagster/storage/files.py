@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,17 @@ def file_digest(path: AnyPath) -> str:
         return str(path.fs.info(path.path)["ETag"]).strip('"')
     stat = Path(str(path)).stat()
     return _local_digest(str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def first_damage(folder: UPath, digests: Mapping[str, str]) -> str | None:
+    """The first of these files that no longer has its digest, if any."""
+    for name, digest in digests.items():
+        try:
+            if file_digest(folder / name) != digest:
+                return f"{name} is damaged"
+        except FileNotFoundError:
+            return f"{name} was deleted"
+    return None
 
 
 @lru_cache(maxsize=65_536)

@@ -1,0 +1,101 @@
+"""A whole agent, answering live messages. A stage that fails hands its messages to a person."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from supportgate_dagster.agent.learning.assessor import Assessor
+from supportgate_dagster.agent.policy import Decision, Policy
+from supportgate_dagster.agent.responder import Case, Responder
+from supportgate_dagster.agent.types import Draft, Workup
+from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.messages import Message
+
+Stage = Callable[[Sequence[Case]], None]
+
+
+@dataclass(frozen=True)
+class Answer:
+    workup: Workup
+    decision: Decision
+
+    def to_json(self) -> dict[str, Any]:
+        workup, signals = self.workup, self.workup.signals
+        return {
+            "text": workup.message.text,
+            "intent": workup.assessment.intent if workup.assessment else None,
+            "confidence": signals.confidence,
+            "risk": signals.risk,
+            "evidence": [asdict(evidence) for evidence in workup.evidence],
+            "draft": workup.draft.text,
+            # Callers send whatever is not escalated, so shadow mode escalates everything.
+            "escalate": not self.decision.send,
+            "rule": self.decision.rule,
+            "fired": list(self.decision.fired),
+            "would_send": not self.decision.escalate,
+            "cites": list(workup.draft.cites),
+            "error": signals.error,
+        }
+
+
+@dataclass(frozen=True)
+class Agent:
+    assessor: Assessor
+    responder: Responder
+    policy: Policy
+
+    def answer(self, messages: Sequence[Message], drafts: Sequence[str | None] | None = None) -> list[Answer]:
+        """A draft that is given is checked instead of written."""
+        given = drafts or [None] * len(messages)
+        cases = [
+            Case(message, draft=None if draft is None else Draft(draft))
+            for message, draft in zip(messages, given, strict=True)
+        ]
+        self.classify(cases)
+        self.retrieve(cases)
+        self.draft(cases)
+        return self.decide(cases)
+
+    def classify(self, cases: Sequence[Case]) -> None:
+        _attempt(self._classify, cases)
+
+    def retrieve(self, cases: Sequence[Case]) -> None:
+        _attempt(self._retrieve, cases)
+
+    def draft(self, cases: Sequence[Case]) -> None:
+        _attempt(self.responder.draft, cases)
+
+    def decide(self, cases: Sequence[Case]) -> list[Answer]:
+        workups = [self.responder.guard(case) for case in cases]
+        return [Answer(workup, self.policy.decide(workup.signals)) for workup in workups]
+
+    def _classify(self, cases: Sequence[Case]) -> None:
+        started, models = time.perf_counter(), self.responder.models
+        assessed = self.assessor.assess(
+            [case.message for case in cases], models.encoder, models.chat("classifier")
+        )
+        share = (time.perf_counter() - started) / len(cases)
+        for case, assessment in zip(cases, assessed, strict=True):
+            case.assessment, case.classify_seconds = assessment, share
+
+    def _retrieve(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            self.responder.retrieve(case, self.assessor.affinity)
+
+
+def _attempt(stage: Stage, cases: Sequence[Case]) -> None:
+    if not cases:
+        return
+    try:
+        stage(cases)
+    except SupportgateError as error:
+        # A model that is down is down for all of them, and asking again would wait out every timeout.
+        for case in cases:
+            case.error = str(error)
+    except Exception as error:
+        if len(cases) == 1:
+            cases[0].error = f"{type(error).__name__}: {error}"
+        else:
+            for case in cases:  # one odd message must not decide for its batch
+                _attempt(stage, [case])

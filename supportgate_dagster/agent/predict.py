@@ -1,0 +1,31 @@
+"""Takes golden messages through the agent, each with a model that never saw its label."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from supportgate_dagster.agent.records import assessments_of, prediction_rows
+from supportgate_dagster.agent.responder import Affinity, Case, Responder
+from supportgate_dagster.messages import messages_of
+from supportgate_dagster.progress import track
+
+
+def predict(
+    responder: Responder,
+    golden: pd.DataFrame,
+    held_out: pd.DataFrame,
+    affinity_for: Callable[[str, int], Affinity],
+) -> pd.DataFrame:
+    """A model that is down stops this, unlike live triage: the scores would measure the outage."""
+    assessments = assessments_of(held_out.set_index("id").loc[golden.id])
+    cases = [
+        Case(message, assessment, classify_seconds=assessment.usage.seconds)
+        for message, assessment in zip(messages_of(golden), assessments, strict=True)
+    ]
+    if responder.index is not None:
+        for case, role, fold in track(
+            zip(cases, golden.role, golden.fold, strict=True), "retrieving", len(cases)
+        ):
+            responder.retrieve(case, affinity_for(role, fold))
+    responder.draft(cases)
+    return prediction_rows(golden.id.tolist(), [responder.guard(case) for case in cases])

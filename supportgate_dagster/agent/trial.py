@@ -1,0 +1,14 @@
+"""Which messages a trial (`run --subset N`) answers."""
+
+import pandas as pd
+
+from supportgate_dagster.storage.files import fingerprint
+
+
+def trial_rows(golden: pd.DataFrame, n: int | None) -> pd.DataFrame:
+    """All rows, or n scored ones. A larger trial holds every smaller one, so it reuses their cached answers."""
+    if n is None:
+        return golden
+    scored = golden[golden.scored]
+    chosen = sorted(scored.id, key=lambda id_: fingerprint(["trial", id_]))[:n]
+    return scored[scored.id.isin(chosen)]

@@ -1,0 +1,48 @@
+"""Gathers a brand's built assets into a candidate bundle."""
+
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.taxonomy import load_taxonomy
+from supportgate_dagster.release.bundle import MODEL, BundleSpec, write_bundle
+from supportgate_dagster.storage.build import Build, Output
+
+# What the regression gate pairs with; evidence and drafts would only keep customers' text for longer.
+KEPT_PREDICTIONS = ["id", "text", "intent", "confidence", "risk"]
+
+
+def assemble_candidate(brand: Brand, build: Build, version: str) -> Output:
+    index, gates, policy = build.manifest("vector_index"), build.facts("gates"), build.facts("policy")
+    spec = BundleSpec(
+        id=version,
+        brand=brand.name,
+        created_at=datetime.now(UTC),
+        models=brand.settings.models,
+        agent=brand.settings.agent,
+        intents=load_taxonomy(build.table("taxonomy")),
+        policy=Policy(**policy["policy"]),
+        index=index.version if index else None,
+        facts={
+            "exchanges": build.facts("conversations").get("exchanges"),
+            "passed": gates.get("passed", False),
+            "verdict": gates.get("verdict"),
+            "certificate": policy["certificate"],
+        },
+    )
+    tables = {name: build.table(name) for name in ("bootstrap_metrics", "gates") if build.has(name)}
+    if build.has("predictions"):
+        contexts = build.table("golden_set", columns=["id", "context"])
+        tables["predictions"] = build.table("predictions", columns=KEPT_PREDICTIONS).merge(contexts, on="id")
+    folder = build.new_folder("candidate")
+    write_bundle(folder, spec, build.file("classifier", MODEL), tables)
+    summary = {
+        "id": spec.id,
+        "passed": spec.facts["passed"],
+        "verdict": spec.facts["verdict"],
+        "index": spec.index,
+        **spec.models.model_dump(include={"encoder", "classifier", "drafter"}),
+    }
+    return Output(pd.DataFrame([summary]), facts=summary, folder=folder)

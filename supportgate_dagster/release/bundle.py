@@ -1,0 +1,122 @@
+"""A bundle: all that is needed to answer messages, with the measurements that were taken of it.
+
+A candidate and a release are the same files in different places. None of them is a pickle.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+from upath import UPath
+
+from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.home.settings import AgentSettings, ModelSettings
+from supportgate_dagster.storage.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
+from supportgate_dagster.storage.files import write_atomically
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from supportgate_dagster.agent.agent import Agent
+
+SPEC = "bundle.json"
+MODEL = "model.npz"
+
+# How a model is reached, as opposed to which one it is. These follow brand.toml without a new release.
+CONNECTION_KEYS = {"timeout_seconds", "retries", "requests_per_minute", "ollama_host"}
+
+
+class BundleSpec(BaseModel):
+    format: int = FORMAT_VERSION
+    id: str
+    brand: str
+    created_at: datetime
+    models: ModelSettings
+    agent: AgentSettings
+    intents: Taxonomy
+    policy: Policy
+    index: str | None  # the data version of its vector_index
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    spec: BundleSpec
+    folder: UPath
+    index_folder: UPath | None
+    home: Home = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.spec.facts
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """`predictions` (held out, with each message's context), `bootstrap_metrics` or `gates`."""
+        return read_parquet(self.folder / f"{name}.parquet")
+
+    def agent(self) -> "Agent":
+        from supportgate_dagster.agent.agent import Agent
+        from supportgate_dagster.agent.learning.assessor import Assessor
+        from supportgate_dagster.agent.responder import Responder
+        from supportgate_dagster.agent.retrieval.index import Index
+        from supportgate_dagster.models.roles import Models
+
+        try:
+            assessor = Assessor.from_bytes((self.folder / MODEL).read_bytes())
+            index = None if self.index_folder is None else Index.open(self.index_folder)
+        except Exception as error:
+            raise _unreadable(self.folder, error) from error
+        # Live messages stay out of the cache, which has no retention limit.
+        models = Models(self._model_settings(), cache=None)
+        return Agent(assessor, Responder(self.spec.intents, self.spec.agent, models, index), self.spec.policy)
+
+    def _model_settings(self) -> ModelSettings:
+        try:
+            connection = self.home.brand(self.spec.brand).settings.models.model_dump(include=CONNECTION_KEYS)
+        except InputError:
+            connection = {}  # a release keeps answering while someone mends brand.toml
+        return self.spec.models.model_copy(update=connection | {"replay": False})
+
+
+def read_spec(folder: UPath) -> BundleSpec:
+    try:
+        stored = json.loads((folder / SPEC).read_bytes())
+        check_format(stored, folder / SPEC)
+        return BundleSpec.model_validate(stored)
+    except (FileNotFoundError, ValueError) as error:
+        raise _unreadable(folder, error) from error
+
+
+def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[str, "pd.DataFrame"]) -> None:
+    write_atomically(folder / MODEL, model)
+    for name, rows in tables.items():
+        write_atomically(folder / f"{name}.parquet", parquet_bytes(rows))
+    write_atomically(folder / SPEC, spec.model_dump_json(indent=1).encode())
+
+
+def candidate_bundle(home: Home, brand: str) -> Bundle:
+    """The latest build, whatever its gates said."""
+    if not (build := Build(home.build_folder(brand))).has("candidate") and not home.brand(brand).has_intents:
+        raise InputError(
+            f"{brand} has no intents yet. Write intents.toml or golden.csv, then `supportgate run`."
+        )
+    spec = read_spec(build.folder("candidate"))
+    if spec.index is not None and build.require("vector_index").version != spec.index:
+        raise SupportgateError(f"{brand} is partly rebuilt. Finish with `supportgate run {brand}`.")
+    return Bundle(spec, build.folder("candidate"), build.folder("vector_index") if spec.index else None, home)
+
+
+def _unreadable(folder: UPath, error: Exception) -> SupportgateError:
+    return SupportgateError(
+        f"The bundle in {folder} cannot be read ({error}). Rebuild it with `supportgate run`."
+    )
