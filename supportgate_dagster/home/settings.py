@@ -59,6 +59,7 @@ class ModelSettings(Section):
     timeout_seconds: float = Field(120, gt=0)
     retries: int = Field(2, ge=0, le=10)
     context_tokens: int = Field(4096, ge=256)
+    reasoning_tokens: int = Field(0, ge=0)  # added to the limit of every answer, for models that think first
     requests_per_minute: float | None = Field(None, gt=0)
     ollama_host: str | None = None
     openai_base_url: str | None = None

@@ -21,13 +21,12 @@ SAMPLE_TEXT = "Where is my order?"
 
 
 class Encoder:
-    """Safe to share between threads. With `replay`, a text that is not cached is an error."""
+    """Safe to share between threads."""
 
-    def __init__(self, model: Embedder, cache: UPath | None, replay: bool = False) -> None:
+    def __init__(self, model: Embedder, cache: UPath | None) -> None:
         self.name = model.name
         self._model = model
         self._root = cache
-        self._replay = replay
         self._recent: OrderedDict[bytes, Vectors] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -61,11 +60,6 @@ class Encoder:
         if self._cache and len(found) < len(wanted):
             found |= self._cache.get(wanted.keys() - found.keys())
         missing = [key for key in wanted if key not in found]
-        if missing and self._replay:
-            raise ModelUnavailableError(
-                f"{len(missing):,} texts have no cached vector from {self.name}, and replay is on. "
-                "Set `replay = false` under [models] in brand.toml to embed them."
-            )
         if self._cache and len(missing) >= 100:
             log.info("%s", f"Embedding {len(missing):,} new texts; {len(found):,} are cached")
         chunk: list[bytes] = []
@@ -83,7 +77,9 @@ class Encoder:
 
     def _embed(self, texts: dict[bytes, str]) -> dict[bytes, Vectors]:
         # Half of an emoji, as a cut JSON string can hold, is no text to a tokenizer or a server.
-        vectors, seconds = self._model.embed([text.encode(errors="replace").decode() for text in texts.values()])
+        vectors, seconds = self._model.embed(
+            [text.encode(errors="replace").decode() for text in texts.values()]
+        )
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         if not (np.isfinite(lengths).all() and lengths.all()):
             raise ModelUnavailableError(f"{self.name} gave a vector that is empty or not a number.")

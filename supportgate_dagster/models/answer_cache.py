@@ -1,0 +1,44 @@
+"""A language model's answers, one JSON object each, so that runs never contend and a kill loses nothing."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from upath import UPath
+
+from supportgate_dagster.storage.files import write_atomically
+
+
+class Answer(BaseModel):
+    """One real call. The prompt is not kept."""
+
+    model: str
+    text: str
+    problem: str | None  # why it is unusable, whatever the text says
+    seconds: float
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # at the prices of the day
+
+
+def answer_key(*determinants: Any) -> str:
+    # Keys are not sorted: the order of a schema's properties is the order in which the model answers.
+    return hashlib.sha256(json.dumps(determinants).encode()).hexdigest()[:40]
+
+
+class AnswerCache:
+    def __init__(self, cache: UPath) -> None:
+        self._folder = cache / "answers" / "v1"
+
+    def get(self, key: str) -> Answer | None:
+        try:
+            return Answer.model_validate_json(self._path(key).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def put(self, key: str, answer: Answer) -> None:
+        write_atomically(self._path(key), answer.model_dump_json().encode())
+
+    def _path(self, key: str) -> UPath:
+        return self._folder / key[:2] / f"{key}.json"

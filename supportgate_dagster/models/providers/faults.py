@@ -1,0 +1,113 @@
+"""What the three APIs have in common when they fail, and how their keys are found and kept out of sight."""
+
+import importlib
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+
+from supportgate_dagster.errors import InputError, SupportgateError
+
+KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY")
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|too (long|large)|too many tokens|maximum.{0,30}tokens", re.I
+)
+_REJECTED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|json_validate_failed", re.I)
+
+
+class ServerFault(Exception):
+    """One attempt failed. `status` is None where no HTTP error came back."""
+
+    def __init__(self, detail: str, status: int | None = None, retry_after: float | None = None) -> None:
+        super().__init__(_without_keys(detail)[:400])
+        self.status = status
+        self.retry_after = retry_after
+
+    @classmethod
+    def of_response(cls, status: int, body: str, headers: Mapping[str, str]) -> "ServerFault":
+        return cls(f"HTTP {status}: {' '.join(body.split())}", status, _seconds(headers.get("retry-after")))
+
+    @property
+    def may_pass(self) -> bool:
+        if "insufficient_quota" in str(self):
+            return False
+        return self.status is None or self.status in (408, 409, 429) or self.status >= 500
+
+    @property
+    def input_problem(self) -> str | None:
+        """Why the server refuses this one input, where it would take others."""
+        if self.status == 413 or (self.status in (400, 422) and _TOO_LONG.search(str(self))):
+            return "the prompt does not fit the model's context window"
+        if self.status in (400, 422) and _REJECTED.search(str(self)):
+            return "the server rejected the prompt or its answer"
+        return None
+
+
+@contextmanager
+def as_faults() -> Iterator[None]:
+    """Turn whatever an SDK raises, also on a body that is not its API's, into a `ServerFault`."""
+    try:
+        yield
+    except (ServerFault, SupportgateError):
+        raise
+    except Exception as error:
+        response = getattr(error, "response", None)
+        if response is not None and response.status_code >= 400:
+            raise ServerFault.of_response(response.status_code, response.text, response.headers) from None
+        # Only the type: the message of a transport error can quote a header.
+        kind = type(error).__name__
+        if "Timeout" in kind:
+            raise ServerFault("no answer within timeout_seconds") from None
+        if re.search("Connect|Protocol|ReadError|WriteError", kind):
+            raise ServerFault("the connection failed; is the server running?") from None
+        raise ServerFault(f"the response is not what this API sends ({kind})") from None
+
+
+def require_sdk(package: str) -> None:
+    try:
+        importlib.import_module(package)
+    except ImportError:
+        raise InputError(
+            f"brand.toml names an {package}: model, which needs: pip install 'supportgate[{package}]'"
+        ) from None
+
+
+def require_key(variable: str, model: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise InputError(f"{model} needs a key: set {variable}, to any word if its server asks for none.")
+    return key
+
+
+def without_login(url: str) -> str:
+    """An address that may be shown and stored."""
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        _ = parts.port
+    except ValueError:
+        raise InputError(
+            "A model server's address, in brand.toml or the environment, is not a URL."
+        ) from None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
+
+
+def _without_keys(text: str) -> str:
+    """Some servers quote the key that they refuse."""
+    for variable in KEY_VARIABLES:
+        key = os.environ.get(variable, "").strip()
+        if len(key) >= 8:  # a shorter one is a placeholder, and may be an ordinary word
+            text = text.replace(key, f"${variable}")
+    return text
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """Retry-After is a number of seconds or a date."""
+    if retry_after:
+        with suppress(ValueError):
+            return max(0.0, float(retry_after))
+        with suppress(ValueError):
+            return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None
