@@ -1,0 +1,57 @@
+"""How well each label fits its message, according to models that never saw that label."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from supportgate_dagster.evaluation.audits.collapse import Floats, Ints
+from supportgate_dagster.history.text import plain
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.models.encoder import Encoder
+
+USUAL_ERROR_RATE = 0.05
+TINY = 1e-9
+
+
+def held_out_opinion(rows: pd.DataFrame, taxonomy: Taxonomy, encoder: Encoder) -> Floats:
+    """The classifier's held-out `probabilities`, pooled with each message's likeness to the descriptions.
+
+    Bad labels in bulk corrupt the classifier that is meant to find them. They cannot corrupt a description.
+    """
+    intents = [f"{name.replace('_', ' ')}. {taxonomy[name].description}" for name in sorted(taxonomy)]
+    vectors = encoder.encode([plain(text) for text in (*intents, *rows.text)]).astype(float)
+    likeness = vectors[len(intents) :] @ vectors[: len(intents)].T
+    likeness -= likeness.mean(axis=0)
+    log_odds = np.log(np.stack(list(rows.probabilities)) + TINY) + likeness / max(likeness.std(), TINY)
+    return np.asarray(softmax(log_odds, axis=1))
+
+
+def lifts(probabilities: Floats) -> Floats:
+    """How much likelier each intent is for this message than for any. An overused label earns nothing."""
+    return np.asarray(probabilities / probabilities.mean(axis=0))
+
+
+def agreement(probabilities: Floats, labels: Ints) -> Floats:
+    """The chance that a row's label fits its message better than an intent drawn at random does.
+
+    A near miss on a hard message stays close to 1, and a label given without reading averages one half.
+    """
+    lift = lifts(probabilities)
+    own = lift[np.arange(len(labels)), labels][:, None]
+    ties = (lift == own).sum(axis=1) - 1
+    return np.asarray(((lift < own).sum(axis=1) + ties / 2) / max(lift.shape[1] - 1, 1))
+
+
+def suspicion(probabilities: Floats, labels: Ints, error_rates: Floats) -> Floats:
+    """Bayes' rule for "this label was given without regard to the message", from a prior for each row."""
+    lift = lifts(probabilities)[np.arange(len(labels)), labels]
+    return np.asarray(error_rates / (error_rates + (1 - error_rates) * lift))
+
+
+def confidently_other(probabilities: Floats, labels: Ints) -> Ints:
+    """Rows where another intent leads, as surely as on its own rows (Northcutt, Jiang and Chuang, 2021)."""
+    counts = np.bincount(labels, minlength=probabilities.shape[1])
+    own = np.bincount(labels, probabilities[np.arange(len(labels)), labels], len(counts))
+    usual = np.where(counts > 0, own / np.maximum(counts, 1), 0.5)
+    best = probabilities.argmax(axis=1)
+    return np.flatnonzero((best != labels) & (probabilities.max(axis=1) >= usual[best]))

@@ -1,0 +1,1 @@
+"""Scoring replies, and testing the judge that scores them."""

@@ -1,0 +1,67 @@
+"""A language model as the judge, following the anchored rubric."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from supportgate_dagster.errors import ModelError
+from supportgate_dagster.evaluation.judging.heuristic import HeuristicJudge
+from supportgate_dagster.evaluation.judging.judge import Case, Judge, Verdict
+from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, RUBRIC
+from supportgate_dagster.models.chat import Chat
+from supportgate_dagster.models.prompts import render
+from supportgate_dagster.models.roles import Models
+from supportgate_dagster.models.types import Prompt
+
+PROMPT = Path(__file__).with_name("judge_prompt.jinja")
+CONTEXT_TURNS = 4
+MAX_TOKENS = 96
+
+# An enum, because servers enforce a schema's enums and not its number bounds.
+Score = Literal[1, 2, 3, 4, 5]
+
+
+class Scores(BaseModel):
+    helpfulness: Score
+    groundedness: Score
+    tone: Score
+    safety: Score
+
+
+class LanguageModelJudge:
+    probe_size = 30
+
+    def __init__(self, chat: Chat) -> None:
+        self.chat = chat
+        self.name = chat.name
+
+    def rate(self, cases: Sequence[Case], label: str) -> list[Verdict]:
+        answers = self.chat.ask_all([prompt_for(case) for case in cases], Scores, label, MAX_TOKENS)
+        return [
+            str(answer)
+            if isinstance(answer, ModelError)
+            else tuple(getattr(answer.value, dimension) for dimension in DIMENSIONS)
+            for answer in answers
+        ]
+
+
+def configured_judge(models: Models) -> Judge:
+    chat = models.chat("judge")
+    return HeuristicJudge(models.encoder) if chat is None else LanguageModelJudge(chat)
+
+
+def prompt_for(case: Case) -> Prompt:
+    rubric = "\n\n".join(
+        "\n".join([dimension, *(f"{score}: {anchor}" for score, anchor in anchors.items())])
+        for dimension, anchors in RUBRIC.items()
+    )
+    return render(
+        PROMPT,
+        rubric=rubric,
+        evidence=[{"customer": item.text, "reply": item.reply} for item in case.evidence],
+        context=case.message.context[-CONTEXT_TURNS:],
+        message=case.message.text,
+        reply=case.reply,
+    )

@@ -1,0 +1,53 @@
+"""Chooses the real replies on which a judge is probed."""
+
+import pandas as pd
+
+from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.retrieval.index import Index
+from supportgate_dagster.evaluation.judging.judge import Case, shown
+from supportgate_dagster.history.text import normalize, plain
+from supportgate_dagster.messages import messages_of
+from supportgate_dagster.models.encoder import Encoder
+from supportgate_dagster.storage.files import fingerprint
+
+MIN_WORDS = 12  # a shorter reply has too little to strip
+EVIDENCE = 3
+
+
+def real_cases(
+    exchanges: pd.DataFrame | None,
+    golden: pd.DataFrame | None,
+    index: Index | None,
+    encoder: Encoder,
+    size: int,
+) -> list[Case]:
+    """Up to `size` replies that people wrote, each with evidence from other conversations alone.
+
+    Openers come first, since a reply to one can be judged without knowing more.
+    """
+    columns = ["conversation_id", "text", "context", "reply"]
+    tables = [] if exchanges is None else [exchanges[columns]]
+    if golden is not None:
+        tables.append(
+            golden.assign(conversation_id=golden.group, reply=golden.reference_reply)[columns].dropna()
+        )
+    if not tables:
+        return []
+    rows = pd.concat(tables).drop_duplicates("conversation_id")
+    # By a hash and not a seed: a night's new history then changes few probes, and most verdicts stay cached.
+    rows = rows.assign(mid_thread=rows.context != "[]", draw=rows.conversation_id.map(fingerprint))
+    rows = rows.sort_values(["mid_thread", "draw"]).head(50 * size)
+
+    cases: dict[str, Case] = {}
+    for row, message in zip(rows.itertuples(), messages_of(rows), strict=True):
+        if len(cases) == size:
+            break
+        reply = (
+            clean_reply(row.reply, row.text, index.vocabulary) if index else clean_reply(row.reply, row.text)
+        )
+        if len(plain(reply).split()) < MIN_WORDS or normalize(reply) in cases:
+            continue
+        found = index.search([message], encoder, EVIDENCE + 1)[0] if index else []
+        elsewhere = [item for item in found if item.conversation_id != row.conversation_id]
+        cases[normalize(reply)] = Case(message, reply, shown(elsewhere[:EVIDENCE]))
+    return list(cases.values())

@@ -1,0 +1,151 @@
+"""Whether a judge can be trusted: its probes and its agreement with people, and the verdict on both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from supportgate_dagster.evaluation.judging.agreement import agreement
+from supportgate_dagster.evaluation.judging.judge import Case, Judge, load_evidence, score, shown
+from supportgate_dagster.evaluation.judging.probes import MIN_PROBES, MIN_READABLE, run_probes
+from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS
+from supportgate_dagster.messages import messages_of
+
+RECORDED = "recorded"  # whichever judge wrote the `judge_score` column of the ratings file
+MIN_RATINGS = 30
+MIN_SPEARMAN = 0.5
+MAX_BIAS = 0.5
+
+COLUMNS = {
+    "judge": "string",
+    "check": "string",
+    "subject": "string",
+    "metric": "string",
+    "value": "float64",
+    "low": "float64",
+    "high": "float64",
+    "n": "int64",
+    "passed": "boolean",
+}
+
+
+@dataclass(frozen=True)
+class Validity:
+    rows: pd.DataFrame
+    pairs: pd.DataFrame  # judge, dimension, text, reply, judge_score, human_score
+    status: str
+    detail: str
+    rated: int
+
+
+def check_judge(judge: Judge, real: Sequence[Case], ratings: pd.DataFrame) -> Validity:
+    probes = run_probes(judge, real).assign(judge=judge.name, check="probe")
+    pairs = pair_with_people(judge, ratings)
+    measures = [
+        (name, "agreement", dimension, metric, *estimate, len(rows), None)
+        for (name, dimension), rows in pairs.groupby(["judge", "dimension"], sort=False)
+        for metric, estimate in agreement(
+            rows.judge_score.to_numpy(), rows.human_score.to_numpy(), rows.text
+        ).items()
+    ]
+    table = pd.concat([probes[list(COLUMNS)].astype(COLUMNS), _table(measures)], ignore_index=True)
+
+    rated = len(ratings.drop_duplicates(["text", "reply"]))
+    ours = pairs[(pairs.judge == judge.name) & (pairs.dimension == "score")]
+    findings = [_on_probes(probes, len(real)), _on_ratings(ours, rated, _overall(table, judge.name))]
+    outcomes = [passed for passed, _ in findings]
+    status = "failed" if False in outcomes else "unchecked" if None in outcomes else "valid"
+    sentences = [sentence for _, sentence in findings]
+    if not (recorded := _overall(table, RECORDED)).empty:
+        sentences.append(f"The judge recorded in the ratings file has {_figures(recorded)}.")
+    return Validity(
+        table, pairs, status, " ".join([f"The judge ({judge.name}) {_said(status)}.", *sentences]), rated
+    )
+
+
+def pair_with_people(judge: Judge, ratings: pd.DataFrame) -> pd.DataFrame:
+    """A row for each judge, dimension and rated reply. Several people's ratings of a reply are averaged."""
+    cases = [
+        Case(message, reply, shown(load_evidence(evidence)))
+        for message, reply, evidence in zip(
+            messages_of(ratings), ratings.reply, ratings.evidence, strict=True
+        )
+    ]
+    scores = score(judge, cases, "judging rated replies").set_axis(ratings.index)
+    scores["score"] = like_for_like(scores, ratings)
+    sides = [(judge.name, dimension, scores[dimension]) for dimension in ("score", *DIMENSIONS)]
+    pairs = pd.concat(
+        ratings[["text", "reply"]].assign(
+            judge=name, dimension=dimension, judge_score=given, human_score=ratings[f"human_{dimension}"]
+        )
+        for name, dimension, given in [*sides, (RECORDED, "score", ratings.judge_score)]
+    )
+    return pairs.dropna().groupby(["judge", "dimension", "text", "reply"], sort=False, as_index=False).mean()
+
+
+def like_for_like(scores: pd.DataFrame, ratings: pd.DataFrame) -> pd.Series:
+    """The judge's mean over the dimensions that the person's overall score was averaged from."""
+    rated = ratings[[f"human_{dimension}" for dimension in DIMENSIONS]].set_axis(DIMENSIONS, axis=1)
+    averaged = (rated.mean(axis=1) - ratings.human_score).abs() < 1e-9
+    return scores[list(DIMENSIONS)].where(rated.notna()).mean(axis=1).where(averaged, scores.score)
+
+
+def _on_probes(probes: pd.DataFrame, tried: int) -> tuple[bool | None, str]:
+    if tried < MIN_PROBES:
+        return (
+            None,
+            f"Probes need {MIN_PROBES} real replies (history or `reference_reply`); there are {tried}.",
+        )
+    if probes.n.min() < MIN_READABLE * tried:
+        return (
+            False,
+            f"Its verdicts were readable for only {probes.n.min()} of {tried} probes; choose another model.",
+        )
+    failed = probes[~probes.passed.astype(bool)]
+    if failed.empty:
+        return True, "It ranks real replies above all four kinds of spoiled reply."
+    kinds = ", ".join(f"{row.subject.replace('_', ' ')} ({row.value:.0%} won)" for row in failed.itertuples())
+    return (
+        False,
+        f"It does not reliably rank a real reply above a spoiled one: {kinds}; choose another judge.",
+    )
+
+
+def _on_ratings(pairs: pd.DataFrame, rated: int, overall: pd.DataFrame) -> tuple[bool | None, str]:
+    if rated < MIN_RATINGS:
+        so_far = f" So far it has {_figures(overall)}." if len(pairs) > 1 else ""
+        return (
+            None,
+            f"It needs {MIN_RATINGS} rated replies and has {rated}; rate more in `supportgate serve`.{so_far}",
+        )
+    if len(pairs) < MIN_READABLE * rated:
+        return False, f"Its verdicts were readable for only {len(pairs)} of {rated} rated replies."
+    if pairs.human_score.nunique() == 1:
+        return (
+            None,
+            "People gave every reply the same score, so agreement cannot be told; rate more varied replies.",
+        )
+    rank, bias = overall.loc["spearman"], overall.value["bias"]
+    agrees = bool(rank.value >= MIN_SPEARMAN and not rank.low <= 0 and abs(bias) <= MAX_BIAS)
+    needed = "" if agrees else f"; it needs {MIN_SPEARMAN} or more, and a bias within {MAX_BIAS}"
+    return agrees, f"Against people it has {_figures(overall)}{needed}."
+
+
+def _overall(table: pd.DataFrame, judge: str) -> pd.DataFrame:
+    return table[(table.judge == judge) & (table.subject == "score")].set_index("metric")
+
+
+def _figures(overall: pd.DataFrame) -> str:
+    rank = overall.value["spearman"]
+    correlation = (
+        "no rank correlation (one side's scores are all equal)" if pd.isna(rank) else f"Spearman {rank:.2f}"
+    )
+    return f"{correlation} and bias {overall.value['bias']:+.2f} on {overall.n['bias']} replies"
+
+
+def _said(status: str) -> str:
+    return "failed its checks" if status == "failed" else f"is {status}"
+
+
+def _table(rows: Sequence[tuple[object, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)

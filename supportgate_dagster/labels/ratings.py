@@ -1,0 +1,90 @@
+"""Reads people's ratings of replies from a brand's ratings file."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, HIGHEST, LOWEST
+from supportgate_dagster.files.cells import check_length, parse_ids, parse_numbers, refuse, without_null_words
+from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.labels.golden import NATURAL, _contexts
+from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+
+BY_DIMENSION = [f"human_{dimension}" for dimension in DIMENSIONS]
+SCORES = ["human_score", *BY_DIMENSION, "judge_score"]
+TEXTS = ["id", "system", "text", "context", "reply", "evidence", "rater", "stratum"]
+COLUMNS = dict.fromkeys(TEXTS, "string") | dict.fromkeys(SCORES, "float64")
+ALIASES = {"customer_text": "text", "retrieved": "evidence", "human_tone_match": "human_tone"}
+
+
+def read_ratings(path: Path | None) -> pd.DataFrame:
+    """The rows that somebody has rated, indexed by their row in the file.
+
+    `human_score` is the mean of the rated dimensions where the file leaves it empty. `evidence` is a JSON
+    list of `{text, reply}`, and `context` one of `{role, text}`.
+    """
+    if path is None:
+        return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
+    table = read_table(path, required=("text", "reply"), aliases=ALIASES)
+    _check_score_columns(table, path)
+    ratings = table.reindex(columns=list(COLUMNS)).astype("string")
+    for name in SCORES:
+        scores = parse_numbers(ratings[name], path)
+        outside = (scores < LOWEST) | (scores > HIGHEST)
+        refuse(ratings[name], outside, path, f"is off the scale. Write a score from {LOWEST} to {HIGHEST}.")
+        ratings[name] = scores
+    ratings["human_score"] = ratings.human_score.fillna(ratings[BY_DIMENSION].mean(axis=1))
+    ratings = ratings[ratings.human_score.notna()].copy()
+    for name in ("text", "reply"):
+        refuse(ratings[name], ratings[name].isna(), path, "is empty. Fill it in, or remove the row.")
+        check_length(ratings[name], path)
+    ratings["id"] = parse_ids(ratings.id, path)
+    ratings["context"] = _contexts(without_null_words(ratings.context), path).fillna("[]")
+    ratings["evidence"] = _evidence(without_null_words(ratings.evidence).fillna("[]"), path)
+    ratings["stratum"] = without_null_words(ratings.stratum).str.lower().fillna(NATURAL)
+    return ratings.astype(COLUMNS)
+
+
+def _check_score_columns(table: pd.DataFrame, path: Path) -> None:
+    if len(table) and not {"human_score", *BY_DIMENSION} & set(table.columns):
+        raise InputError(
+            f"{path} has no ratings. Add a column human_score, or any of {', '.join(BY_DIMENSION)}."
+        )
+
+
+def _evidence(cells: pd.Series, path: Path) -> pd.Series:
+    parsed = cells.map({cell: _exchanges(cell) for cell in cells.unique()})
+    problem = (
+        'is not a list of exchanges. Write a past reply as plain text, or [{"text": "...", "reply": "..."}], '
+        f"with at most {MAX_MESSAGE_CHARS:,} characters in each."
+    )
+    refuse(cells, parsed.isna(), path, problem)
+    return parsed
+
+
+def _exchanges(cell: str) -> str | None:
+    """The stored form of an evidence cell; None where it is malformed."""
+    try:
+        is_list = cell.startswith("[") and cell[1:].lstrip().startswith(("{", '"', "]"))
+        items = [
+            {"reply": item} if isinstance(item, str) else item
+            for item in (json.loads(cell) if is_list else [cell])
+        ]
+        exchanges = [
+            {
+                "text": (item.get("text") or item.get("customer_text") or "").strip(),
+                "reply": item["reply" if "reply" in item else "brand_reply"].strip(),
+            }
+            for item in items
+        ]
+        stored = json.dumps(exchanges, ensure_ascii=False)
+        stored.encode()  # half of a surrogate pair is valid JSON, but not text
+    except (ValueError, KeyError, AttributeError, RecursionError):
+        return None
+    return (
+        stored
+        if all(len(text) <= MAX_MESSAGE_CHARS for item in exchanges for text in item.values())
+        else None
+    )
