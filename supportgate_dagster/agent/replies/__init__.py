@@ -1,0 +1,1 @@
+"""Drafts: past replies made fit for a new customer, chosen by agreement or rewritten by a model."""

@@ -1,0 +1,96 @@
+"""A reply made fit for another customer.
+
+A name is cut out only where the sentence is whole without it. Any other sentence with something that must
+not be repeated goes entirely, and so do those that lean on it.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from supportgate_dagster.agent.replies.addressing import without_address
+from supportgate_dagster.agent.replies.english import INTERJECTIONS
+from supportgate_dagster.agent.replies.marks import unmark
+from supportgate_dagster.agent.replies.particulars import borrowed_words, has_private_details
+from supportgate_dagster.agent.replies.perishable import timeless, was_true_once
+from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set
+from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
+
+_LEANS_BACK = re.compile(
+    r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and|or|then"
+    r"|instead|therefore|also|if (?:so|not)|hope (?:this|that) help)\b",
+    re.IGNORECASE,
+)
+# It answered the past customer's question, and the new one may have asked the opposite.
+_YES_OR_NO = re.compile(
+    r"^((?:hi|hello|hey)(?: there)?, )?(?:yes|yeah|yep|yup|no|nope)(?:, |[.!]+$| - )", re.I
+)
+_PERSONAL_LINK = re.compile(
+    r"\d{6}|[?&](?:token|key|code|id|order|ref|email|session)\w*=|/(?:orders?|cases?)/\w*\d"
+)
+_SAYS_NOTHING = (INTERJECTIONS - {"thanks", "thank", "sorry", "apologies", "enjoy"}) | {"there", "my", "dear"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Sentence:
+    text: str
+    borrowed: frozenset[str]  # words that the new customer must have used
+
+
+def clean_reply(
+    reply: str,
+    customer_text: str = "",
+    vocabulary: Vocabulary = NO_VOCABULARY,
+    new_words: frozenset[str] = frozenset(),
+    max_chars: int | None = None,
+) -> str:
+    """What of a reply can be said to another customer; empty if nothing can.
+
+    `customer_text` is the message that it answered, and `new_words` the `word_set` of the one that it is to.
+
+    >>> clean_reply("@4711 Hi Ines! Your parcel left this morning. You can track it in the app. ^RW 1/2")
+    'Hi! You can track it in the app.'
+    """
+    kept: list[str] = []
+    after_a_gap = False
+    for sentence in _vetted(reply, customer_text, vocabulary):
+        if sentence is None or not sentence.borrowed <= new_words:
+            after_a_gap = True
+            if kept and kept[-1].endswith(":"):
+                kept.pop()
+        elif not (after_a_gap and _LEANS_BACK.match(sentence.text)):
+            kept.append(sentence.text)
+            after_a_gap = False
+    kept = fit(kept, max_chars)
+    while kept and kept[-1].endswith(":"):
+        kept.pop()
+    text = " ".join(kept)
+    return text if word_set(re.sub(r"https?://\S+", "", text)) - _SAYS_NOTHING else ""
+
+
+@lru_cache(maxsize=4096)
+def _vetted(reply: str, customer_text: str, vocabulary: Vocabulary) -> tuple[_Sentence | None, ...]:
+    """Each sentence as it may be reused, or None where it may not. The new customer plays no part yet."""
+    unmarked = unmark(reply)
+    addressed: set[str] = set()
+    sentences: list[str | None] = []
+    for sentence in unmarked.sentences:
+        if sentence is not None:
+            sentence, names = without_address(sentence, vocabulary.is_word, vocabulary.is_term)
+            sentence = tidy(_YES_OR_NO.sub(r"\1", timeless(sentence).rstrip(f"{SOMEONE} ")))
+            addressed.update(names)
+        if sentence != "":
+            sentences.append(sentence)
+
+    customer_words = word_set(customer_text)
+
+    def vet(sentence: str | None) -> _Sentence | None:
+        if sentence is None or has_private_details(sentence, customer_text) or was_true_once(sentence):
+            return None
+        borrowed = borrowed_words(sentence, customer_words, addressed, vocabulary)
+        text = unmarked.with_links(sentence)
+        if borrowed is None or any(_PERSONAL_LINK.search(link) for link in unmarked.links if link in text):
+            return None
+        return _Sentence(text, borrowed)
+
+    return tuple(vet(sentence) for sentence in sentences)
