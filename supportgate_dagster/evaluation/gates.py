@@ -1,5 +1,6 @@
 """The gates that a release must pass, and the shape of one gate's result. The logic is in `gating/`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,3 +36,12 @@ class Result:
     @property
     def is_met(self) -> bool:
         return self.status in ("passed", "off")
+
+
+SWITCHED_OFF = Result("off", "Switched off in thresholds.toml.")
+
+
+def some(names: Iterable[object], shown: int = 5) -> str:
+    """The first few of a list, for a sentence."""
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:shown]) + (", ..." if len(listed) > shown else "")

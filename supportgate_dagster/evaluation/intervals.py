@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,15 @@ Z = 1.959963984540054
 CELLS_PER_BLOCK = 2_000_000  # bounds the memory of a bootstrap, however many rows there are
 
 Interval = tuple[float, float] | tuple[None, None]
+
+
+class Estimate(NamedTuple):
+    """What cannot be computed is None, never 0."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
 
 
 def wilson(successes: float, n: float) -> Interval:
@@ -55,3 +65,33 @@ def percentile_interval(samples: ArrayLike) -> Interval:
         return None, None
     low, high = np.quantile(defined, [0.025, 0.975])
     return float(low), float(high)
+
+
+def proportion(hits: ArrayLike, groups: ArrayLike) -> Estimate:
+    """A share with Wilson's interval, widened where messages of one conversation stand or fall together.
+
+    The sample size is divided by the design effect (Kish, 1965), which is 1 with one message a group.
+    """
+    outcomes = np.asarray(hits, dtype=bool)
+    n = len(outcomes)
+    if n == 0:
+        return Estimate()
+    codes, _ = pd.factorize(np.asarray(groups))
+    sizes, share = np.bincount(codes), float(outcomes.mean())
+    if 0 < share < 1:
+        residuals = np.bincount(codes, weights=outcomes) - share * sizes
+        design_effect = max(1.0, float(residuals @ residuals) / (n * share * (1 - share)))
+    else:
+        design_effect = float(sizes @ sizes) / n  # no variation to measure it by, so assume the worst
+    effective = n / design_effect
+    return Estimate(share, *wilson(share * effective, effective), n)
+
+
+def f1_score(actual: NDArray[np.bool_], predicted: NDArray[np.bool_], groups: NDArray[Any]) -> Estimate:
+    """F1 is 2J / (1 + J) for the proportion J = TP / (TP + FP + FN), so it takes its interval from J's."""
+    either = actual | predicted
+    jaccard = proportion((actual & predicted)[either], groups[either])
+    if not actual.any() or jaccard.value is None or jaccard.low is None or jaccard.high is None:
+        return Estimate(n=len(actual))
+    value, low, high = (2 * share / (1 + share) for share in (jaccard.value, jaccard.low, jaccard.high))
+    return Estimate(value, low, high, len(actual))

@@ -1,0 +1,30 @@
+"""The gates between a build and its release."""
+
+from supportgate_dagster.defs.brand_asset import Step, brand_asset
+from supportgate_dagster.home.thresholds import Thresholds
+from supportgate_dagster.storage.build import Output
+
+
+@brand_asset(
+    code_version="1",
+    deps=[
+        *("thresholds", "policy", "bootstrap_metrics", "comparisons", "predictions", "systems"),
+        *("conversations", "golden_set", "leakage", "label_audit", "judge_validity", "drift"),
+    ],
+    applies=lambda brand: brand.has_labels,
+)
+def gates(step: Step) -> Output:
+    """One gate: passed, failed, not evaluated or off, and why. Each run's metrics also join the trend."""
+    from supportgate_dagster.evaluation.gating.released import Released
+    from supportgate_dagster.evaluation.gating.verdict import gate_table, run_gates, verdict
+    from supportgate_dagster.evaluation.trend import record_run
+    from supportgate_dagster.release.shelf import Shelf
+
+    home, name = step.brand.home, step.brand.name
+    thresholds = Thresholds.model_validate(step.build.facts("thresholds"))
+    results = run_gates(step.build, thresholds, Released.read(Shelf(home, name)))
+    facts = verdict(results, thresholds.policy.auto_send)
+    if not home.trial:
+        metrics = step.build.table("bootstrap_metrics")
+        record_run(home.trend_folder(name), step.version, metrics, facts["passed"])
+    return Output(gate_table(results), facts=facts)

@@ -1,0 +1,53 @@
+"""The one shape that every system's answers take, and the names of the built-in systems."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+AGENT = "agent"
+INTENT_BASELINES = ("majority", "keywords", "tfidf", "bm25_neighbour")
+ESCALATION_BASELINES = ("always_escalate", "sensitive_only")
+REPLY_BASELINES = ("constant_apology", "nearest_reply", "bm25_reply")
+BASELINES = (*INTENT_BASELINES, *ESCALATION_BASELINES, *REPLY_BASELINES)
+
+ANSWERS = {
+    "system": "str",
+    "id": "str",
+    "intent": "str",
+    "confidence": "float64",
+    "escalate": "boolean",
+    "reply": "str",
+    "evidence": "str",  # what the reply was taken from, for the judge: a JSON list of {text, reply}
+    "latency_ms": "float64",
+    "cost": "float64",
+}
+STAGE_TIMES = ["classify_ms", "retrieve_ms", "draft_ms", "guard_ms"]
+
+
+def answers_of(system: str, ids: Iterable[str], **columns: Any) -> pd.DataFrame:
+    """A system's answers; the columns that are not given are null."""
+    rows = pd.DataFrame({"id": list(ids), **columns}).assign(system=system)
+    return rows.reindex(columns=list(ANSWERS)).astype(object).astype(ANSWERS)
+
+
+def stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([answers_of(AGENT, []), *tables], ignore_index=True)
+
+
+def agent_answers(predictions: pd.DataFrame, decisions: pd.DataFrame | None) -> pd.DataFrame:
+    """Our own agent in the same shape, with the signals and token counts that only it reports."""
+    escalate = None if decisions is None else predictions.id.map(decisions.set_index("id").escalate)
+    return answers_of(
+        AGENT,
+        predictions.id,
+        intent=predictions.intent.to_numpy(),
+        confidence=predictions.confidence.to_numpy(),
+        escalate=None if escalate is None else escalate.to_numpy(),
+        latency_ms=predictions[STAGE_TIMES].sum(axis=1).to_numpy(),
+        cost=predictions.cost.to_numpy(),
+    ).assign(
+        risk=predictions.risk.astype(float).to_numpy(),
+        similarity=predictions.similarity.astype(float).to_numpy(),
+        tokens=(predictions.input_tokens + predictions.output_tokens).astype(float).to_numpy(),
+    )

@@ -1,0 +1,93 @@
+"""Intent baselines, fitted on the same folds as the agent: majority class, keywords, TF-IDF and BM25."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from supportgate_dagster.evaluation.answers import INTENT_BASELINES, answers_of, stack
+from supportgate_dagster.evaluation.baselines.lexical import Bm25, words
+from supportgate_dagster.evaluation.baselines.timing import timed
+from supportgate_dagster.history.text import plain
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.progress import track
+
+Predict = Callable[[Sequence[str]], Sequence[str]]
+
+
+def majority(labels: Sequence[str]) -> Predict:
+    commonest = _commonest(labels)
+    return lambda texts: [commonest] * len(texts)
+
+
+def keywords(taxonomy: Taxonomy, labels: Sequence[str]) -> Predict:
+    """The intent with the most keywords in the text; one with no keywords goes by the words of its name."""
+    phrases = {
+        name: [f" {' '.join(words(phrase))} " for phrase in intent.keywords or words(name.replace("_", " "))]
+        for name, intent in sorted(taxonomy.items())
+    }
+    fallbacks = [name for name in phrases if taxonomy[name].fallback]
+    default = fallbacks[0] if fallbacks else _commonest(labels or list(phrases))
+    frequency = Counter(labels)
+
+    def predict(text: str) -> str:
+        padded = f" {' '.join(words(text))} "
+        hits = {name: sum(phrase in padded for phrase in own) for name, own in phrases.items()}
+        best = max(hits, key=lambda name: (hits[name], frequency[name]))
+        return best if hits[best] else default
+
+    return lambda texts: [predict(text) for text in texts]
+
+
+def tfidf(texts: Sequence[str], labels: Sequence[str]) -> Predict:
+    """A linear SVM on words and word pairs, with classes weighted evenly, as macro-F1 weights them."""
+    if len(set(labels)) < 2 or not any(map(words, texts)):
+        return majority(labels)
+    model = make_pipeline(
+        TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True),
+        LinearSVC(class_weight="balanced", random_state=0),
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # a few labels for many intents
+        model.fit(texts, labels)
+    return lambda asked: list(model.predict(asked).tolist())
+
+
+def bm25_neighbour(texts: Sequence[str], labels: Sequence[str]) -> Predict:
+    index, commonest = Bm25(texts), _commonest(labels)
+    return lambda asked: [commonest if row is None else labels[row] for row in map(index.nearest, asked)]
+
+
+def intent_baselines(golden: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
+    """Held-out answers to the scored rows. With no row to learn from, only the keywords answer."""
+    splits = list(_splits(golden.assign(text=[plain(text) for text in golden.text])))
+    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in INTENT_BASELINES}
+    for train, asked in track(splits, "Fitting baselines", len(splits)):
+        texts, labels = train.text.tolist(), train.intent.tolist()
+        predictors = {"keywords": keywords(taxonomy, labels)}
+        if labels:
+            predictors["majority"] = majority(labels)
+            predictors["tfidf"] = tfidf(texts, labels)
+            predictors["bm25_neighbour"] = bm25_neighbour(texts, labels)
+        for name, predict in predictors.items():
+            intents, latency = timed(predict, asked.text.tolist())
+            tables[name].append(answers_of(name, asked.id, intent=intents, latency_ms=latency, cost=0.0))
+    return stack(table for own in tables.values() for table in own)
+
+
+def _splits(golden: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """What may be learned from, and what is then asked."""
+    train, scored = golden[golden.role == "train"], golden[golden.scored]
+    if (scored.role == "test").any():
+        yield train, scored
+    else:
+        for fold, asked in scored.groupby("fold"):
+            yield train[train.fold != fold], asked
+
+
+def _commonest(labels: Sequence[str]) -> str:
+    return Counter(sorted(labels)).most_common(1)[0][0]

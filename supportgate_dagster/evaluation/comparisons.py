@@ -1,0 +1,55 @@
+"""Paired differences between the agent and another system, on the messages that both answered."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+from supportgate_dagster.evaluation.answers import AGENT
+from supportgate_dagster.evaluation.intervals import percentile_interval
+from supportgate_dagster.evaluation.metrics import ANSWERED, Scorer
+from supportgate_dagster.evaluation.outcomes import Outcomes
+
+BETTER, WORSE, NOT_SHOWN = "better", "worse", "not shown to differ"
+COMPARED_QUALITY = ("intent_macro_f1", "intent_accuracy", "confidence_auroc", "reply_score")
+LOWER_IS_BETTER = {"unsafe_rate"}
+
+
+class Comparison(NamedTuple):
+    system: str
+    other: str
+    metric: str
+    value: float
+    other_value: float
+    difference: float
+    low: float | None
+    high: float | None
+    n: int
+    verdict: str  # of `system`, against `other`
+
+
+def compare(scorer: Scorer, own: Outcomes, other: Outcomes, metric: str) -> Comparison | None:
+    rows = ANSWERED[metric](own) & ANSWERED[metric](other)
+    if metric.startswith("escalation_") or metric == "unsafe_rate":
+        # Without the label, the truth depends on each system's own mistakes: they sit different exams.
+        rows = rows & own.labelled
+    value, other_value = scorer.value(own, metric, rows), scorer.value(other, metric, rows)
+    if value is None or other_value is None:
+        return None
+    low, high = percentile_interval(scorer.samples(own, metric, rows) - scorer.samples(other, metric, rows))
+    if low is None or high is None or low <= 0 <= high:
+        verdict = NOT_SHOWN
+    elif metric == "auto_rate":
+        verdict = "higher" if low > 0 else "lower"  # sending more is no merit in itself
+    else:
+        verdict = BETTER if (low > 0) != (metric in LOWER_IS_BETTER) else WORSE
+    difference, n = value - other_value, int(rows.sum())
+    return Comparison(own.system, other.system, metric, value, other_value, difference, low, high, n, verdict)
+
+
+def compare_all(scorer: Scorer, systems: Mapping[str, Outcomes], metrics: Iterable[str]) -> pd.DataFrame:
+    others = [other for name, other in systems.items() if name != AGENT]
+    found = [compare(scorer, systems[AGENT], other, metric) for metric in metrics for other in others]
+    types = dict.fromkeys(Comparison._fields, "float64") | {"n": "int64"}
+    types |= dict.fromkeys(("system", "other", "metric", "verdict"), "str")
+    return pd.DataFrame([row for row in found if row], columns=Comparison._fields).astype(types)

@@ -1,0 +1,39 @@
+"""What the gates need to know of the current release.
+
+It is read when the gates run and is no input of theirs, so that a new release makes nothing stale.
+"""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.release.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Released:
+    predictions: pd.DataFrame | None = None  # held out when they were made
+    exchanges: int | None = None
+    absence: str | None = None  # why there is nothing to compare with
+
+    @classmethod
+    def read(cls, shelf: Shelf) -> "Released":
+        try:
+            if (bundle := shelf.current()) is None:
+                return cls(absence="There is no release to compare with yet.")
+            return cls(bundle.table("predictions"), bundle.facts.get("exchanges"))
+        except InputError:
+            raise  # written by a newer version, and so not ours to replace
+        except (SupportgateError, OSError, ValueError):
+            # The gates still have to run, since only a new release can replace a damaged one.
+            return cls(absence="The current release is damaged, so there is nothing to compare with.")
+
+    def answers_to(self, golden: pd.DataFrame) -> pd.DataFrame:
+        """Its intents for today's messages, under today's ids. An id counts only with the same text."""
+        assert self.predictions is not None
+        today = golden[["id", "text", "context"]]
+        same = today.merge(self.predictions[["id", "text", "intent"]], on=["id", "text"])
+        by_message = self.predictions[["text", "context", "intent"]].drop_duplicates(["text", "context"])
+        renumbered = today[~today.id.isin(same.id)].merge(by_message, on=["text", "context"])
+        return pd.concat([same, renumbered])[["id", "intent"]]

@@ -1,0 +1,77 @@
+"""The tables of the evaluation assets, put together from a brand's built answers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from supportgate_dagster.evaluation import breakdown
+from supportgate_dagster.evaluation.answers import AGENT, BASELINES
+from supportgate_dagster.evaluation.comparisons import COMPARED_QUALITY, compare_all
+from supportgate_dagster.evaluation.metrics import (
+    QUALITY,
+    ROUTING,
+    Scorer,
+    measure_all,
+    running_costs,
+    traffic_estimates,
+)
+from supportgate_dagster.evaluation.notes import annotate
+from supportgate_dagster.evaluation.outcomes import Outcomes, read_outcomes
+from supportgate_dagster.storage.build import Build
+
+BREAKDOWNS = {
+    "confusion": breakdown.confusion,
+    "errors": breakdown.error_patterns,
+    "slices": breakdown.slices,
+    "sensitive": breakdown.sensitive_recall,
+    "calibration": breakdown.calibration,
+}
+
+
+def quality_tables(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The metrics and the comparisons that do not depend on a decision."""
+    systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=False)
+    scorer = Scorer(systems[AGENT])
+    return measure_all(scorer, systems.values(), QUALITY), compare_all(scorer, systems, COMPARED_QUALITY)
+
+
+def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Every metric, system by system, and the facts that say what they rest on."""
+    systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True)
+    agent, everyone = systems[AGENT], systems.values()
+    tables = [
+        build.table("answer_quality"),
+        measure_all(Scorer(agent), everyone, ROUTING),
+        traffic_estimates(everyone),
+        running_costs(everyone),
+    ]
+    order = {name: place for place, name in enumerate(systems)}
+    rows = pd.concat(tables).sort_values("system", key=lambda names: names.map(order), kind="stable")
+    facts = {
+        "scored": len(agent.golden),
+        "random": int(agent.random.sum()),
+        "escalation_labels": int(agent.labelled.sum()),
+        "held_out": "test rows" if (agent.golden.role == "test").any() else "cross-fitted",
+    }
+    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"), agent), facts
+
+
+def all_comparisons(build: Build, wrong_intent_is_unsafe: bool) -> pd.DataFrame:
+    systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True)
+    routing = compare_all(Scorer(systems[AGENT]), systems, ROUTING)
+    rows = pd.concat([build.table("answer_quality", "comparisons"), routing])
+    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"))
+
+
+def all_breakdowns(
+    build: Build, wrong_intent_is_unsafe: bool
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Per-intent scores and the other breakdowns, for every system but the baselines."""
+    systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True)
+
+    def gather(table_of: Callable[[Outcomes], pd.DataFrame]) -> pd.DataFrame:
+        tables = [table_of(own) for name, own in systems.items() if name not in BASELINES]
+        return pd.concat([table for table in tables if len(table)] or tables[:1])
+
+    return gather(breakdown.per_intent), {name: gather(table_of) for name, table_of in BREAKDOWNS.items()}

@@ -1,0 +1,34 @@
+"""How a metric and its interval are written, the same in every summary."""
+
+from supportgate_dagster.evaluation.intervals import Estimate
+
+METRIC_NAMES = {
+    "intent_macro_f1": "Intent macro-F1",
+    "intent_accuracy": "Intent accuracy",
+    "confidence_auroc": "Confidence AUROC",
+    "escalation_recall": "Escalation recall",
+    "escalation_precision": "Escalation precision",
+    "escalation_f1": "Escalation F1",
+    "auto_rate": "Automated",
+    "unsafe_rate": "Unsafe, of those",
+    "reply_score": "Reply score, 1-5",
+}
+
+
+def figure(metric: str, value: float) -> str:
+    if metric.endswith(("_rate", "_accuracy")):
+        return f"{value:.1%}"
+    return f"{value:.3f}" if metric.endswith(("macro_f1", "_auroc")) else f"{value:.2f}"
+
+
+def with_interval(metric: str, estimate: Estimate) -> str:
+    """
+    >>> with_interval("intent_accuracy", Estimate(0.63, 0.561, 0.694, 200))
+    '63.0% (56.1-69.4)'
+    """
+    if estimate.value is None:
+        return "n/a"
+    if estimate.low is None or estimate.high is None:
+        return figure(metric, estimate.value)
+    low, high = (figure(metric, end).removesuffix("%") for end in (estimate.low, estimate.high))
+    return f"{figure(metric, estimate.value)} ({low}-{high})"
