@@ -40,6 +40,7 @@ class HistorySettings(Section):
     aliases: tuple[str, ...] = ()  # other author_ids under which the brand posts
     columns: dict[str, str] = Field(default_factory=dict)  # our column name -> the file's
     roles: dict[str, str] = Field(default_factory=dict)  # the file's role -> customer, agent or bot
+    date_format: str | None = None  # as for strptime, where dates could be read in two ways
 
 
 class Price(Section):

@@ -1,0 +1,81 @@
+"""Gives each labelled row its group, fold and role, by stable hashes, so that new rows move no old ones."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from supportgate_dagster.history.text import normalize
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.hashing import uniform
+from supportgate_dagster.messages import load_context
+
+FOLDS = 5
+
+
+def assign_roles(labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: float) -> pd.DataFrame:
+    """The rows with `group`, `fold`, `random`, `sensitive`, `role` and `scored`."""
+    rows = labelled.reset_index(drop=True)
+    rows["group"] = pd.array(_groups(rows), dtype="string")
+    groups = rows.group.tolist()
+    rows["fold"] = (uniform(groups, "fold") * FOLDS).astype("int64")
+    rows["random"] = (rows.stratum == NATURAL).astype(bool)
+    rows["sensitive"] = rows.intent.isin([name for name, intent in taxonomy.items() if intent.sensitive])
+
+    def in_group_of(members: pd.Series) -> pd.Series:
+        return rows.group.isin(rows.group[members])
+
+    split = rows.split.fillna("")
+    reserved = rows.random & ~in_group_of(split != "") & (uniform(groups, "calibration") < calibration_share)
+    test = (split == "test").astype(bool)
+    calibration = (split == "calibration").astype(bool) | reserved
+    roles = np.select(
+        [test, in_group_of(test), calibration, in_group_of(calibration)],
+        ["test", "unused", "calibration", "unused"],
+        default="train",
+    )
+    rows["role"] = pd.array(roles, dtype="string")
+    rows["scored"] = roles == ("test" if test.any() else "train")
+    return rows
+
+
+def count_contradictions(rows: pd.DataFrame) -> int:
+    """How many rows have the same message and context as a row with another intent."""
+    messages = pd.Series(_message_keys(rows)[1], index=rows.index, dtype="string")
+    return int((rows.intent.groupby(messages).transform("nunique") > 1).sum())
+
+
+def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """For each row, a key for its text, and one for its text with its context."""
+
+    def key(*texts: str) -> str:
+        return "text-" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+
+    texts = [normalize(text) for text in rows.text.tolist()]
+    contexts = [[normalize(turn.text) for turn in load_context(stored)] for stored in rows.context.tolist()]
+    return [key(text) for text in texts], [
+        key(text, *turns) for text, turns in zip(texts, contexts, strict=True)
+    ]
+
+
+def _groups(rows: pd.DataFrame) -> list[str]:
+    """Rows are together when they share a conversation or are the same message, also by way of a third row."""
+    texts, messages = _message_keys(rows)
+    own = [
+        conversation or text
+        for conversation, text in zip(rows.conversation_id.fillna(""), texts, strict=True)
+    ]
+    leader = {name: name for name in own}
+
+    def find(name: str) -> str:
+        while leader[name] != name:
+            leader[name] = leader[leader[name]]
+            name = leader[name]
+        return name
+
+    first_with: dict[str, str] = {}
+    for name, message in zip(own, messages, strict=True):
+        smaller, larger = sorted((find(name), find(first_with.setdefault(message, name))))
+        leader[larger] = smaller
+    return [find(name) for name in own]
