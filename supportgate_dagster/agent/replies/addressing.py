@@ -11,12 +11,16 @@ from supportgate_dagster.agent.replies.english import (
     PREPOSITIONS,
     SUBJECTS,
 )
+from supportgate_dagster.agent.replies.purpose import is_courtesy
 from supportgate_dagster.agent.replies.sentences import EMOJI, LINK, SMILEY, SOMEONE, folded, words
 
 _TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|sir|capt)\.? "
 _TOKEN = rf"(?:[^\W\d_][\w'’]{{0,30}}(?:[-.][^\W\d_][\w'’]{{0,30}}){{0,2}}(?![\w'’])|{SOMEONE})"
 _CAPITAL = rf"(?![a-z]){_TOKEN}"
-_NAME = rf"(?P<name>(?:{_TITLE})?{_TOKEN}(?: (?:(?:and|&|van|von|de|da|del|la|bin|al) )?{_CAPITAL}){{0,2}})"
+_NAME = (
+    rf"(?P<name>(?:{_TITLE})?"
+    rf"(?:{_CAPITAL}(?: (?:(?:and|&|van|von|de|da|del|la|bin|al) )?{_CAPITAL}){{0,2}}|{_TOKEN}))"
+)
 _STOP = rf"(?= ?(?:[.!?…](?!\w)|[{EMOJI}{LINK}]|{SMILEY}|[-–—] |$))"
 _PAUSE = rf"(?:(?= ?[,;:])|{_STOP})"
 _GREETING = (
@@ -24,7 +28,7 @@ _GREETING = (
 )
 _THANKS = (
     r"(?i:thanks(?: again| so much| a lot)?|thank you(?: again| so much| very much)?|thx|cheers|sorry|apologies"
-    r"|welcome(?: back| aboard)?|congrat(?:ulation)?s|no (?:problem|worries)|oh no|ok(?:ay)?|yes|sure)"
+    r"|awesome|great|perfect|got it|good luck|welcome(?: back| aboard)?|congrat(?:ulation)?s|no (?:problem|worries)|oh no|ok(?:ay)?|yes|sure)"
 )
 
 # Each pattern's match is what goes. They are in order of how surely they hold a name.
@@ -32,7 +36,9 @@ _GREETED = re.compile(rf"^(?P<keep>{_GREETING}(?: there| again)?\b)[ ,]+{_NAME}"
 _THANKED = re.compile(rf"\b(?P<keep>{_THANKS}),? {_NAME}{_PAUSE}")
 _OPENING = re.compile(rf"^(?P<keep>){_NAME} ?(?:[,:]| [-–—]) ?(?=(?P<next>[^\W\d_]+))")
 _SET_OFF = re.compile(rf"(?P<keep>)(?: ?, ?| [-–—] ){_NAME}{_PAUSE}")
-_TRAILING = re.compile(rf"(?P<keep>(?:\b(?P<before>[a-z]+) )?\b(?P<last>[a-z]+)) (?![a-z]){_NAME}{_PAUSE}")
+_TRAILING = re.compile(
+    rf"(?P<keep>(?:\b(?P<before>[a-z]+) )?\b(?P<last>[a-z]+)) (?![a-z]){_NAME}(?:{_PAUSE}|(?= and (?:thank|we|I|have)\b))"
+)
 
 _STARTS_A_CLAUSE = (
     SUBJECTS
@@ -42,17 +48,12 @@ _STARTS_A_CLAUSE = (
     | frozenset({"what", "when", "where", "which", "why", "how", "if", "let", "glad", "happy"})
 )
 _ENDS_A_CLAUSE = frozenset(
-    "you us this that it out up here there again today now too much back soon though help know hear "
+    "you us this that it out up here there again today now too much back soon then though help know hear "
     "feedback patience inconvenience".split()
 )
-_COURTESY = re.compile(
-    r"\b(?:thank|thx|sorry|apolog|appreciate|glad|happy|welcome|enjoy|love|great|good|pleasure|congrat|hope)",
-    re.I,
+_REST_OF_A_LIST = re.compile(
+    r", (?:(?:\w+,? )?(?:or|and) (?!(?:we|I|you|thanks?|please|have|enjoy)\b)|[A-Z]\w+,)"
 )
-
-
-def is_courtesy(sentence: str) -> bool:
-    return bool(_COURTESY.search(sentence))
 
 
 def without_address(
@@ -72,7 +73,7 @@ def without_address(
             is_ordinary = first in NOT_NAMES and not (
                 name.isupper() and len(name) > 1 and first not in SUBJECTS
             )
-            if is_ordinary or not (SOMEONE in name or holds_a_name(match, first)):
+            if is_ordinary or not holds_a_name(match, first):
                 return match[0]
             name, rest = _split_off_next_clause(name)
             found.extend(folded(word) for word in words(re.sub(f"^{_TITLE}", "", name)))
@@ -85,26 +86,24 @@ def without_address(
         return not match["name"].islower() or is_set_off or ("," not in match[0] and not is_word(first))
 
     def thanked(match: re.Match[str], first: str) -> bool:
-        return not (match["name"].islower() and is_word(first))
+        return not (is_word(first) if match["name"].islower() else is_term(first))
 
     def opening(match: re.Match[str], first: str) -> bool:
-        if (
-            is_term(first)
-            or (first.endswith("ly") and is_word(first))
-            or first.endswith("ing")
-            and is_word(first)
-        ):
+        if first == SOMEONE or is_term(first):  # a handle here turns the sentence to a third party
+            return False
+        if is_word(first) and first.endswith(("ly", "ing")):
             return False
         return folded(match["next"]) in _STARTS_A_CLAUSE or not is_word(first)
 
     def set_off(match: re.Match[str], first: str) -> bool:
         before, after = match.string[: match.start()], match.string[match.end() :]
-        in_a_list = bool(
-            re.search(r"(?:, | [A-Z])\w* ?$", before[-30:]) or re.match(r", (?:or|and) \w+[.?]", after)
-        )
+        goes_on_listing = bool(_REST_OF_A_LIST.match(after))
+        in_a_list = goes_on_listing or bool(re.search(r"(?:, | [A-Z])\w* ?$", before[-30:]))
         if match["name"].islower():
             return not is_word(first) and is_courtesy(before) and not in_a_list
-        return not (is_term(first) and (in_a_list or after.startswith(",") or " " in match["name"]))
+        if is_term(first):
+            return not (in_a_list or after.startswith(",") or " " in match["name"])
+        return not goes_on_listing or is_courtesy(before)
 
     def trailing(match: re.Match[str], first: str) -> bool:
         last = match["last"]

@@ -1,32 +1,21 @@
 """Which cleaned past reply to offer: one that the others agree with, that helps, and that promises nothing."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from supportgate_dagster.agent.replies.english import NOT_NAMES
+from supportgate_dagster.agent.replies.purpose import deflects, gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import split_sentences, word_set
 from supportgate_dagster.agent.types import Evidence
 
-# In units of similarity: what full agreement, a full answer and a mere redirection are worth.
+# In units of similarity: what full agreement, a step to take and a mere redirection are worth.
 AGREEMENT_WEIGHT = 0.5
-HELP_WEIGHT = 0.15
+HELP_BONUS = 0.15
 DEFLECTION_PENALTY = 0.2
 WORDS_OF_A_FULL_ANSWER = 8
 CITED_AGREEMENT = 0.5
-
-_PRIVATE_CHANNEL = re.compile(
-    r"\b(?:dms?|pm us|(?:direct|private)(?:ly)? messag\w+|(?:send|shoot|drop) (?:us|me) an? (?:message|note|e-?mail)"
-    r"|(?:message|e-?mail|call|contact) (?:us|me|our)|give us a call)\b",
-    re.IGNORECASE,
-)
-_PLEASANTRY = re.compile(
-    r"\b(?:thank|thx|sorry|apolog|appreciate|glad|happy to|here (?:to|for)|(?:love|like|want) to help|let us know"
-    r"|look into|closer look|have a (?:great|good|nice))",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +49,14 @@ def agreement(one: str, other: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _helpfulness(reply: str) -> float:
-    sentences = [sentence for sentence in split_sentences(reply) if not _PRIVATE_CHANNEL.search(sentence)]
-    substance = _content(" ".join(sentence for sentence in sentences if not _PLEASANTRY.search(sentence)))
+    """A step is worth most. A bare statement is worth less, as it may hold for the past customer alone."""
+    sentences = split_sentences(reply)
+    public = [sentence for sentence in sentences if not deflects(sentence)]
+    if any(map(gives_help, public)):
+        return HELP_BONUS
+    substance = _content(" ".join(sentence for sentence in public if not is_courtesy(sentence)))
     share = min(1.0, len(substance) / WORDS_OF_A_FULL_ANSWER)
-    deflects = bool(_PRIVATE_CHANNEL.search(reply))
-    return HELP_WEIGHT * share - DEFLECTION_PENALTY * deflects * (1 - share)
+    return HELP_BONUS / 2 * share - DEFLECTION_PENALTY * (len(public) < len(sentences)) * (1 - share / 2)
 
 
 @lru_cache(maxsize=4096)

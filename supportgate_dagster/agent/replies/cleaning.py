@@ -13,22 +13,32 @@ from supportgate_dagster.agent.replies.english import INTERJECTIONS
 from supportgate_dagster.agent.replies.marks import unmark
 from supportgate_dagster.agent.replies.particulars import borrowed_words, has_private_details
 from supportgate_dagster.agent.replies.perishable import timeless, was_true_once
+from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 
 _LEANS_BACK = re.compile(
     r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and|or|then"
-    r"|instead|therefore|also|if (?:so|not)|hope (?:this|that) help)\b",
+    r"|instead|therefore|also|if (?:so|not)|hope (?:this|that) help|(?:is|does|would) th(?:is|at))\b"
+    r"|.*\b(?:carry on|continue|chat|chatting|see you|meet you)\b.{0,20} there\b",
     re.IGNORECASE,
 )
 # It answered the past customer's question, and the new one may have asked the opposite.
 _YES_OR_NO = re.compile(
     r"^((?:hi|hello|hey)(?: there)?, )?(?:yes|yeah|yep|yup|no|nope)(?:, |[.!]+$| - )", re.I
 )
+_LEFTOVER = re.compile(f"^[{SOMEONE} ]+$|^[A-Z]{{2,3}}\\.?$")  # handles or initials left on their own
+_POINTS_TO_A_LINK = re.compile(
+    r"\b(?:(?:this|following|attached) link|link below|click here)\b", re.IGNORECASE
+)
 _PERSONAL_LINK = re.compile(
     r"\d{6}|[?&](?:token|key|code|id|order|ref|email|session)\w*=|/(?:orders?|cases?)/\w*\d"
 )
 _SAYS_NOTHING = (INTERJECTIONS - {"thanks", "thank", "sorry", "apologies", "enjoy"}) | {"there", "my", "dear"}
+_ACKNOWLEDGES = word_set(
+    "thanks thank you so much for contacting reaching out to us getting in touch tweeting writing your the "
+    "message question via this channel sorry have a great nice good day"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +61,10 @@ def clean_reply(
     >>> clean_reply("@4711 Hi Ines! Your parcel left this morning. You can track it in the app. ^RW 1/2")
     'Hi! You can track it in the app.'
     """
+    sentences = _vetted(reply, customer_text, vocabulary)
     kept: list[str] = []
     after_a_gap = False
-    for sentence in _vetted(reply, customer_text, vocabulary):
+    for sentence in sentences:
         if sentence is None or not sentence.borrowed <= new_words:
             after_a_gap = True
             if kept and kept[-1].endswith(":"):
@@ -64,8 +75,18 @@ def clean_reply(
     kept = fit(kept, max_chars)
     while kept and kept[-1].endswith(":"):
         kept.pop()
+    lost_the_answer = len(kept) < len(sentences) and not any(
+        _still_replies(sentence, "?" in customer_text) for sentence in kept
+    )
     text = " ".join(kept)
-    return text if word_set(re.sub(r"https?://\S+", "", text)) - _SAYS_NOTHING else ""
+    return "" if lost_the_answer or not word_set(re.sub(r"https?://\S+", "", text)) - _SAYS_NOTHING else text
+
+
+def _still_replies(sentence: str, was_asked: bool) -> bool:
+    """Whether what is left is still a reply. "Thanks for writing" is none, and to a question neither is "Sorry"."""
+    if not word_set(sentence) - _SAYS_NOTHING - _ACKNOWLEDGES:
+        return False
+    return not was_asked or not is_courtesy(sentence) or gives_help(sentence) or "?" in sentence
 
 
 @lru_cache(maxsize=4096)
@@ -77,7 +98,7 @@ def _vetted(reply: str, customer_text: str, vocabulary: Vocabulary) -> tuple[_Se
     for sentence in unmarked.sentences:
         if sentence is not None:
             sentence, names = without_address(sentence, vocabulary.is_word, vocabulary.is_term)
-            sentence = tidy(_YES_OR_NO.sub(r"\1", timeless(sentence).rstrip(f"{SOMEONE} ")))
+            sentence = tidy(_YES_OR_NO.sub(r"\1", _LEFTOVER.sub("", timeless(sentence))))
             addressed.update(names)
         if sentence != "":
             sentences.append(sentence)
@@ -86,6 +107,8 @@ def _vetted(reply: str, customer_text: str, vocabulary: Vocabulary) -> tuple[_Se
 
     def vet(sentence: str | None) -> _Sentence | None:
         if sentence is None or has_private_details(sentence, customer_text) or was_true_once(sentence):
+            return None
+        if not unmarked.links and _POINTS_TO_A_LINK.search(sentence):
             return None
         borrowed = borrowed_words(sentence, customer_words, addressed, vocabulary)
         text = unmarked.with_links(sentence)

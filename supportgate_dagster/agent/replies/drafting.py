@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
+from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.choosing import Candidate, citations, ranked
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.sentences import word_set
@@ -84,7 +85,8 @@ def _choose(candidates: Sequence[Candidate], evidence: Sequence[Evidence]) -> Dr
     if not candidates:
         return Draft(None)
     best_first = ranked(candidates)
-    chosen = best_first[0]
+    harmless = (candidate for candidate in best_first if not unsupported_claims(candidate.text, evidence))
+    chosen = next(harmless, best_first[0])
     return Draft(chosen.text, citations(chosen, candidates))
 
 

@@ -24,7 +24,8 @@ INTERJECTIONS = _words(
     "unfortunately regrettably sadly currently actually alternatively additionally generally usually normally "
     "typically sometimes hopefully honestly absolutely definitely certainly exactly indeed great awesome "
     "perfect excellent wonderful fantastic amazing brilliant lovely nice cool sweet good beautiful enjoy "
-    "understood gotcha noted agreed anytime correct right remember note"
+    "understood gotcha noted agreed anytime correct right remember note "
+    "therefore hence thus moreover furthermore kindly"
 )
 # What may follow a greeting, thanks or a comma without being a name.
 NOT_NAMES = (

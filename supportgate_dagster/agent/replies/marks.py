@@ -20,11 +20,11 @@ _PERSON = re.compile(r"(?<!\w)@\w+|(?i:__(?:cust|customer|name|user)__)")
 _ADDRESSEES = re.compile(rf"^(?:[.,: ]{{0,3}}(?:{SOMEONE}|__company__))+[,: ]*", re.MULTILINE)
 
 _END = rf"(?=[ .…]{{0,6}}(?:[{LINK}{EMOJI}{SOMEONE}][ .]?){{0,6}}$)"
-_COUNT = r"(?P<part>[1-9]) ?(?:/|of) ?(?P<parts>[2-9])"
+_COUNT = r"(?P<part>[1-9])\ ?(?:/|of)\ ?(?P<parts>[2-9])"
 _PART_MARKERS = re.compile(
     rf"""[(\[]\ ?(?:(?:part\ )?[1-9]\ ?(?:/|of)\ ?[1-9]?|cont(?:'?d|inued)?\.{{0,3}})\ ?[)\]]
     | (?<![\w/$])(?<!\d[.,-])(?:part\ )?{_COUNT}(?![\w/]|[.,]\d)
-    | ^[1-9][:/](?=\ )(?!.*\b[2-9]:\ ) | (?<=[.!?…])\ ?(?:[1-9]/|\([1-9]\)|cont(?:'?d)?\.{{0,3}})$""",
+    | ^[1-9][:/](?=\ )(?!.*\b[2-9]:\ ) | (?<=[.!?…])\ ?(?:[1-9]/|cont(?:'?d)?\.{{0,3}})$ | \ \([1-9]\)$""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _MEASURE = re.compile(r" ?(?:[\"”]|(?:of|an?|inch|in|hour|hr|cup|price|off|mile|days?|stars?|lb|size|tsp)\b)")
@@ -38,10 +38,11 @@ _SIGNATURES = re.compile(
     | (?:(?<![\w*/])[*/~|]{{1,2}}|(?<=[a-z])\*)\ ?(?-x:{_SIGNER})\.?{_END}
     | (?<![\w-])[-–—]{{1,2}}\ ?(?:(?-x:{_CAPITAL_SIGNER})|(?<!\ )[a-z]{{2,12}})\.?{_END}
     | (?<=[.!?{EMOJI}{LINK}])\ ?[-–—*/~][A-Z][A-Za-z]{{1,15}}\b(?=\ [A-Z])
-    | (?<=[a-z])[-–—/][A-Z]{{2}}$
+    | (?<=[a-z]{{2}})(?:[-–—/][A-Z]{{2}}|[-–—][A-Z][a-z]{{2,12}})$
     | (?<=[.!?{EMOJI}])\ ?[(\[][A-Z][A-Za-z]{{1,10}}[)\]]{_END}""",
     re.VERBOSE | re.MULTILINE,
 )
+_COLLEAGUE = re.compile(r"(?<=\b(?:of|to|by) )[*^][A-Z]{2,4}\b")
 _SIGN_OFF = re.compile(
     r"(?:^|(?<=[.!?] ))(?:(?:(?:with )?(?:kind(?:est)?|best|warm(?:est)?|many|thanks (?:and|&)) )?"
     r"(?:regards|rgds|wishes)|(?:yours )?sincerely|yours truly|warmly|all the best|best)"
@@ -50,6 +51,7 @@ _SIGN_OFF = re.compile(
 )
 _PART_END = "\x1f"
 _TRAILS_OFF = re.compile(rf"(?:\.\.|…|[,:;&])[ {LINK}]{{0,4}}$")
+_CUT_BY_A_LINK = re.compile(rf"\w(?:\.\.\.|…) [{LINK}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ def unmark(reply: str) -> Unmarked:
         sentences[-1] = None
     if text.startswith(("..", "…")) or (is_part and text[0].islower()):
         sentences[0] = None
-    return Unmarked(sentences, links)
+    return Unmarked([None if _CUT_BY_A_LINK.search(each or "") else each for each in sentences], links)
 
 
 def _part_end(marker: re.Match[str]) -> str:
@@ -110,7 +112,14 @@ def _is_last_part(reply: str) -> bool:
     return bool(re.search(r"\b([2-9]) ?(?:/|of) ?\1\b", reply))
 
 
+def _in_place_of_signature(signature: re.Match[str]) -> str:
+    """A signature also ended its sentence."""
+    before = signature.string[max(0, signature.start() - 2) : signature.start()].rstrip()
+    after = signature.string[signature.end() : signature.end() + 2]
+    return ". " if before[-1:].isalnum() and re.match(f" [A-Z{LINK}]", after) else " "
+
+
 def _unsigned(part: str) -> str:
-    part = _SIGNATURES.sub(" ", part.strip())
+    part = _SIGNATURES.sub(_in_place_of_signature, _COLLEAGUE.sub(SOMEONE, part.strip()))
     part = "\n".join(" ".join(line.split()) for line in part.splitlines() if line.strip())
-    return _SIGN_OFF.sub("", part).strip()
+    return _SIGN_OFF.sub("", part.replace(" . ", ". ")).strip()

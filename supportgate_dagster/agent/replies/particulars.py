@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Set
+from enum import Enum, auto
 
-from supportgate_dagster.agent.replies.addressing import is_courtesy
-from supportgate_dagster.agent.replies.english import DETERMINERS, INTERJECTIONS, NOT_NAMES, SUBJECTS
+from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
+from supportgate_dagster.agent.replies.english import DETERMINERS, NOT_NAMES
 from supportgate_dagster.agent.replies.sentences import SOMEONE, WORD, folded
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 
 _PERSONAL = re.compile(
     rf"""{SOMEONE} | __\w{{1,30}}__ | \{{\{{ | [\[{{<][\w ]{{0,20}}name[\]}}>]
     | \b(?:he|she|him|his|hers?|mrs?|ms|dr|sir|ma'?am|madam)\b(?!\ or\ |/)
-    | \bmy\ name(?:\ is|'s)\b | (?-i:\b(?:[Tt]his\ is|I\ am|I'm|[Ii]t's)\ [A-Z][a-z]+\ (?:from|with|here|at|and)\b)
+    | \bmy\ name(?:\ is|['’]s)\b | \bon\ behalf\ of\b
+    | (?-i:\b(?:[Tt]his\ is|I\ am|I'm|[Ii]t's)\ [A-Z][a-z]+\ (?:from|with|here|at|and)\b)
     | (?-i:^[A-Z][a-z]+\ here\b)
     | \b(?:call|reach|text|ring|contact|email)\ you\ (?:back\ )?(?:at|on)\ \S*[\d@]
     | (?-i:\b\d{{1,5}}\ (?:[A-Z]\w+\ ){{1,3}}(?:St|Street|Ave|Avenue|Rd|Road|Lane|Drive|Blvd|Way)\b)""",
@@ -27,7 +29,7 @@ _REFERENCE = re.compile(
     r"""\b(?:flights?|flt|order|booking|reservation|confirmation|case|ticket|ref(?:erence)?|claim|invoice|tracking
         |account|seats?|row|gate|room|carousel|train|parcel|file|ending(?:\ (?:in|with))?)
         (?:\ (?:number|no\.?|id|code))?(?:\ is)?[\ :\#]{1,3}[a-z]{0,4}-?\d(?!\d?\ (?:hours?|days?|min))
-    | \#\ ?\d | (?<![\d,.$£€])\d{5} | (?-i:\b[A-Z]{2}\ ?\d{2,4}\b|\b[A-Z]{1,5}-\d{3})
+    | \#\ ?\d\d | (?<![\d,.$£€])\d{5} | (?-i:\b[A-Z]{2}\ ?\d{2,4}\b|\b[A-Z]{1,5}-\d{3})
     | \byour\ (?:\w+\ ){0,2}(?:of\ |is\ )?[$£€]\d""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -36,9 +38,12 @@ _QUANTITY = re.compile(
 )
 # Initials that any help desk uses.
 _INITIALS = frozenset("dm dms pm id url faq faqs pin sms tv pc os vpn usb wi fi wifi pdf am ok fyi".split())
-_POINTS_AT_A_THING = DETERMINERS | frozenset(
-    "tap click select choose open press hit under in on into via using use then enable disable toggle".split()
+_POINTS_AT_A_THING = DETERMINERS - {"this", "that", "these", "those", "no", "any", "some", "each", "another"}
+_POINTS_AT_A_CONTROL = frozenset(
+    "tap click select choose open press hit under in on into via using use enable disable toggle try".split()
 )
+_NAMES_THAT_OPEN_SENTENCES = ("will", "may", "hope", "don")
+_CONJUNCTIONS = ("once", "since", "while", "although", "because", "unless", "whenever", "maybe", "perhaps")
 _MENU = re.compile(r"[>→\"“”]|\b(?:go|head|navigate|upgrade|switch|update)(?: over| back)? to\b", re.I)
 _ABOUT_A_PERSON = re.compile(
     r"(?:['’]s|,? (?:and (?:I|the|team|crew)|is|was|has|had|will|would|did|does|sounds|deserves|loves|rocks|said))\b"
@@ -68,77 +73,125 @@ def has_private_details(sentence: str, customer_text: str) -> bool:
 def borrowed_words(
     sentence: str, customer_words: Set[str], addressed: Set[str], vocabulary: Vocabulary
 ) -> frozenset[str] | None:
-    """The proper nouns and numbers that suit only a customer who says them too; None if one may be a name.
+    """The words that suit only a customer who says them too; None if one may be a name or a code.
 
     "Enjoy Lisbon!" is right for the next customer who flies to Lisbon. No sentence about Marta is.
     """
     sentence = _without_contacts(sentence)
+    reading = _Reading(sentence, customer_words, addressed, vocabulary)
     borrowed = set()
-    previous, in_a_thing = "", False
     for position, match in enumerate(WORD.finditer(sentence)):
-        word, key = match[0], folded(match[0])
-        is_plain = word.islower() and not any(map(str.isdigit, word))
-        is_name = key in addressed or key in vocabulary.names
-        if key in NOT_NAMES or key in _INITIALS or (is_plain and (vocabulary.is_word(key) or not is_name)):
-            in_a_thing = False
-        elif any(map(str.isdigit, word)):
-            if _QUANTITY.fullmatch(word):
-                if key in customer_words and key not in ("1", "24"):
-                    borrowed.add(key)
-            elif not vocabulary.is_term(key):
-                if len(word) > 5:
-                    return None
-                borrowed.add(key)
-        elif position == 0:
-            if _opens_with_a_name(sentence[match.end() :], key, is_name, customer_words, vocabulary):
-                return None
-            in_a_thing = vocabulary.is_term(key)
-        elif vocabulary.is_term(key) and key not in addressed:
-            in_a_thing = True
-        elif is_name:
+        fit = reading.judge(match, is_first=position == 0)
+        if fit is _Fit.NOBODY:
             return None
-        elif vocabulary.is_word(key) and not _PRAISE.search(sentence):
-            in_a_thing = True
-        elif in_a_thing or previous in _POINTS_AT_A_THING or _MENU.search(sentence, 0, match.end() + 2):
-            in_a_thing = True
-            if key in customer_words or is_courtesy(sentence) or (word.isupper() and len(word) > 2):
-                borrowed.add(key)
-        elif _PRAISE.search(sentence) or _ABOUT_A_PERSON.match(sentence, match.end()):
-            return None
-        else:
-            borrowed.add(key)
-        previous = key
+        if fit is _Fit.WHO_SAYS_IT:
+            borrowed.add(folded(match[0]))
     return frozenset(borrowed)
 
 
-def _opens_with_a_name(
-    rest: str, key: str, is_name: bool, customer_words: Set[str], vocabulary: Vocabulary
-) -> bool:
-    """A sentence's first word has a capital anyway, so what follows has to tell."""
-    following = [folded(word) for word in WORD.findall(rest)]
-    if not following:
-        return key not in INTERJECTIONS
-    if vocabulary.is_term(key):
-        return False
-    is_a_subject = bool(_ABOUT_A_PERSON.match(rest))
-    if vocabulary.is_word(key) or key in ("will", "may", "hope", "don"):
-        return is_name and is_a_subject
-    if is_name or following[0] in SUBJECTS - {"it", "this", "that"} and not key.endswith(("ly", "ing")):
-        return is_name or key not in (
-            "once",
-            "since",
-            "while",
-            "although",
-            "because",
-            "unless",
-            "whenever",
-            "sounds",
+class _Fit(Enum):
+    """To whom a word may be repeated."""
+
+    ANYBODY = auto()
+    WHO_SAYS_IT = auto()
+    NOBODY = auto()
+
+
+class _Reading:
+    """Judges a sentence's words from left to right."""
+
+    def __init__(self, sentence: str, customer_words: Set[str], addressed: Set[str], vocabulary: Vocabulary):
+        self._sentence = sentence
+        self._customer_words = customer_words
+        self._addressed = addressed
+        self._vocabulary = vocabulary
+        self._helps = gives_help(sentence)
+        self._is_small_talk = is_courtesy(sentence) and not self._helps
+        self._praises = bool(_PRAISE.search(sentence))
+        self._has_a_menu = bool(_MENU.search(sentence))
+        self._previous = ""
+        self._thing_ends_at = -2  # "the Sky Club": the second word of a thing's name is no person either
+
+    def judge(self, match: re.Match[str], is_first: bool) -> _Fit:
+        word, key = match[0], folded(match[0])
+        if key in NOT_NAMES or key in _INITIALS:
+            fit = _Fit.ANYBODY
+        elif not key.isalpha():
+            fit = self._number(key)
+        elif word.islower():
+            fit = self._plain_word(key)
+        elif is_first:
+            fit = self._first_word(match, key)
+        else:
+            fit = self._proper_noun(match, key)
+        self._previous = key
+        return fit
+
+    def _is_name(self, key: str) -> bool:
+        return key in self._addressed or key in self._vocabulary.names
+
+    def _is_echo(self, key: str) -> bool:
+        return key in self._customer_words and key not in self._vocabulary.household
+
+    def _number(self, key: str) -> _Fit:
+        if _QUANTITY.fullmatch(key) or self._vocabulary.is_term(key):
+            return _Fit.WHO_SAYS_IT if self._is_echo(key) else _Fit.ANYBODY
+        return _Fit.NOBODY if len(key) > 5 else _Fit.WHO_SAYS_IT
+
+    def _plain_word(self, key: str) -> _Fit:
+        is_ordinary = self._vocabulary.is_word(key)
+        if self._is_name(key) and not is_ordinary and self._previous not in DETERMINERS:
+            return _Fit.NOBODY
+        # "Sorry about your uncle"
+        is_their_story = (
+            self._is_small_talk and self._is_echo(key) and (self._previous == "your" or not is_ordinary)
         )
-    return (
-        is_a_subject
-        and not key.endswith("ing")
-        and (key in customer_words or is_courtesy(rest) or bool(_PRAISE.search(rest)))
-    )
+        return _Fit.WHO_SAYS_IT if is_their_story else _Fit.ANYBODY
+
+    def _first_word(self, match: re.Match[str], key: str) -> _Fit:
+        """It has a capital anyway, so what follows has to tell."""
+        rest = self._sentence[match.end() :]
+        following = WORD.search(rest)
+        is_a_subject = bool(_ABOUT_A_PERSON.match(rest))
+        self._thing_ends_at = match.end() if self._vocabulary.is_term(key) else -2
+        if following is None:
+            may_be_a_name = not self._helps  # "Ewan", left of a signature
+        elif self._vocabulary.is_term(key) or key.endswith("ing") and not self._is_name(key):
+            may_be_a_name = False
+        elif self._vocabulary.is_word(key) or key in _NAMES_THAT_OPEN_SENTENCES:
+            may_be_a_name = self._is_name(key) and is_a_subject
+        elif folded(following[0]) in ("i", "we", "please", "thanks", "thank", "sorry"):
+            may_be_a_name = key not in _CONJUNCTIONS
+        else:
+            may_be_a_name = self._is_name(key) or (is_a_subject and (self._is_small_talk or self._praises))
+        if may_be_a_name:
+            return _Fit.NOBODY
+        is_theirs = self._is_echo(key) and not self._vocabulary.is_word(key) and not self._helps
+        return _Fit.WHO_SAYS_IT if is_theirs else _Fit.ANYBODY
+
+    def _proper_noun(self, match: re.Match[str], key: str) -> _Fit:
+        word, vocabulary = match[0], self._vocabulary
+        names_a_thing = (
+            self._thing_ends_at + 1 == match.start()
+            or self._previous in _POINTS_AT_A_THING
+            or (self._helps and (self._has_a_menu or self._previous in _POINTS_AT_A_CONTROL))
+        )
+        if vocabulary.is_term(key) and key not in self._addressed:
+            fit = _Fit.WHO_SAYS_IT if self._is_echo(key) and not vocabulary.is_word(key) else _Fit.ANYBODY
+        elif self._is_name(key) or (word.isupper() and len(word) > 5 and not vocabulary.is_word(key)):
+            fit = _Fit.NOBODY
+        elif vocabulary.is_word(key) and (names_a_thing or not self._is_small_talk or word.isupper()):
+            fit = _Fit.ANYBODY
+        elif not names_a_thing and (self._praises or _ABOUT_A_PERSON.match(self._sentence, match.end())):
+            fit = _Fit.NOBODY
+        elif self._is_echo(key) or self._is_small_talk:
+            fit = _Fit.WHO_SAYS_IT
+        elif self._previous in ("in", "at", "into", "to", "from") and not self._has_a_menu:
+            fit = _Fit.ANYBODY if self._helps and names_a_thing and not word.isupper() else _Fit.WHO_SAYS_IT
+        else:
+            fit = _Fit.ANYBODY if names_a_thing or word[0].islower() else _Fit.WHO_SAYS_IT
+        self._thing_ends_at = match.end() if fit is _Fit.ANYBODY else -2
+        return fit
 
 
 def _without_contacts(sentence: str) -> str:

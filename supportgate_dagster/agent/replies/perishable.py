@@ -2,7 +2,7 @@
 
 import re
 
-from supportgate_dagster.agent.replies.addressing import is_courtesy
+from supportgate_dagster.agent.replies.purpose import is_courtesy
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -15,7 +15,7 @@ _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _CLOCK = r"\d\d?(?::\d\d ?[ap]?|(?:\.\d\d|\d\d)? ?[ap]\.?m)"
 _WE = r"\b(?:we|i)"
 _ADVERBS = r"(?: (?:just|already|now|also|\w+ly|still|all|gone ahead and|went ahead and))*"
-_DID = r"(?:\w+[^e\W]ed|sent|made|put|got(?:ten)?|let|given|gave|taken|took|done|found|left|set|reset|told|spoken?)"
+_DID = r"(?:\w+[^e\W]ed|sent|made|put|got(?:ten)?|dm|let|given|gave|taken|took|done|found|left|set|reset|told|spoken?)"
 
 _THAT_DAY = re.compile(r",? (?:for )?(?:today|tonight|this (?:morning|afternoon|evening))\b(?!['’])", re.I)
 _TIME_OF_DAY = re.compile(r"^(?:good )?(?:morning|afternoon|evening|eve)\b(?= ?[,.!]|$| there)", re.I)
@@ -36,31 +36,34 @@ _DATED = _pattern(
 _SEEN_OR_DONE = _pattern(
     rf"""{_WE}(?:'m|'re| am| are| do| can)?{_ADVERBS}(?: not| don't| do not)? (?:see(?:ing)?|show(?:ing)?)\b
         (?! (?:how|what|why|where|you (?:again|soon|on))\b)
-    |\b(?:it|this|that) (?:looks like|appears|shows)\b|^looks like\b|\brecords? (?:show|indicate)
+    |(?:^|, )(?:it|this|that) (?:looks like|appears|shows)\b|^looks like\b|\brecords? (?:show|indicate)
     |\b(?:upon|after|as) (?:check|review|look)(?:ing|ed)|\b(?:is|are|'s) (?:\w+ly |now |still )?showing\b
-    |{_WE}(?:'ve| have| had| did)?{_ADVERBS} {_DID}\b(?<!wanted)(?<!missed)(?<!we let)(?<!'ve got)(?<!we got)
+    |{_WE} did (?!not|it)|(?<!glad )(?<!sorry ){_WE}(?:'ve| have| had)?{_ADVERBS} {_DID}\b
+        (?<!wanted)(?<!missed)(?<!we let)(?<!'ve got)(?<!we got)
     |^(?:just |already )?(?:sent|replied|responded|checked|forwarded|followed|dm'?d)\b
     |\b(?:thanks|thank you) for (?:the|your) (?:dm|screenshot|photo|picture|pic)
-    |\bcheck your (?:dms?|inbox|direct messages?)\W*$|\b(?:dm|message) (?:sent|received)\b
+    |\bcheck your (?:dms?|direct messages?)\b|\bcheck your inbox\W*$|\bwe (?:reply|respond) to your
+    |\b(?:dm|message) (?:sent|received)\b
     |\b(?:give|allow|bear with) (?:me|us) (?:just )?(?:a|one|\d) (?:few |couple )?(?:moment|min|sec)
-    |\b(?:one|just a) (?:moment|minute|sec)\b"""
+    |\b(?:one|just a) (?:moment|minute|sec)\b|\bwhile i\b|\b(?:i'm|i am|we're) (?:reporting|looping|forwarding|checking)"""
 )
 _STATE_OF_THINGS = _pattern(
     rf"""\b(?:outage|known (?:issue|problem|bug)|aware of (?:the|this|an?|some|it)|eta\b|back (?:up|online|on track
         |to normal|in stock)|up and (?:running|working)|sold out|out of stock|no (?:other )?report|any report)
     |(?:'re|'s|'m| is| are| am){_ADVERBS} (?:working (?:\w+ )?(?:on|to (?:fix|resolve|restore|correct))
-        |investigating|looking into|monitoring|waiting (?:on|for)|aware)\b
+        |investigating|on the case|looking into|monitoring|waiting (?:on|for)|aware)\b
     |\b(?:we|they)(?:'re| are){_ADVERBS} (?:experiencing|having)\b
-    |(?:'re|'s| is| are| be){_ADVERBS} (?:fixed|resolved|restored|sorted|down|delayed|cancell?ed|on[ -]time|full
+    |(?:'re|'s| is| are| be){_ADVERBS} (?:fixed|resolved|restored|available now|currently \w+ing|sorted|down|delayed|cancell?ed|on[ -]time|full
         |scheduled|expected|estimated|boarding|departing|landing|arriving|en route|in the air|closed|underway
         |being \w+|(?:re)?booked|confirmed|all set|on (?:its|the|their|your) way|wheels up)\b
     |(?:'re|'s| is| are| should(?: be)?| can| has| have) now\b|\b(?:is|are|be|'s) [\w ]{{1,30}} now\b(?<!right now)
     |\b(?:will|'ll|should) [\w' ]{{0,40}}\b(?:soon|shortly|momentarily|on time|in (?:about |a few )?\d* ?min)
     |\b(?:has|have|'s|'ve){_ADVERBS} (?:departed|landed|arrived|left|shipped|expired|ended|started|changed)\b
     |\b(?:due to|because of|caused by)\b[\w ]{{0,30}}\b(?:weather|traffic|atc|mechanical|maintenance|crew|volume
-        |incident|issues?|problems?|demand|fault)
-    |^(?:your|the|that|this) (?:\w+ )?(?:flight|plane|aircraft|train|bags?|order|parcel|package|delivery|case|ticket
-        |refund|payment|account|booking|reservation|seat|delay)(?:'s| (?:is|has|isn't|shows|left|departs|arrives))\b"""
+        |incident|issues?|problems?|demand|fault)|\bis the (?:reason|cause)\b|\bhigher than (?:normal|usual)
+    |^(?:it|this|that)(?:'s| is) (?:due|because)\b|^you(?: have| are|'re|'ve got) (?:the|an?|in|on|\d+|number)\b(?! (?:great|good|wonderful|nice|best|option|right))
+    |(?:^|, |\bthat )(?:your|the|that|this) (?:\w+ )?(?:flight|plane|aircraft|train|bags?|order|parcel|package|delivery|case|ticket
+        |refund|payment|account|booking|reservation|seat|delay)(?:'s| (?:is|are|has|isn't|shows|left|leaves|departs|arrives))\b"""
 )
 _PAST = _pattern(r"\b(?:was|were|wasn't|weren't|(?:has|have|had|'s|'ve)(?:n't| not| \w+)? been)\b")
 _SUPPOSING = _pattern(

@@ -61,7 +61,9 @@ def is_finished(sentence: str) -> bool:
 def tidy(sentence: str) -> str:
     """Mend the punctuation and the capital that a cut disturbed."""
     sentence = re.sub(r" (?=[,.!?](?: |$))", "", " ".join(sentence.split()))
-    sentence = re.sub(r",(?=[,.!?])", "", sentence).lstrip(",.!?:;-–— ").rstrip(",;-–— ")
+    sentence = re.sub(r"(?<=[a-z]),(?=[A-Za-z])", ", ", sentence)
+    sentence = re.sub(r",(?=[,.!?])|(?<=[Tt]hanks),(?= for )|(?<=[Tt]hank you),(?= for )", "", sentence)
+    sentence = sentence.lstrip(",.!?:;-–— ").rstrip(",;-–— ")
     if sentence[:1].islower() and not sentence[1:2].isupper():  # "iPhone" stays
         sentence = sentence[0].upper() + sentence[1:]
     return sentence if not sentence or is_finished(sentence) or sentence.endswith(":") else f"{sentence}."

@@ -15,8 +15,8 @@ from supportgate_dagster.messages import Message
 MAX_REPLIES = 6000  # enough for a brand's words to settle; names are also known by their place
 MIN_USES = 2
 MIN_VOLUNTEERED = 3
-VOLUNTEERED_SHARE = 0.5
-HOUSEHOLD_SHARE = 0.01  # of replies: the brand's own name, which customers say first too
+VOLUNTEERED_SHARE = 0.7
+HOUSEHOLD_SHARE = 0.01  # of replies
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Vocabulary:
     ordinary: frozenset[str] = frozenset()  # agents write them in lower case
     terms: frozenset[str] = frozenset()  # proper nouns that agents bring up by themselves, not echoes
     names: frozenset[str] = frozenset()  # mostly used to address somebody
+    household: frozenset[str] = frozenset()  # so frequent, like the brand's name, that they fit any case
 
     def is_word(self, word: str) -> bool:
         return word in self.ordinary or word in NOT_NAMES
@@ -60,16 +61,17 @@ def learn_vocabulary(messages: Sequence[Message], replies: Sequence[str]) -> Voc
             thread = " ".join([message.text, *(turn.text for turn in message.context)])
             volunteered.update(with_capital - word_set(thread))
 
-    household = max(10, HOUSEHOLD_SHARE * len(replies) / step)
+    often = max(10, HOUSEHOLD_SHARE * len(replies) / step)
+    household = {word for word, uses in (lower + capital).items() if uses >= max(often, addressed[word])}
     terms = {
         word
         for word, uses in capital.items()
         if uses > addressed[word]
-        and (uses >= household or volunteered[word] >= max(MIN_VOLUNTEERED, VOLUNTEERED_SHARE * uses))
+        and (uses >= often or volunteered[word] >= max(MIN_VOLUNTEERED, VOLUNTEERED_SHARE * uses))
     }
     ordinary = {word for word, uses in lower.items() if uses >= max(MIN_USES, addressed[word])}
     names = {word for word, uses in addressed.items() if word not in terms and 20 * uses > lower[word]}
-    return Vocabulary(frozenset(ordinary), frozenset(terms), frozenset(names))
+    return Vocabulary(frozenset(ordinary), frozenset(terms), frozenset(names), frozenset(household))
 
 
 def _uses(reply: str) -> tuple[set[str], set[str], set[str]]:
