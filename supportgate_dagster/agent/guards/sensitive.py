@@ -1,0 +1,47 @@
+"""What in a customer's words needs a person, whatever the intent."""
+
+import re
+from collections.abc import Sequence
+
+from supportgate_dagster.agent.guards.personal_data import has_personal_data
+from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, TOLD_SECRET
+from supportgate_dagster.agent.guards.wording import tidy, words
+from supportgate_dagster.messages import Message
+
+_LINK_OR_HANDLE = re.compile(r"https?://\S+|(?<![\w.])@\w+")
+_SENTENCE_END = re.compile(r"[.!?]+(?:\s|$)")
+_HASHTAG = re.compile(r"#\w+")
+
+
+def sensitive_content(message: Message, extra_terms: Sequence[str] = ()) -> tuple[str, ...]:
+    """The kinds found in the message or in the customer's earlier turns, sorted.
+
+    A brand's term is literal text, matched as whole words in any letter case, and is reported as `term: ...`.
+    """
+    found: set[str] = set()
+    for written in (message.text, *(turn.text for turn in message.context if turn.role == "customer")):
+        text = tidy(written)
+        found |= _kinds(_LINK_OR_HANDLE.sub(" ", text))
+        found |= {f"term: {term}" for term in extra_terms if _mentions(text, term)}
+    return tuple(sorted(found))
+
+
+def _kinds(text: str) -> set[str]:
+    found = {"personal_data"} if has_personal_data(text) else set()
+    text = _HASHTAG.sub(lambda tag: re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
+    for sentence in _SENTENCE_END.split(text):
+        spoken = FIGURATIVE.sub("", words(sentence))
+        found |= {kind for kind, pattern in KINDS.items() if pattern.search(spoken)}
+        if TOLD_SECRET.search(spoken):
+            found.add("personal_data")
+    return found
+
+
+def _mentions(text: str, term: str) -> bool:
+    literal = r"\s+".join(map(re.escape, tidy(term).casefold().split()))
+    if not literal:
+        return False
+    # Only Latin letters and digits mark a word's edge: other scripts may have no spaces at all.
+    start = r"(?<![a-z0-9])" if re.match(r"[a-z0-9]", literal) else ""
+    end = r"(?:e?s)?(?![a-z0-9])" if re.search(r"[a-z0-9]$", literal) else ""
+    return re.search(start + literal + end, text.casefold()) is not None
