@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,10 +44,6 @@ class Responder:
     models: Models
     index: "Index | None"  # None for a brand that only routes
 
-    @cached_property
-    def _drafter(self) -> Drafter:
-        return Drafter(self.models.chat("drafter"), self.settings.max_reply_chars)
-
     def retrieve(self, case: Case, affinity: Affinity) -> None:
         if self.index is None or case.assessment is None:
             return
@@ -64,7 +59,8 @@ class Responder:
         if self.index is None or not waiting:
             return
         started = time.perf_counter()
-        drafts = self._drafter.draft_all(
+        drafter = Drafter(self.models.chat("drafter"), self.settings.max_reply_chars, self.index.vocabulary)
+        drafts = drafter.draft_all(
             [case.message for case, _ in waiting],
             [assessment.intent for _, assessment in waiting],
             [list(case.evidence) for case, _ in waiting],

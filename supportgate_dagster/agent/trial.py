@@ -6,7 +6,7 @@ from supportgate_dagster.storage.files import fingerprint
 
 
 def trial_rows(golden: pd.DataFrame, n: int | None) -> pd.DataFrame:
-    """All rows, or n scored ones. A larger trial holds every smaller one, so it reuses their cached answers."""
+    """All rows, or n scored ones. A larger trial holds every smaller one, and reuses its answers."""
     if n is None:
         return golden
     scored = golden[golden.scored]

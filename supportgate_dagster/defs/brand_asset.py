@@ -61,8 +61,8 @@ def brand_asset(
 
     `sources` are the parsed settings and file digests that the result depends on; a source's name is the
     cause that `status` gives when it changes. Raise `code_version` when the same inputs would give another
-    result. `heavy` steps call models, and on a fleet have a queue of their own. `damage` inspects what an asset
-    keeps outside its build folder. Import the logic inside the function, so that a run loads only the
+    result. `heavy` steps call models, and on a fleet have a queue of their own. `damage` inspects what an
+    asset keeps outside its build folder. Import the logic inside the function, so that a run loads only the
     libraries of the steps that it takes.
     """
 

@@ -1,0 +1,47 @@
+# Needs only Python 3.11+ and make. Each target sets up what it uses in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+PYTEST := $(BIN)/python -m pytest
+
+.PHONY: run dev serve test lint test-ollama test-browser test-slow test-fleet fleet-up fleet-down benchmark lock
+
+run: .venv/.core  ## Build the demo brands and print their scorecards
+	$(BIN)/supportgate run
+
+dev: .venv/.core  ## Dagster's UI
+	$(BIN)/supportgate dev
+
+serve: .venv/.core  ## The console and the API
+	$(BIN)/supportgate serve
+
+test: .venv/.dev
+	$(PYTEST) -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-ollama: .venv/.dev  ## Needs OLLAMA_HOST: see scripts/local-ollama
+	$(PYTEST) -m ollama
+
+test-browser: .venv/.dev  ## Needs chromium on PATH
+	$(PYTEST) -m browser
+
+test-slow: .venv/.dev
+	$(PYTEST) -m slow -n 2
+
+lock:  ## Needs uv
+	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+.venv/.core: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: .venv/.core
+	$(PIP) --upgrade 'pip>=25.1'
+	$(PIP) --editable '.[openai,anthropic,fleet]' --group dev
+	touch $@

@@ -1,0 +1,3 @@
+from supportgate_dagster.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""The command's entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import errno
+import io
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from supportgate_dagster.cli import answering, building, inspecting, servers, setup
+from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
+from supportgate_dagster.cli.output import complain, echo
+from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.progress import log
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        echo(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        handler = _ToStderr()
+        log.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except SupportgateError as error:
+            complain(str(error))
+            ctx.exit(error.exit_code)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly when a pager or `head` has seen enough
+            complain(str(error))
+            ctx.exit(SupportgateError.exit_code)
+        finally:
+            log.removeHandler(handler)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input or settings, 3 a run failed.",
+    commands=[
+        *(setup.init, setup.add, setup.brands, setup.check, building.run, inspecting.status, inspecting.show),
+        *(answering.triage, answering.rollback, servers.serve, servers.dev),
+    ],
+)
+@click.option("--home", type=HOME_TYPE, help=HOME_HELP)
+@click.version_option(package_name="supportgate")
+def cli(home: Path | None) -> None:
+    """Which customer messages may an AI agent answer without a person, and how sure are we?"""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="supportgate")

@@ -1,0 +1,101 @@
+"""Commands that set brands up: init, add, brands and check."""
+
+from pathlib import Path
+
+import click
+
+from supportgate_dagster.cli.options import FILE, home_option
+from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
+from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.home.layout import Home
+
+
+@click.command()
+@home_option
+def init(home: Home) -> None:
+    """Create a home with the demo brands."""
+    from supportgate_dagster.home.create import init_home
+
+    added = init_home(home)
+    echo(
+        f"Added {', '.join(added)} to {home.root}." if added else f"{home.root} has the demo brands already."
+    )
+    echo(f"Next: supportgate run --home {home.root}")
+
+
+@click.command()
+@click.argument("brand")
+@click.option(
+    "--history", type=FILE, multiple=True, help="Tweets or help-desk messages. Repeat for more files."
+)
+@click.option("--account", help="The brand's author_id in a tweets file.")
+@click.option("--golden", type=FILE, help="Labelled messages.")
+@click.option("--intents", type=FILE, help="An intents.toml.")
+@click.option("--root-causes", type=FILE, help="Each conversation's cause, for the early-diagnosis gate.")
+@click.option("--calls", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A call export.")
+@home_option
+def add(
+    brand: str,
+    history: tuple[Path, ...],
+    account: str | None,
+    golden: Path | None,
+    intents: Path | None,
+    root_causes: Path | None,
+    calls: Path | None,
+    home: Home,
+) -> None:
+    """Create a brand's folder from whatever files it has."""
+    from supportgate_dagster.home.create import NewBrand, add_brand
+    from supportgate_dagster.home.validation import validate_brand
+
+    new = NewBrand(brand, history, account, golden, intents, root_causes, calls)
+    echo(f"Created {add_brand(home, new, validate_brand)}.")
+    echo(f"Next: supportgate run {brand} --home {home.root}")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option(
+    "--add", "top", type=click.IntRange(min=1), metavar="N", help="Add the N best accounts as brands."
+)
+@format_option
+@home_option
+def brands(file: Path, top: int | None, format_: str, home: Home) -> None:
+    """Rank the accounts of a tweets file.
+
+    The best have many exchanges and seldom send customers to a private channel.
+    """
+    from supportgate_dagster.history.accounts import rank_accounts
+    from supportgate_dagster.home.create import add_accounts
+
+    ranking = rank_accounts(file, home.cache)
+    print_rows(ranking.head(top) if top else ranking, format_)
+    if top:
+        added = add_accounts(home, file, ranking.account.head(top).tolist())
+        echo(f"Added {', '.join(added) or 'none, since all are there already'}.", err=True)
+
+
+@click.command()
+@click.argument("brand")
+@home_option
+@click.pass_context
+def check(context: click.Context, brand: str, home: Home) -> None:
+    """Validate a brand's files, and try each of its models once."""
+    from supportgate_dagster.home.validation import validate_brand
+    from supportgate_dagster.models.roles import Models
+
+    opened = home.brand(brand)
+    for line in validate_brand(opened):
+        echo(f"ok  {line}")
+    models = Models(opened.settings.models, home.cache)
+    for warning in models.warnings():
+        echo(f"warning: {warning}", err=True)
+    failed = False
+    for role, name, error in models.probe():
+        if error:
+            complain(f"the {role}, {name}: {error}")
+            failed = True
+        else:
+            echo(f"ok  {role}: {name}")
+    if failed:
+        context.exit(SupportgateError.exit_code)

@@ -1,0 +1,11 @@
+"""What `dagster dev` loads: the definitions for SUPPORTGATE_HOME, or else for ./data."""
+
+import dagster as dg
+
+from supportgate_dagster.defs.assemble import build_definitions
+from supportgate_dagster.home.layout import Home
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    return build_definitions(Home.locate())

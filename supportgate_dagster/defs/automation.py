@@ -1,0 +1,106 @@
+"""What starts runs: the `refresh` job, a nightly schedule for each brand, and the staleness sensor."""
+
+import json
+import time
+
+import dagster as dg
+
+from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.checks import UP_TO_DATE, stale_causes
+from supportgate_dagster.defs.rebuild import rebuild
+from supportgate_dagster.defs.resources import HomeResource
+from supportgate_dagster.defs.step_context import failure
+from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.home.settings import BrandSettings
+from supportgate_dagster.storage.build import Build
+from supportgate_dagster.storage.files import fingerprint
+
+PARTITION_TAG = "dagster/partition"
+QUIET_SECONDS = 60
+
+
+@dg.op(description="Works out what is stale when it starts, and materializes that as a run of `build`.")
+def rebuild_stale_assets(context: dg.OpExecutionContext, home: HomeResource) -> None:
+    try:
+        outcome = rebuild(home.open(), context.partition_key, context.instance)
+    except SupportgateError as error:
+        raise failure(str(error), error.exit_code) from None
+    context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
+    if outcome.problems:
+        worst = max(problem.exit_code for problem in outcome.problems)
+        raise failure("\n".join(problem.message for problem in outcome.problems), worst)
+
+
+def refresh_job(brands: dg.StaticPartitionsDefinition) -> dg.JobDefinition:
+    @dg.job(
+        partitions_def=brands,
+        executor_def=dg.in_process_executor,
+        description="Rebuilds exactly what is stale for a brand, like `supportgate run`.",
+    )
+    def refresh() -> None:
+        rebuild_stale_assets()
+
+    return refresh
+
+
+def nightly_schedule(home: Home, brand: str, job: dg.JobDefinition) -> dg.ScheduleDefinition:
+    try:
+        settings = home.brand(brand).settings
+    except InputError:
+        settings = BrandSettings()  # the run itself reports the broken file; other brands must still load
+    hour, minute = (int(part) for part in settings.nightly.split(":"))
+    return dg.ScheduleDefinition(
+        name=f"nightly_{brand.replace('-', '_dash_')}",
+        description=f"Rereads the files of {brand} and rebuilds what has changed.",
+        job=job,
+        cron_schedule=f"{minute} {hour} * * *",
+        execution_timezone=settings.timezone,
+        execution_fn=lambda _context: dg.RunRequest(partition_key=brand),
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+
+
+def staleness_sensor(home: Home, brands: dg.StaticPartitionsDefinition) -> dg.SensorDefinition:
+    job = dg.define_asset_job(
+        "mark_stale",
+        selection=dg.AssetSelection.checks(
+            *(dg.AssetCheckKey(dg.AssetKey(a), UP_TO_DATE) for a in catalog())
+        ),
+        executor_def=dg.in_process_executor,
+        description="Evaluates the `up_to_date` checks. It builds nothing.",
+    )
+
+    @dg.sensor(
+        job=job,
+        minimum_interval_seconds=10,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Marks a brand's assets on the lineage graph whenever its stale set changes.",
+    )
+    def staleness(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        seen: dict[str, str] = json.loads(context.cursor or "{}")
+        running = context.instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+        busy = {run.tags.get(PARTITION_TAG) for run in running if _is_recent(context.instance, run)}
+        states = {name: _state(home, name) for name in brands.get_partition_keys() if name not in busy}
+        requests = [
+            dg.RunRequest(tags={PARTITION_TAG: name}) for name in states if states[name] != seen.get(name)
+        ]
+        return dg.SensorResult(run_requests=requests, cursor=json.dumps(seen | states))
+
+    return staleness
+
+
+def _is_recent(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """A run that was killed stays STARTED, and must not hide its brand's staleness for ever."""
+    events = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    return bool(events) and time.time() - events[0].timestamp < QUIET_SECONDS
+
+
+def _state(home: Home, brand: str) -> str:
+    """Changes with the stale set, and with each rebuild, after which Dagster wants checks evaluated anew."""
+    build = Build(home.build_folder(brand))
+    try:
+        built = [manifest.built_at for name in catalog() if (manifest := build.manifest(name))]
+    except InputError:
+        built = []
+    return fingerprint([stale_causes(home, brand), built])

@@ -1,0 +1,78 @@
+"""What a materialization shows in Dagster. Customers' text goes into table cells, never into Markdown."""
+
+import base64
+import html
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import dagster as dg
+
+from supportgate_dagster.storage.build import Build, Output
+from supportgate_dagster.storage.files import is_remote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 10
+PREVIEW_CHARS = 160
+PLOT_BARS = 20
+
+
+def describe(asset: str, output: Output, build: Build) -> dict[str, Any]:
+    columns = [dg.TableColumn(str(name), str(kind)) for name, kind in output.rows.dtypes.items()]
+    metadata: dict[str, Any] = {
+        "dagster/row_count": len(output.rows),
+        "dagster/column_schema": dg.TableSchema(columns),
+        "path": dg.MetadataValue.path(str(build.path(asset, "parquet"))),
+        **{name: _fact(value) for name, value in output.facts.items() if value is not None},
+    }
+    if len(output.rows):
+        metadata["preview"] = _preview(output.rows)
+    if output.parts:
+        metadata["parts"] = ", ".join(f"{name} ({len(rows):,} rows)" for name, rows in output.parts.items())
+    if output.plot:
+        metadata["plot"] = dg.MetadataValue.md(_bars(output.plot))
+    for name in output.files:
+        path = build.path(asset, name)
+        metadata[name] = dg.MetadataValue.path(str(path))
+        if name == "html" and not is_remote(path):
+            metadata["open"] = dg.MetadataValue.url(Path(str(path)).as_uri())
+    return metadata
+
+
+def _fact(value: Any) -> Any:
+    return dg.MetadataValue.json(value) if isinstance(value, dict | list | tuple) else value
+
+
+def _preview(rows: "pd.DataFrame") -> dg.TableMetadataValue:
+    head = rows.head(PREVIEW_ROWS)
+    records = head.astype(object).where(head.notna(), "").to_dict("records")
+    return dg.MetadataValue.table(
+        [dg.TableRecord({str(name): _cell(value) for name, value in row.items()}) for row in records],
+        schema=dg.TableSchema([dg.TableColumn(str(name)) for name in rows.columns]),
+    )
+
+
+def _cell(value: Any) -> str:
+    text = f"{value:.4g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= PREVIEW_CHARS else f"{text[:PREVIEW_CHARS]}…"
+
+
+def _bars(values: Mapping[str, float]) -> str:
+    """A bar chart as an inline image. Drawn by hand, since a plotting library would slow every run."""
+    bars = [(label, float(value)) for label, value in values.items() if value is not None][:PLOT_BARS]
+    longest = max((value for _, value in bars), default=0) or 1
+    shapes = []
+    for row, (label, value) in enumerate(bars):
+        top, width = 8 + 22 * row, max(value, 0) / longest * 300
+        shapes.append(
+            f'<text x="250" y="{top + 13}" text-anchor="end">{html.escape(str(label)[:38])}</text>'
+            f'<rect x="258" y="{top}" width="{width:.1f}" height="17" fill="#4f43dd"/>'
+            f'<text x="{264 + width:.1f}" y="{top + 13}">{value:,.5g}</text>'
+        )
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="630" height="{16 + 22 * len(bars)}" '
+        f'font-family="sans-serif" font-size="12" style="background:#fff">{"".join(shapes)}</svg>'
+    )
+    return f"![plot](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})"

@@ -1,0 +1,39 @@
+"""Carries plain Python's progress and errors into a Dagster step."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.progress import log
+
+EXIT_CODE = "exit_code"
+
+
+class _Forward(logging.Handler):
+    def __init__(self, target: logging.Logger) -> None:
+        super().__init__()
+        self.target = target
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.target.log(record.levelno, record.getMessage())
+
+
+@contextmanager
+def reporting_to(target: logging.Logger) -> Iterator[None]:
+    handler = _Forward(target)
+    log.addHandler(handler)
+    try:
+        yield
+    except SupportgateError as error:
+        raise failure(str(error), error.exit_code) from None
+    except OSError as error:
+        raise failure(f"{error}. Mend that and run again; finished work is kept.", 3) from error
+    finally:
+        log.removeHandler(handler)
+
+
+def failure(message: str, exit_code: int) -> dg.Failure:
+    return dg.Failure(message, metadata={EXIT_CODE: exit_code}, allow_retries=False)

@@ -1,0 +1,51 @@
+"""Homes and a command line for every test."""
+
+import os
+import shutil
+
+# Two pytest workers share the machine; more threads would only contend.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+from click.testing import CliRunner
+from filelock import FileLock
+
+from supportgate_dagster.cli.main import cli as command
+from supportgate_dagster.home.layout import Home
+
+
+def invoke(*args, input=None):
+    """Run the command in this process. The result has exit_code, stdout and stderr."""
+    return CliRunner().invoke(command, [str(arg) for arg in args], input=input, catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return invoke
+
+
+@pytest.fixture(autouse=True)
+def _no_ambient_home(monkeypatch):
+    monkeypatch.delenv("SUPPORTGATE_HOME", raising=False)
+
+
+@pytest.fixture(scope="session")
+def demo_home(tmp_path_factory):
+    """Both demo brands, through the whole graph. Built once for all workers; do not write to it."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    root, done = shared / "demo", shared / "demo.done"
+    with FileLock(shared / "demo.lock"):
+        if not done.exists():
+            invoke("init", "--home", root)
+            result = invoke("run", "--home", root)
+            assert result.exit_code == 0, result.output
+            done.touch()
+    return Home(root)
+
+
+@pytest.fixture
+def home(demo_home, tmp_path):
+    """A private copy of the built demo."""
+    return Home(shutil.copytree(demo_home.root, tmp_path / "home"))

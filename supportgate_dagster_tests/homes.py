@@ -1,0 +1,49 @@
+"""Reads and edits a test's home as a user would."""
+
+import json
+
+import tomlkit
+
+from supportgate_dagster_tests.conftest import invoke
+
+BRAND, OTHER = "lumora", "parcelwick"
+
+
+def set_key(home, brand, file, key, value):
+    """Set a dotted key of one of the brand's TOML files."""
+    path = home.brand_folder(brand) / file
+    document = tomlkit.parse(path.read_text(encoding="utf-8") if path.exists() else "")
+    *tables, last = key.split(".")
+    table = document
+    for name in tables:
+        table = table.setdefault(name, {})
+    table[last] = value
+    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+
+
+def states(home, *brands):
+    result = invoke("status", *brands, "--json", "--home", home.root)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def unfresh(home, brand):
+    """Asset -> cause, for all that is not fresh."""
+    return {row["asset"]: row["cause"] for row in states(home, brand) if row["state"] != "fresh"}
+
+
+def run(home, *args):
+    return invoke("run", *args, "--home", home.root)
+
+
+def rows(home, brand, asset):
+    result = invoke("show", brand, asset, "--format", "jsonl", "--home", home.root)
+    assert result.exit_code == 0, result.output
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def triage(home, brand, *requests, flags=()):
+    lines = "".join(json.dumps(request) + "\n" for request in requests)
+    result = invoke("triage", brand, "--input", "-", *flags, "--home", home.root, input=lines)
+    assert result.exit_code == 0, result.output
+    return [json.loads(line) for line in result.stdout.splitlines()]
