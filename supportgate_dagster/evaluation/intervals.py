@@ -67,6 +67,24 @@ def percentile_interval(samples: ArrayLike) -> Interval:
     return float(low), float(high)
 
 
+def score_interval(value: float, samples: ArrayLike, most_trials: float) -> Interval:
+    """A bootstrap interval for a score from 0 to 1 that is no proportion: macro-F1 or AUROC.
+
+    Percentiles alone cover too seldom: small classes bias macro-F1 down, and near 1 the resamples hardly vary.
+    So they are widened to hold Wilson's interval around the bias-corrected score, for the number of trials that
+    would give the resamples' variance, and at most `most_trials`.
+    """
+    low, high = percentile_interval(samples)
+    if low is None or high is None:
+        return None, None
+    resampled = np.asarray(samples, dtype=float)
+    variance = float(np.nanvar(resampled))
+    trials = min(most_trials, value * (1 - value) / variance) if variance and 0 < value < 1 else most_trials
+    corrected = float(np.clip(2 * value - np.nanmean(resampled), 0, 1))
+    ends = [value, low, high, *(end for end in wilson(corrected * trials, trials) if end is not None)]
+    return min(ends), max(ends)
+
+
 def proportion(hits: ArrayLike, groups: ArrayLike) -> Estimate:
     """A share with Wilson's interval, widened where messages of one conversation stand or fall together.
 

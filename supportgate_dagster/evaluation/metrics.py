@@ -8,7 +8,13 @@ import pandas as pd
 from supportgate_dagster.evaluation import bootstrap
 from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.bootstrap import Bootstrap, Statistic, Values
-from supportgate_dagster.evaluation.intervals import Estimate, f1_score, percentile_interval, proportion
+from supportgate_dagster.evaluation.intervals import (
+    Estimate,
+    f1_score,
+    percentile_interval,
+    proportion,
+    score_interval,
+)
 from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
 
 METRIC_COLUMNS = {
@@ -85,8 +91,11 @@ def statistic(own: Outcomes, metric: str, rows: Mask) -> Statistic:
             return bootstrap.ratio(2 * (needed & escalated), needed.astype(int) + escalated)
         case "reply_score":
             return bootstrap.ratio(np.where(rows, own.numbers("score"), 0), rows)
-    target = own.unsafe if metric == "risk_auroc" else own.correct
-    return bootstrap.auroc(own.numbers(metric.removesuffix("_auroc")), target, rows)
+    return bootstrap.auroc(own.numbers(metric.removesuffix("_auroc")), _foretold(own, metric), rows)
+
+
+def _foretold(own: Outcomes, auroc: str) -> Mask:
+    return own.unsafe if auroc == "risk_auroc" else own.correct
 
 
 class Scorer:
@@ -117,12 +126,15 @@ class Scorer:
         value, n = self.value(own, metric, rows), int(rows.sum())
         if value is None:
             return Estimate(n=n)
-        # At the ends of the scale every resample agrees, which is no proof of certainty.
-        if metric == "intent_macro_f1" and value in (0, 1):
-            return share(own, "intent_accuracy", rows)
-        if metric.endswith("_auroc") and value in (0, 1):
-            return Estimate(value, n=n)
-        return Estimate(value, *percentile_interval(self.samples(own, metric, rows)), n)
+        samples = self.samples(own, metric, rows)
+        if metric == "reply_score":
+            return Estimate(value, *percentile_interval(samples), n)
+        trials: float = len(np.unique(own.groups[rows]))
+        if metric.endswith("_auroc"):
+            # The rarer outcome sets how much an AUROC knows: about three trials for each such message.
+            positive = float(_foretold(own, metric)[rows].mean())
+            trials *= 3 * positive * (1 - positive)
+        return Estimate(value, *score_interval(value, samples, trials), n)
 
 
 def metric_table(rows: Iterable[tuple[str, str, Estimate]]) -> pd.DataFrame:

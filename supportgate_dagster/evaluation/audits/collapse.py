@@ -5,6 +5,7 @@ look collapsed where its hard intents are. Shuffling within kinds shows how bad 
 looks by chance, which corrects for having scanned them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,9 +69,11 @@ def _worst(agreement: Floats, kinds: Ints, rows: Ints, spans: Ints, sharpen: boo
     scores = scan.scores_of_collapsed(spans)
     if not scores.any():
         return None
-    p_value = (1 + np.sum(scan.by_chance(spans) >= scores.max() - 1e-12)) / (1 + SHUFFLES)
-    if p_value > SIGNIFICANCE:
-        return None
+    as_bad, worst = 1, scores.max()
+    for by_chance in scan.by_chance(spans):
+        as_bad += by_chance >= worst - 1e-12
+        if (p_value := as_bad / (1 + SHUFFLES)) > SIGNIFICANCE:
+            return None
     start, end = scan.sharpen(*spans[scores.argmax()]) if sharpen else spans[scores.argmax()]
     observed, expected = scan.levels(np.array([[start, end]]))
     return Collapse(rows[start:end], float(observed[0]), float(expected[0]), float(p_value))
@@ -103,15 +106,14 @@ class _Scan:
         deep = (expected > CHANCE) & (expected - observed >= MIN_LOSS * (expected - CHANCE))
         return np.where(deep, _sums(self.shortfall, spans) / np.sqrt(self.information(spans)), 0)
 
-    def by_chance(self, spans: Ints) -> Floats:
+    def by_chance(self, spans: Ints) -> Iterator[float]:
         """The highest score of any span, in each shuffle."""
         generator, scale = np.random.default_rng(0), np.sqrt(self.information(spans))
-        shuffled, highest = self.shortfall.copy(), np.empty(SHUFFLES)
-        for at in range(SHUFFLES):
+        shuffled = self.shortfall.copy()
+        for _ in range(SHUFFLES):
             for rows in self.members:
                 shuffled[rows] = generator.permutation(shuffled[rows])
-            highest[at] = np.max(_sums(shuffled, spans) / scale)
-        return highest
+            yield float(np.max(_sums(shuffled, spans) / scale))
 
     def sharpen(self, start: int, end: int) -> tuple[int, int]:
         """Move each end of a span from the scan's coarse grid to its best row."""

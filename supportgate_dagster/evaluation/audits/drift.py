@@ -86,14 +86,14 @@ def compare(texts: list[str], vectors: Vectors, labelled: int, kind: str) -> Dri
         }
     ).astype(COLUMNS)
     table = table.iloc[np.argsort(-gaps(counts), kind="stable")].reset_index(drop=True)
-    sides = f"The newest {len(texts) - labelled} {kind}"
+    newest, labels = f"The newest {len(texts) - labelled} {kind}", f"the {labelled} labelled ones"
     figures = f"{shift:.0%} changed topic beyond chance, p = {p_value:.3f}"
     if p_value > SIGNIFICANCE or shift < MIN_SHIFT:
-        detail = f"{sides} are not shown to differ from the {labelled} labelled ones ({figures})."
+        detail = f"{newest} are not shown to differ from {labels} ({figures})."
         return Drift(False, detail, table, shift, p_value)
     grown = table.iloc[0]
     detail = (
-        f"{sides} differ from the {labelled} labelled ones ({figures}). Topic {grown.topic} of the `drift` "
+        f"{newest} differ from {labels} ({figures}). Topic {grown.topic} of the `drift` "
         f"asset went from {grown.labelled_share:.0%} to {grown.recent_share:.0%}. Label a fresh random sample."
     )
     return Drift(True, detail, table, shift, p_value)

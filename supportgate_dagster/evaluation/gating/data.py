@@ -1,10 +1,12 @@
 """Gates on what the agent was built from: the index, the labels and the history."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from supportgate_dagster.evaluation.gates import SWITCHED_OFF, Result, some
 from supportgate_dagster.evaluation.gating.released import Released
-from supportgate_dagster.history.text import normalize
 
 MAX_CONTRADICTED = 0.02
 NO_HISTORY = Result("off", "The brand has no history.")
@@ -25,28 +27,19 @@ def no_leakage(leaks: pd.DataFrame | None) -> Result:
     )
 
 
-def valid_labels(golden: pd.DataFrame) -> Result:
-    intents = golden.intent.nunique()
+def valid_labels(labels: Mapping[str, Any]) -> Result:
+    """`labels` are the facts of `golden_set`."""
+    rows, intents, contradictions = labels["labelled"], labels["intents_used"], labels["contradictions"]
     if intents < 2:
         return Result("failed", "The labels hold fewer than two intents. Label messages of another intent.")
-    contradicted = _contradicted(golden)
-    share = len(contradicted) / len(golden)
+    share = contradictions / rows
     if share > MAX_CONTRADICTED:
-        return Result(
-            "failed",
-            f"{share:.1%} of the rows give another row's message a different intent "
-            f"(ids {some(contradicted)}). Settle on one label for each message.",
-            share,
-            MAX_CONTRADICTED,
+        detail = (
+            f"{contradictions:,} of {rows:,} rows repeat another row's message with a different intent. "
+            "Sort the golden file by text, and settle on one label for each message."
         )
-    return Result("passed", f"{len(golden):,} labels of {intents} intents.", share, MAX_CONTRADICTED)
-
-
-def _contradicted(golden: pd.DataFrame) -> list[str]:
-    """The ids of rows that give the same message, after the same turns, different intents."""
-    rows = golden[golden.group.duplicated(keep=False)]  # copies of a message share a group
-    intents = rows.groupby([rows.text.map(normalize), "context"]).intent.transform("nunique")
-    return list(rows.id[intents > 1])
+        return Result("failed", detail, share, MAX_CONTRADICTED)
+    return Result("passed", f"{rows:,} labels of {intents} intents.", share, MAX_CONTRADICTED)
 
 
 def history_volume(exchanges: int | None, released: Released, floor: float | bool) -> Result:

@@ -24,7 +24,7 @@ def run_gates(build: Build, thresholds: Thresholds, released: Released) -> dict[
     exchanges, judge = build.facts("conversations").get("exchanges"), build.facts("judge_validity")
     return {
         "no_leakage": data.no_leakage(build.optional("leakage")),
-        "valid_labels": data.valid_labels(golden),
+        "valid_labels": data.valid_labels(build.facts("golden_set")),
         "history_volume": data.history_volume(exchanges, released, settings.min_history_share),
         "min_intent_macro_f1": quality.floor(metrics, "intent_macro_f1", settings),
         "min_escalation_recall": quality.floor(metrics, "escalation_recall", settings),

@@ -19,7 +19,7 @@ def spearman(judge: Scores, human: Scores) -> float | None:
     """Rank correlation; undefined when either side gives everything the same score."""
     if _constant(judge) or _constant(human):
         return None
-    return float(np.corrcoef(rankdata(judge), rankdata(human))[0, 1])
+    return float(np.corrcoef(rankdata([judge, human], axis=1))[0, 1])
 
 
 def weighted_kappa(judge: Scores, human: Scores) -> float | None:

@@ -116,7 +116,7 @@ def _on_ratings(pairs: pd.DataFrame, rated: int, overall: pd.DataFrame) -> tuple
         so_far = f" So far it has {_figures(overall)}." if len(pairs) > 1 else ""
         return (
             None,
-            f"It needs {MIN_RATINGS} rated replies and has {rated}; rate more in `supportgate serve`.{so_far}",
+            f"It has {rated} of {MIN_RATINGS} rated replies; rate some in `supportgate serve`.{so_far}",
         )
     if len(pairs) < MIN_READABLE * rated:
         return False, f"Its verdicts were readable for only {len(pairs)} of {rated} rated replies."
