@@ -1,0 +1,74 @@
+"""The audit log of live decisions: one JSON Lines file for each brand and UTC day."""
+
+import json
+import logging
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.home.layout import Home
+
+Source = Literal["triage", "decide", "console"]
+DAY_FILES = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl"
+
+log = logging.getLogger(__name__)
+
+
+class AuditLog:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.failing: set[str] = set()  # brands whose last write failed
+
+    def record(self, brand: str, source: Source, decisions: Sequence[Mapping[str, Any]]) -> None:
+        """Append decisions. A full disk must not stop the answers, so it is reported, not raised."""
+        now = datetime.now(UTC)
+        lines = "".join(
+            json.dumps({"id": uuid.uuid4().hex[:16], "at": now.isoformat(), "source": source, **decision})
+            + "\n"
+            for decision in decisions
+        )
+        try:
+            with FileLock(self.home.lock_file(f"audit-{brand}")):
+                _append(self.home.audit_folder(brand) / f"{now.date()}.jsonl", lines.encode())
+            self.failing.discard(brand)
+        except OSError as error:
+            self.failing.add(brand)
+            log.error("%s: %d decisions are missing from the audit log: %s", brand, len(decisions), error)
+
+    def entries(self, brand: str) -> Iterator[dict[str, Any]]:
+        """Every whole entry, oldest first, without holding the log in memory."""
+        for path in sorted(self.home.audit_folder(brand).glob(DAY_FILES)):
+            with path.open("rb") as file:
+                for line in file:
+                    try:
+                        yield json.loads(line)
+                    except ValueError:
+                        continue  # cut short by a full disk, or still being written
+
+    def prune(self, today: date) -> None:
+        """Delete the days that are past each brand's retention."""
+        for brand in self.home.brand_names():
+            try:
+                days = self.home.brand(brand).settings.serve.audit_retention_days
+                oldest = today - timedelta(days=min(days, (today - date.min).days))
+                for path in self.home.audit_folder(brand).glob(DAY_FILES):
+                    if path.stem < oldest.isoformat():
+                        path.unlink(missing_ok=True)
+            except (InputError, OSError) as error:
+                # Unreadable settings may hide a longer retention than the default, so nothing is deleted.
+                log.warning("%s: the audit log was not pruned: %s", brand, error)
+
+
+def _append(path: Path, lines: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, 2)
+            if file.read(1) != b"\n":
+                file.write(b"\n")  # a line that was cut short must not swallow the next
+        file.write(lines)

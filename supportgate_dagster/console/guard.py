@@ -1,0 +1,131 @@
+"""What every request must pass before a route sees it: host, origin, token and size."""
+
+import hashlib
+import hmac
+import ipaddress
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+COOKIE = "supportgate_session"
+# Everything that holds a brand's data lives under these. The pages themselves are the same for everybody.
+PRIVATE_PATHS = ("/api/", "/console/", "/reports/")
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def session_of(token: str) -> str:
+    """What a signed-in browser keeps, so that it never stores the token itself."""
+    return hmac.new(token.encode(), b"console session", hashlib.sha256).hexdigest()
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    token: str | None
+    hosts: Collection[str]  # lower-case names, besides loopback and the address that was dialled
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        if refusal := self._refusal(request):
+            await refusal(scope, receive, send_with_headers)
+            return
+
+        # A chunked body declares no length, so it is counted as it arrives.
+        body, more = bytearray(), True
+        while more:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > MAX_BODY_BYTES:
+                await _too_large()(scope, receive, send_with_headers)
+                return
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self.app(scope, replay, send_with_headers)
+
+    def _refusal(self, request: Request) -> JSONResponse | None:
+        if not self._is_own_host(request):
+            return _refuse(403, "This server does not answer to that host name. Add it to SUPPORTGATE_HOSTS.")
+        if request.method not in ("GET", "HEAD") and not _is_own_origin(request):
+            return _refuse(403, "Writes from another origin are refused.")
+        if request.scope["path"].startswith(PRIVATE_PATHS) and not self._is_signed_in(request):
+            detail = "Send the server's token as `Authorization: Bearer TOKEN`."
+            return _refuse(401, detail, {"WWW-Authenticate": "Bearer"})
+        length = request.headers.get("content-length", "")
+        return _too_large() if length.isdecimal() and float(length) > MAX_BODY_BYTES else None
+
+    def _is_own_host(self, request: Request) -> bool:
+        """A page that points its own domain at this address still sends that domain as the host."""
+        try:
+            name = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        except ValueError:
+            return False
+        dialled = (request.scope.get("server") or (None,))[0]
+        return is_loopback(name) or name == dialled or name in self.hosts
+
+    def _is_signed_in(self, request: Request) -> bool:
+        if not self.token:
+            return True
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return same_secret(given.strip(), self.token)
+        return same_secret(request.cookies.get(COOKIE, ""), session_of(self.token))
+
+
+def _is_own_origin(request: Request) -> bool:
+    """Browsers name the page that sent a request. Other clients send neither header, and pass."""
+    host = request.headers["host"].lower()
+    origin = request.headers.get("origin")
+    if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+        return False
+    return request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+
+
+def _too_large() -> JSONResponse:
+    return _refuse(413, f"A request may hold {MAX_BODY_BYTES:,} bytes. Send fewer messages at a time.")
+
+
+def _refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status, headers)

@@ -1,0 +1,59 @@
+"""What other thresholds would do to the labelled messages, by the code that the assets run."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from supportgate_dagster.agent.calibrate import Resolved, resolve_policy
+from supportgate_dagster.agent.decisions import decide_all, mistakes, rule_counts
+from supportgate_dagster.console.agents import NotReadyError
+from supportgate_dagster.console.context import build_of
+from supportgate_dagster.evaluation.answers import AGENT, agent_answers
+from supportgate_dagster.evaluation.metrics import share
+from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.thresholds import PolicySettings
+
+
+@dataclass(frozen=True)
+class Lab:
+    golden: pd.DataFrame
+    predictions: pd.DataFrame | None
+    index_facts: dict[str, Any]
+    wrong_intent_is_unsafe: bool
+
+    @classmethod
+    def open(cls, brand: Brand) -> Self:
+        build = build_of(brand)
+        if not build.has("policy"):
+            raise NotReadyError(
+                f"{brand.name} has no agent yet. Name its intents and label some messages, "
+                f"then build one with `supportgate run {brand.name}`."
+            )
+        strict = brand.settings.agent.wrong_intent_is_unsafe
+        return cls(build.table("golden_set"), build.optional("predictions"), build.facts("vector_index"), strict)
+
+    def resolve(self, settings: PolicySettings) -> Resolved:
+        return resolve_policy(
+            settings, self.predictions, self.golden, self.index_facts, self.wrong_intent_is_unsafe
+        )
+
+    def preview(self, settings: PolicySettings, random_only: bool) -> dict[str, Any]:
+        resolved = self.resolve(settings)
+        # Moving a slider is choosing, and nothing may be chosen on calibration or test rows.
+        golden = self.golden[(self.golden.role == "train") & (self.golden.random | (not random_only))]
+        if self.predictions is None or not golden.id.isin(self.predictions.id).any():
+            return asdict(resolved) | {"outcome": None}
+        predictions = self.predictions[self.predictions.id.isin(golden.id)]
+        decisions = decide_all(resolved.policy, predictions, golden, self.wrong_intent_is_unsafe)
+        answers = agent_answers(predictions, decisions)
+        own = Outcomes.align(AGENT, golden, answers, self.wrong_intent_is_unsafe)
+        outcome = {
+            "messages": len(decisions),
+            "held_out": int((self.golden.role != "train").sum()),
+            **{metric: share(own, metric, own.decided)._asdict() for metric in ("auto_rate", "unsafe_rate")},
+            **mistakes(decisions, settings.missed_cost),
+            "rules": rule_counts(decisions).to_dict("records"),
+        }
+        return asdict(resolved) | {"outcome": outcome}

@@ -1,0 +1,43 @@
+"""Turns failures into `{"detail": a sentence}` with a fitting status."""
+
+from collections.abc import Callable
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from supportgate_dagster.console.agents import NotReadyError
+from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.labels.editing import ConflictError
+
+SHOWN_PROBLEMS = 5
+
+
+def explain_failures(app: FastAPI) -> None:
+    def refuse(kind: type[Exception], status: int, explain: Callable[..., str] = str) -> None:
+        async def handle(_request: Request, error: Exception) -> JSONResponse:
+            # Half of a surrogate pair, which JSON can carry, must not break the refusal that names it.
+            return JSONResponse({"detail": explain(error).encode(errors="replace").decode()}, status)
+
+        app.add_exception_handler(kind, handle)
+
+    refuse(NotReadyError, 409)
+    refuse(ConflictError, 409)
+    refuse(RequestValidationError, 422, _invalid)
+    refuse(InputError, 422)
+    refuse(SupportgateError, 503)
+    refuse(OSError, 503, lambda error: f"A file could not be read or written: {error}")
+    refuse(Exception, 500, _unexpected)
+
+
+def _invalid(error: RequestValidationError) -> str:
+    """Names the keys, and does not echo their values, which may be huge."""
+    return "; ".join(
+        f"{'.'.join(str(part)[:40] for part in problem['loc'][1:]) or 'body'}: "
+        + problem["msg"].removeprefix("Value error, ")
+        for problem in error.errors()[:SHOWN_PROBLEMS]
+    )
+
+
+def _unexpected(error: Exception) -> str:
+    return f"{type(error).__name__}; the server's log has more. `supportgate status` finds damaged files."

@@ -1,0 +1,1 @@
+"""The server's routes: the public API, and what each page of the console asks for."""

@@ -1,0 +1,143 @@
+"""The public API. It answers with a brand's release, and never with a build that the gates have not passed."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter, Depends, HTTPException
+from fastapi.security import HTTPBearer
+
+from supportgate_dagster.agent.agent import Agent, Answer
+from supportgate_dagster.agent.responder import Case
+from supportgate_dagster.agent.types import Assessment, Draft
+from supportgate_dagster.console import schemas
+from supportgate_dagster.console.agents import Loaded
+from supportgate_dagster.console.audit import Source
+from supportgate_dagster.console.context import Service, TheBrand, TheService
+from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.release.shelf import Shelf
+
+REFUSALS = {
+    401: "The server has a token, and the request lacks it.",
+    404: "No such brand.",
+    409: "The brand has no release.",
+    413: "The body is too large.",
+    422: "The body is not as described.",
+    503: "The release cannot be read.",
+}
+
+health_router = APIRouter(tags=["Server"])
+router = APIRouter(
+    prefix="/api/brands",
+    # The guard checks the token. This only puts it in the documentation.
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={code: {"model": schemas.Refusal, "description": text} for code, text in REFUSALS.items()},
+)
+
+
+@router.post("/{brand}/triage", tags=["Triage"])
+def triage(body: schemas.TriageRequest, brand: TheBrand, service: TheService) -> schemas.Triage:
+    """Classify, retrieve, draft and decide. The decision goes into the audit log."""
+    return _triage([body], brand.name, service)[0]
+
+
+@router.post("/{brand}/triage/batch", tags=["Triage"])
+def triage_batch(body: schemas.BatchRequest, brand: TheBrand, service: TheService) -> schemas.Batch:
+    """The same for several messages. A message's answer does not depend on its batch."""
+    return schemas.Batch(answers=_triage(body.messages, brand.name, service))
+
+
+@router.post("/{brand}/classify", tags=["Stages"])
+def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> schemas.Classified:
+    """The intent, its confidence, and the risk of answering without a person."""
+    release, case = service.agents.release(brand.name), Case(body.message())
+    release.agent.classify([case])
+    if (assessment := case.assessment) is None:
+        return schemas.Classified(error=case.error, release=release.id)
+    return schemas.Classified(
+        intent=assessment.intent,
+        confidence=assessment.confidence,
+        risk=assessment.risk,
+        probabilities=dict(zip(release.agent.assessor.intents, assessment.probabilities, strict=True)),
+        unclassifiable=assessment.unclassifiable,
+        error=assessment.error,
+        release=release.id,
+    )
+
+
+@router.post("/{brand}/retrieve", tags=["Stages"])
+def retrieve(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> schemas.Retrieved:
+    """The closest past exchanges. The search favours the message's intent, so it is classified first."""
+    release, case = service.agents.release(brand.name), Case(body.message())
+    release.agent.classify([case])
+    release.agent.retrieve([case])
+    evidence = [schemas.Exchange(**asdict(exchange)) for exchange in case.evidence]
+    return schemas.Retrieved(evidence=evidence, error=case.error, release=release.id)
+
+
+@router.post("/{brand}/draft", tags=["Stages"])
+def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> schemas.Drafted:
+    """A reply from the given intent and evidence. No rule has seen it: `decide` before you send it."""
+    release = service.agents.release(brand.name)
+    # Drafting reads nothing of an assessment but its intent.
+    assessment = Assessment(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
+    case = Case(body.message(), assessment, [exchange.evidence() for exchange in body.evidence])
+    release.agent.draft([case])
+    written = case.draft or Draft(None)
+    return schemas.Drafted(draft=written.text, cites=list(written.cites), error=case.error, release=release.id)
+
+
+@router.post("/{brand}/decide", tags=["Stages"])
+def decide(body: schemas.DecideRequest, brand: TheBrand, service: TheService) -> schemas.Triage:
+    """Run the guards and poll every rule on what the earlier stages gave. No model is called."""
+    release = service.agents.release(brand.name)
+    answers = release.agent.decide([given_case(release.agent, body)])
+    return schemas.Triage(**record(answers, release, brand.name, "decide", service)[0])
+
+
+@router.get("", tags=["Server"])
+def brands(service: TheService) -> list[schemas.BrandRelease]:
+    """Each brand, and the release that answers for it."""
+    found = []
+    for name in service.home.brand_names():
+        try:
+            found.append(schemas.BrandRelease(brand=name, release=Shelf(service.home, name).listing().current))
+        except SupportgateError as error:
+            found.append(schemas.BrandRelease(brand=name, release=None, error=str(error)))
+    return found
+
+
+@health_router.get("/health")
+async def health(service: TheService) -> schemas.Health:
+    """Needs no token, and answers at once however busy the models are."""
+    return schemas.Health(status="degraded" if service.audit.failing else "ok")
+
+
+def given_case(agent: Agent, body: schemas.DecideRequest) -> Case:
+    intent = _known_intent(agent, body.intent)
+    assessment = Assessment(intent, body.confidence, body.risk, (), body.unclassifiable)
+    evidence = [exchange.evidence() for exchange in body.evidence]
+    return Case(body.message(), assessment, evidence, Draft(body.draft), body.error)
+
+
+def record(
+    answers: Sequence[Answer], loaded: Loaded, brand: str, source: Source, service: Service
+) -> list[dict[str, Any]]:
+    """The answers as JSON, once they are in the audit log."""
+    lines = [answer.to_json() | {loaded.source: loaded.id} for answer in answers]
+    contexts = [[asdict(turn) for turn in answer.workup.message.context] for answer in answers]
+    entries = [line | {"context": context} for line, context in zip(lines, contexts, strict=True)]
+    service.audit.record(brand, source, entries)
+    return lines
+
+
+def _triage(requests: Sequence[schemas.TriageRequest], brand: str, service: Service) -> list[schemas.Triage]:
+    release = service.agents.release(brand)
+    answers = release.agent.answer([each.message() for each in requests], [each.draft for each in requests])
+    return [schemas.Triage(**line) for line in record(answers, release, brand, "triage", service)]
+
+
+def _known_intent(agent: Agent, intent: str) -> str:
+    if intent not in agent.responder.taxonomy:
+        raise HTTPException(422, f"intent: choose one of {', '.join(sorted(agent.responder.taxonomy))}.")
+    return intent

@@ -1,0 +1,131 @@
+"""The bodies of the public API, which are also its OpenAPI documentation."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Message, Turn
+
+MAX_BATCH = 200
+MAX_TURNS = 200
+MAX_EVIDENCE = 20
+
+Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")
+]
+
+
+class Body(BaseModel):
+    """A misspelt key is refused: dropped silently, a `draft` would go unchecked."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class EarlierTurn(Body):
+    role: Literal["customer", "agent"]
+    text: Text
+
+
+class Exchange(Body):
+    """A past message and the brand's reply to it."""
+
+    conversation_id: Text
+    text: str
+    reply: str
+    similarity: float
+
+    def evidence(self) -> Evidence:
+        return Evidence(self.conversation_id, self.text, self.reply, self.similarity)
+
+
+class MessageRequest(Body):
+    text: Text = Field(examples=["I was charged twice this month."])
+    context: list[EarlierTurn] | None = Field(
+        None, max_length=MAX_TURNS, description="The earlier turns, oldest first.", examples=[[]]
+    )
+
+    def message(self) -> Message:
+        return Message(self.text, tuple(Turn(turn.role, turn.text) for turn in self.context or ()))
+
+
+class TriageRequest(MessageRequest):
+    draft: Text | None = Field(None, description="Checked instead of written.", examples=[None])
+
+
+class BatchRequest(Body):
+    messages: list[TriageRequest] = Field(max_length=MAX_BATCH)
+
+
+class DraftRequest(MessageRequest):
+    intent: Text
+    evidence: list[Exchange] = Field(max_length=MAX_EVIDENCE)
+
+
+class DecideRequest(TriageRequest):
+    intent: Text
+    confidence: Probability
+    risk: Probability
+    evidence: list[Exchange] = Field([], max_length=MAX_EVIDENCE)
+    unclassifiable: Text | None = Field(None, description="As `classify` gave it.", examples=[None])
+    error: Text | None = Field(None, description="An earlier stage's failure.", examples=[None])
+
+
+class Answered(BaseModel):
+    error: str | None = Field(description="Why a stage failed, if one did.")
+    release: str = Field(description="The id of the release that answered.")
+
+
+class Triage(Answered):
+    """The line that `supportgate triage` prints, and the release."""
+
+    model_config = ConfigDict(extra="allow")
+
+    text: str
+    intent: str | None
+    confidence: float | None = Field(description="The probability that the intent is right.")
+    risk: float | None = Field(description="The probability that sending would be unsafe.")
+    evidence: list[Exchange]
+    draft: str | None
+    cites: list[str] = Field(description="The conversations that the draft rests on.")
+    escalate: bool = Field(description="Send the draft only if this is false. Always true in shadow mode.")
+    would_send: bool = Field(description="What the rules said, also in shadow mode.")
+    rule: str | None = Field(description="The gravest rule that fired.")
+    fired: list[str]
+
+
+class Batch(BaseModel):
+    answers: list[Triage] = Field(description="In the order of the messages, all from one release.")
+
+
+class Classified(Answered):
+    intent: str | None = None
+    confidence: float | None = None
+    risk: float | None = None
+    probabilities: dict[str, float] = {}
+    unclassifiable: str | None = None
+
+
+class Retrieved(Answered):
+    evidence: list[Exchange]
+
+
+class Drafted(Answered):
+    draft: str | None
+    cites: list[str]
+
+
+class Health(BaseModel):
+    status: Literal["ok", "degraded"] = Field(description="Degraded: an audit log cannot be written.")
+
+
+class BrandRelease(BaseModel):
+    brand: str
+    release: str | None
+    error: str | None = None
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="What is wrong, and how to mend it.")

@@ -1,0 +1,114 @@
+// Try it: one message through classify, retrieve, draft and decide.
+import { decimal, fill, h, percent } from "../dom.js";
+import { badge, barRow, bubble, button, card, field, heading, lamps, notice, select, statusLine } from "../parts.js";
+import { scorecardText } from "./overview.js";
+
+const stage = (number, title, milliseconds, ...body) =>
+  h(
+    `section.card.stage.stage-${number}`,
+    h("div.row.spread", h("h2", h("span.number", number), title), milliseconds != null && h("small", `${Math.round(milliseconds)} ms`)),
+    body,
+  );
+
+function classified({ answer, likely, milliseconds }) {
+  return stage(
+    1,
+    "Classify",
+    milliseconds.classify,
+    h("p.big", answer.intent ?? "No intent"),
+    h("p.muted", `${percent(answer.confidence)} confident; ${percent(answer.risk)} risk that an automatic answer is unsafe.`),
+    h("div.bars", likely.map(([intent, probability]) => barRow(intent, probability, percent(probability)))),
+  );
+}
+
+function retrieved({ answer, cites, milliseconds, replies }) {
+  const exchange = ({ conversation_id, text, reply, similarity }) =>
+    h(
+      "li",
+      h(
+        "div.row.spread",
+        h("small", `Conversation ${conversation_id} · similarity ${decimal(similarity)}`),
+        cites.includes(conversation_id) && badge("Cited", "good"),
+      ),
+      h("div.conversation", bubble("customer", text), bubble("agent", reply)),
+    );
+  const nothing = replies ? "No past exchange was found." : "This brand has no history, so the agent only routes.";
+  const found = answer.evidence.length ? h("ol.exchanges", answer.evidence.map(exchange)) : h("p.muted", nothing);
+  return stage(2, "Retrieve", replies ? milliseconds.retrieve : null, found);
+}
+
+function drafted({ answer, cites, milliseconds, replies }) {
+  const draft = answer.draft
+    ? [bubble("agent", answer.draft, "Draft", ".current"), cites.length > 0 && h("small", `Cites conversation ${cites.join(", ")}`)]
+    : h("p.muted", replies ? "The agent has no draft to offer." : "There are no past replies to draft from.");
+  return stage(3, "Draft", replies ? milliseconds.draft : null, draft);
+}
+
+function turnEditor({ role, text }) {
+  const row = h(
+    "div.turn",
+    select([["customer", "Customer"], ["agent", "Agent"]], { value: role, "aria-label": "Who spoke" }),
+    h("textarea", { rows: 1, value: text, "aria-label": "Earlier turn" }),
+    button("Remove", () => row.remove(), ".link"),
+  );
+  return row;
+}
+
+export async function tryIt({ brand, api }) {
+  const { source, id, samples, scorecard } = await api.get("try");
+  const status = statusLine();
+  const result = h("div.stack");
+  const turns = h("div.turns");
+  const text = h("textarea", { rows: 3, maxlength: 20000, required: true, autofocus: true, dir: "auto" });
+  const submit = h("button.primary", "Triage");
+
+  async function triage(event) {
+    event.preventDefault();
+    const context = [...turns.children].map(({ children: [role, said] }) => ({ role: role.value, text: said.value }));
+    submit.disabled = true;
+    status.say("Working. The first answer also loads the models.");
+    fill(result);
+    await status.run(async () => {
+      const trace = await api.post("try", { text: text.value, context });
+      status.say();
+      fill(
+        result,
+        h("div.stages", classified(trace), retrieved(trace), drafted(trace), stage(4, "Decide", null, lamps(trace.decision))),
+        h("small", `Answered by ${trace.source} ${trace.id}.`),
+      );
+    });
+    submit.disabled = false;
+  }
+
+  function pick(sample) {
+    text.value = sample.text;
+    fill(turns, sample.context.map(turnEditor));
+    form.requestSubmit();
+  }
+
+  const form = h(
+    "form.card",
+    { onsubmit: triage, onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit() },
+    turns,
+    field("Customer's message", text),
+    h(
+      "div.row",
+      submit,
+      button("Add an earlier turn", () => turns.append(turnEditor({ role: turns.children.length % 2 ? "agent" : "customer", text: "" }))),
+      h("small.keys", h("kbd", "Ctrl"), " + ", h("kbd", "Enter")),
+    ),
+    samples.length > 0 && [
+      h("small", "Or pick a labelled message. The agent may have learned from it, so a new one is a fairer test."),
+      h("div.samples", samples.map((sample) => button(sample.text, () => pick(sample), ".sample"))),
+    ],
+  );
+  return [
+    heading("Try it", "See what the agent would do with a message, stage by stage.", source === "release" ? badge(`Release ${id}`) : badge("Candidate", "warn")),
+    source === "candidate" &&
+      notice(`${brand} has no release, so the latest build answers here, whatever its gates said. The API waits for a release.`, "warn"),
+    form,
+    status.element,
+    result,
+    scorecard && card(null, h("details", h("summary", "Scorecard of the latest run"), scorecardText(scorecard))),
+  ];
+}

@@ -1,0 +1,103 @@
+// The pieces that several pages share.
+import { capital, fill, h, words } from "./dom.js";
+
+/** The product's own sentences mark commands with backticks. Never use this for a customer's text. */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
+export const heading = (title, lead, ...aside) =>
+  h("div.heading", h("div", h("h1", title), lead && h("p.lead", prose(lead))), h("div.row", aside));
+
+export const card = (title, ...body) => h("section.card", title && h("h2", title), body);
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
+export const notice = (text, tone = "info") => h(`p.notice.${tone}`, prose(text));
+export const key = (name) => h("kbd", { "aria-hidden": "true" }, name);
+export const button = (label, onclick, kind = "") => h(`button${kind}`, { type: "button", onclick }, label);
+export const empty = (title, text, ...actions) =>
+  h("section.card.empty", h("h2", title), h("p", prose(text)), h("div.row", actions));
+
+export const field = (label, control, hint) =>
+  h("div.field", h("label", h("span", label), control), hint && h("small", hint));
+
+export const checkbox = (label, attributes) =>
+  h("label.check", h("input", { type: "checkbox", ...attributes }), label);
+
+export const select = (options, attributes) =>
+  h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
+
+export function bar(share, tone = "plain") {
+  const filled = h(`span.${tone}`);
+  filled.style.width = `${Math.max(0, Math.min(1, share ?? 0)) * 100}%`;
+  return h("span.bar", { "aria-hidden": "true" }, filled);
+}
+
+export const barRow = (label, share, figure, tone) =>
+  h("div.bar-row", h("span", label), bar(share, tone), h("b", figure));
+
+export const stat = (label, value, note) => h("div.stat", h("span", label), h("b", value), h("small", note));
+
+export const bubble = (role, text, caption = capital(role), kind = "") =>
+  h(`div.bubble.${role === "agent" ? "agent" : "customer"}${kind}`, h("small", caption), h("p", { dir: "auto" }, text));
+
+export const conversation = ({ text, context }) =>
+  h(
+    "div.conversation",
+    context.map((turn) => bubble(turn.role, turn.text, `${capital(turn.role)}, earlier`, ".earlier")),
+    bubble("customer", text, "Customer", ".current"),
+  );
+
+/** The decision in a sentence, then a lamp for every rule. */
+export function lamps({ escalate, send, rule, rules }) {
+  const [tone, title, why] = escalate
+    ? ["bad", "Hand to a person", `Decided by: ${words(rule)}`]
+    : send
+      ? ["good", "Answer without a person", "Every rule says go."]
+      : ["warn", "Cleared, but not sent", "Every rule says go; shadow mode sends nothing."];
+  const lamp = ({ name, state, meaning, detail }) =>
+    h(
+      `li.lamp.${state}`,
+      { "data-rule": name },
+      h("span.light", state),
+      h("div", h("b", capital(words(name))), h("small", detail || meaning)),
+    );
+  return [h(`div.outcome.${tone}`, h("b", title), h("span", why)), h("ul.lamps", rules.map(lamp))];
+}
+
+/** A line that screen readers announce. `run` shows what went wrong in it, and says whether all went well. */
+export function statusLine() {
+  const element = h("div.status", { role: "status" });
+  const say = (text, tone) => fill(element, text ? notice(text, tone) : null);
+  const run = async (work) => {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      say(error.message, "bad");
+      return false;
+    }
+  };
+  return { element, say, run };
+}
+
+/** Asks once for the name that is saved with a person's work, then shows `page(name, changeName)`. */
+export async function withName(title, lead, page) {
+  const name = localStorage.getItem("name");
+  const reload = () => window.dispatchEvent(new Event("hashchange"));
+  if (name) {
+    const change = () => {
+      localStorage.removeItem("name");
+      reload();
+    };
+    return page(name, h("span.muted", `Working as ${name} `, button("Change", change, ".link")));
+  }
+  const input = h("input", { required: true, maxlength: 80, pattern: ".*\\S.*", autocomplete: "name", autofocus: true });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    localStorage.setItem("name", input.value.trim());
+    reload();
+  };
+  const hint = "It is saved with each answer, so that agreement between people can be measured.";
+  return [
+    heading(title, lead),
+    h("form.card.narrow", { onsubmit }, field("Your name", input, hint), h("button.primary", "Start")),
+  ];
+}
