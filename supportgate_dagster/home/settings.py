@@ -1,7 +1,7 @@
 """The keys of `brand.toml`. A change here can cause retraining; `thresholds.toml` never does."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
@@ -98,6 +98,8 @@ class SampleSettings(Section):
 
 class DiagnosisSettings(Section):
     calls: str | None = None  # a call export: absolute, or relative to the brand's folder
+    causes: Literal["auto", "fixed", "free_text"] = "auto"  # "auto": fixed where most causes recur
+    sure_accuracy: float = Field(0.9, gt=0, lt=1)  # how often the stopping rule must be right when it speaks
 
 
 class ServeSettings(Section):
