@@ -54,7 +54,7 @@ def sections(build: Build) -> list[Section]:
         found += [_traffic(build, metrics), _gates(build.table("gates"))]
     else:
         found += [_built_so_far(build), _next_steps(build)]
-    if diagnosis := build.facts("diagnosis_gate"):
+    if diagnosis := _diagnosis(build):
         found.append(Section(f"Early diagnosis: {diagnosis['verdict']}", sentences=[diagnosis["detail"]]))
     found.append(_caveats(build))
     return [section for section in found if section.rows or section.sentences]
@@ -166,7 +166,7 @@ def _built_so_far(build: Build) -> Section:
         sentences.append(f"{len(clusters)} clusters of opening messages.")
     if (sample := build.optional("golden_set", "to_label")) is not None and len(sample):
         sentences.append(f"{len(sample):,} messages to label.")
-    if build.has("candidate"):
+    if build.has("policy"):
         sentences.append("An agent that has not been measured.")
     return Section("Built so far", sentences=sentences)
 
@@ -180,7 +180,7 @@ def _next_steps(build: Build) -> Section:
         steps.append(
             f"Name the intents: edit the proposal in {proposal} and save it as brands/{brand}/intents.toml."
         )
-    if build.has("candidate"):
+    if build.has("policy"):
         steps.append(f'Try it: `supportgate triage {brand} "a message" --candidate`.')
     if (sample := build.optional("golden_set", "to_label")) is not None and len(sample):
         steps.append(
@@ -190,7 +190,7 @@ def _next_steps(build: Build) -> Section:
         )
     elif build.has("taxonomy"):
         steps.append(f"Write brands/{brand}/golden.csv, with the columns text and intent.")
-    elif not steps and not build.has("diagnosis_gate"):
+    elif not steps and not _diagnosis(build):
         steps.append(
             f"Name a history file in brands/{brand}/brand.toml, or add intents.toml or golden.csv beside it."
         )
@@ -220,3 +220,8 @@ def _mark(metrics: pd.DataFrame, system: str, metric: str) -> str:
     """A star on the scores of a judge that is not shown valid."""
     notes = metrics.note[(metrics.system == system) & (metrics.metric == metric)]
     return "*" if metric == "reply_score" and (notes != "").any() else ""
+
+
+def _diagnosis(build: Build) -> dict[str, str]:
+    declared = build.parents is None or "diagnosis_gate" in build.parents
+    return build.facts("diagnosis_gate") if declared else {}
