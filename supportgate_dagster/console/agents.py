@@ -2,18 +2,15 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.errors import InputError, SupportgateError
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.release.bundle import Bundle, candidate_bundle
+from supportgate_dagster.release.bundle import candidate_bundle
 from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.storage.build import Build
-
-Source = Literal["release", "candidate"]
 
 
 class NotReadyError(InputError):
@@ -22,7 +19,7 @@ class NotReadyError(InputError):
 
 @dataclass(frozen=True)
 class Loaded:
-    source: Source
+    source: Literal["release", "candidate"]
     id: str
     agent: Agent
 
@@ -30,24 +27,37 @@ class Loaded:
 class Agents:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._loaded: dict[tuple[str, Source], Loaded] = {}
+        self._releases: dict[str, Loaded] = {}
+        self._candidates: dict[str, tuple[str | None, Loaded]] = {}  # with the folder that it was read from
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def release(self, brand: str) -> Loaded:
-        shelf, held = Shelf(self._home, brand), self._loaded.get((brand, "release"))
+        shelf, held = Shelf(self._home, brand), self._releases.get(brand)
         try:
             current = shelf.listing().current
-        except (SupportgateError, OSError):
+        except Exception:  # a bucket's client has errors of its own
             if held is None:
                 raise
             return held  # nothing that can be read says that it was replaced
         if held and held.id == current:
             return held
+        del held  # or each waiting request would keep the old agent in memory beside the new one
+        with self._loading[brand]:
+            return self._load_release(shelf)
+
+    def _load_release(self, shelf: Shelf) -> Loaded:
+        brand = shelf.brand
         if (bundle := shelf.current()) is None:
             raise NotReadyError(
                 f"{brand} has no release. `supportgate run {brand}` makes one once its gates pass."
             )
-        return self._load(brand, "release", bundle, lambda: shelf.damage(bundle.id))
+        if brand not in self._releases or self._releases[brand].id != bundle.id:
+            # The old one may have been rolled back for a reason, so it does not stand in for a damaged one.
+            self._releases.pop(brand, None)
+            self._candidates.pop(brand, None)
+            _refuse_damage(shelf.damage(bundle.id), "release", brand)
+            self._releases[brand] = Loaded("release", bundle.id, bundle.agent())
+        return self._releases[brand]
 
     def candidate(self, brand: str) -> Loaded:
         build = Build(self._home.build_folder(brand))
@@ -56,7 +66,16 @@ class Agents:
                 f"{brand} has no agent yet. Name its intents or label some messages, "
                 f"then build one with `supportgate run {brand}`."
             )
-        return self._load(brand, "candidate", candidate_bundle(self._home, brand), lambda: build.damage(manifest))
+        # A released candidate borrows the release's agent. Never the reverse: a run replaces a build's files.
+        if Shelf(self._home, brand).listing().current == manifest.facts["id"]:
+            return self.release(brand)
+        bundle = candidate_bundle(self._home, brand)
+        with self._loading[brand]:
+            if brand not in self._candidates or self._candidates[brand][0] != manifest.folder:
+                self._candidates.pop(brand, None)
+                _refuse_damage(build.damage(manifest), "candidate", brand)
+                self._candidates[brand] = manifest.folder, Loaded("candidate", bundle.id, bundle.agent())
+            return self._candidates[brand][1]
 
     def release_or_candidate(self, brand: str) -> Loaded:
         try:
@@ -64,17 +83,9 @@ class Agents:
         except NotReadyError:
             return self.candidate(brand)
 
-    def _load(self, brand: str, source: Source, bundle: Bundle, damage: Callable[[], str | None]) -> Loaded:
-        with self._loading[brand]:
-            held = (self._loaded.get((brand, kind)) for kind in ("release", "candidate"))
-            # A release is a copy of a candidate, so the two usually share one agent and its memory.
-            agent = next((loaded.agent for loaded in held if loaded and loaded.id == bundle.id), None)
-            if agent is None:
-                self._loaded.pop((brand, source), None)
-                if problem := damage():
-                    raise SupportgateError(
-                        f"In the {source} of {brand}, {problem}. Rebuild it with `supportgate run {brand}`."
-                    )
-                agent = bundle.agent()
-            loaded = self._loaded[brand, source] = Loaded(source, bundle.id, agent)
-            return loaded
+
+def _refuse_damage(damage: str | None, source: str, brand: str) -> None:
+    if damage:
+        raise SupportgateError(
+            f"In the {source} of {brand}, {damage}. Rebuild it with `supportgate run {brand}`."
+        )

@@ -1,9 +1,13 @@
 """The audit log of live decisions: one JSON Lines file for each brand and UTC day."""
 
+import heapq
 import json
 import logging
-import uuid
+import re
+import secrets
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +19,7 @@ from supportgate_dagster.home.layout import Home
 
 Source = Literal["triage", "decide", "console"]
 DAY_FILES = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl"
+TRAFFIC = re.compile(rb'\{"id": "\w+", "at": "[^"]+", "source": "triage"')
 
 log = logging.getLogger(__name__)
 
@@ -23,32 +28,39 @@ class AuditLog:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.failing: set[str] = set()  # brands whose last write failed
+        self._writing = threading.Lock()  # threads queue here, since a file lock is waited for by polling
 
     def record(self, brand: str, source: Source, decisions: Sequence[Mapping[str, Any]]) -> None:
         """Append decisions. A full disk must not stop the answers, so it is reported, not raised."""
         now = datetime.now(UTC)
         lines = "".join(
-            json.dumps({"id": uuid.uuid4().hex[:16], "at": now.isoformat(), "source": source, **decision})
+            json.dumps({"id": secrets.token_hex(8), "at": now.isoformat(), "source": source, **decision})
             + "\n"
             for decision in decisions
         )
         try:
-            with FileLock(self.home.lock_file(f"audit-{brand}")):
+            with self._writing, FileLock(self.home.lock_file(f"audit-{brand}")):
                 _append(self.home.audit_folder(brand) / f"{now.date()}.jsonl", lines.encode())
             self.failing.discard(brand)
         except OSError as error:
             self.failing.add(brand)
             log.error("%s: %d decisions are missing from the audit log: %s", brand, len(decisions), error)
 
-    def entries(self, brand: str) -> Iterator[dict[str, Any]]:
-        """Every whole entry, oldest first, without holding the log in memory."""
-        for path in sorted(self.home.audit_folder(brand).glob(DAY_FILES)):
+    def draw(self, brand: str, size: int) -> list[dict[str, Any]]:
+        """A uniform sample of what the triage routes were sent, which new traffic hardly changes.
+
+        A line starts with its random id, so the smallest lines are such a sample, and only they are parsed.
+        """
+        entries = []
+        for line in heapq.nsmallest(size, filter(TRAFFIC.match, self._lines(brand))):
+            with suppress(ValueError):  # cut short by a full disk, or still being written
+                entries.append(json.loads(line))
+        return entries
+
+    def _lines(self, brand: str) -> Iterator[bytes]:
+        for path in self.home.audit_folder(brand).glob(DAY_FILES):
             with path.open("rb") as file:
-                for line in file:
-                    try:
-                        yield json.loads(line)
-                    except ValueError:
-                        continue  # cut short by a full disk, or still being written
+                yield from file
 
     def prune(self, today: date) -> None:
         """Delete the days that are past each brand's retention."""
@@ -65,7 +77,7 @@ class AuditLog:
 
 
 def _append(path: Path, lines: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with path.open("a+b") as file:
         if file.tell():
             file.seek(-1, 2)

@@ -1,19 +1,16 @@
 """What there is to label, in the order in which it is handed out."""
 
-import hashlib
-import heapq
-import json
-from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import build_of
-from supportgate_dagster.history.text import normalize
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.hashing import shuffled
 from supportgate_dagster.labels.log import read_log, standing
+from supportgate_dagster.messages import Turn, dump_context
 
 Queue = Literal["sample", "second", "reread", "live"]
 
@@ -24,23 +21,23 @@ LIVE_DRAW = 200
 
 
 def waiting(queue: Queue, brand: Brand, person: str, audit: AuditLog) -> pd.DataFrame:
-    """The queue as it stands in the files now, so that it moves on without a run."""
+    """The queue as it stands in the files now, so that it moves on without a run.
+
+    It is shuffled: position tells nothing of why a row is in it, and stopping early biases nothing.
+    """
     match queue:
         case "sample":
-            rows = _sample(brand)
+            return _shuffled(_sample(brand), queue)
         case "second":
-            rows = _second(brand, person)
+            return _shuffled(_second(brand, person), queue)
         case "reread":
-            rows = _reread(brand)
+            return _shuffled(_reread(brand), queue)
         case "live":
-            rows = _live(brand, audit)
-    # In a shuffled queue, position tells nothing of why a row is in it, and stopping early biases nothing.
-    return rows[COLUMNS].sort_values("id", key=lambda ids: ids.map(lambda id_: lot(queue, id_)))
+            return _live(brand, audit)
 
 
-def lot(draw: str, id_: str) -> str:
-    """An item's place in a random order that is the same on every request."""
-    return hashlib.sha256(f"{draw}\n{id_}".encode()).hexdigest()
+def _shuffled(rows: pd.DataFrame, draw: str) -> pd.DataFrame:
+    return rows[COLUMNS].iloc[shuffled(rows.id.tolist(), draw)]
 
 
 def _sample(brand: Brand) -> pd.DataFrame:
@@ -61,33 +58,39 @@ def _second(brand: Brand, person: str) -> pd.DataFrame:
 
 
 def _reread(brand: Brand) -> pd.DataFrame:
-    audit, labelled = build_of(brand).optional("label_audit"), _labelled(brand)
-    if audit is None:
+    build, labelled = build_of(brand), _labelled(brand)
+    if (manifest := build.manifest("label_audit")) is None:
         return labelled[:0]
+    reread = [entry for entry in standing(read_log(brand.folder)) if entry.action == "reread"]
+    # Each audit starts a round, so that its new suspects come among new random rows.
+    audit = build.table("label_audit")
+    audit = audit[~audit.id.isin([entry.id for entry in reread if entry.at < manifest.built_at])]
     # Mending only the held-out labels that the model disagrees with would flatter it, so those rows
     # come by the random draw alone, which knows nothing of suspicion.
-    suspects = set(audit.id[audit.suspect & (audit.role == "train")])
+    suspects = audit.id[audit.suspect & (audit.role == "train")]
     extra = max(len(suspects) // SUSPECTS_A_RANDOM_ROW, MIN_RANDOM_ROWS)
-    drawn = heapq.nsmallest(extra, audit.id, key=lambda id_: lot("random reread", id_))
-    done = {entry.id for entry in standing(read_log(brand.folder)) if entry.action == "reread"}
-    return _with_context(brand, labelled[labelled.id.isin({*suspects, *drawn} - done)])
+    drawn = audit.id.iloc[shuffled(audit.id.tolist(), "random reread")[:extra]]
+    due = {*suspects, *drawn} - {entry.id for entry in reread}
+    return _with_context(brand, labelled[labelled.id.isin(due)])
 
 
 def _live(brand: Brand, audit: AuditLog) -> pd.DataFrame:
-    """Only what the triage API was sent is traffic: messages typed into the console are not."""
-    labelled = _labelled(brand)
-    known = set(labelled.text.map(normalize))
-    traffic = (entry for entry in audit.entries(brand.name) if entry.get("source") == "triage")
-    drawn = heapq.nsmallest(LIVE_DRAW + len(labelled), traffic, key=lambda entry: lot("live", f"live-{entry['id']}"))
+    """A message that customers repeat is drawn as often as they send it, or the draw would not be traffic."""
+    done = _labelled(brand).id
+    entries = audit.draw(brand.name, LIVE_DRAW + int(done.str.startswith("live-").sum()))
     rows = pd.DataFrame(
         [
-            (f"live-{entry['id']}", None, entry["text"], json.dumps(entry["context"], ensure_ascii=False), NATURAL)
-            for entry in drawn
-            if entry["text"].strip() and normalize(entry["text"]) not in known
+            (f"live-{entry['id']}", None, entry["text"], _context(entry), NATURAL)
+            for entry in entries
+            if entry["text"].strip()
         ],
         columns=COLUMNS,
     )
-    return rows[~rows.id.isin(labelled.id)][:LIVE_DRAW]
+    return rows[~rows.id.isin(done)]
+
+
+def _context(entry: dict[str, Any]) -> str:
+    return dump_context(Turn(**turn) for turn in entry["context"])
 
 
 def _labelled(brand: Brand) -> pd.DataFrame:
@@ -96,7 +99,8 @@ def _labelled(brand: Brand) -> pd.DataFrame:
 
 def _with_context(brand: Brand, rows: pd.DataFrame) -> pd.DataFrame:
     """Where the file gives no earlier turns, the last run may have found them in the history."""
-    build = build_of(brand)
-    tables: Iterable[pd.DataFrame | None] = (build.optional("golden_set", part) for part in (None, "to_label"))
-    found = {id_: turns for table in tables if table is not None for id_, turns in zip(table.id, table.context, strict=True)}
+    found: dict[str, str] = {}
+    for part in (None, "to_label"):
+        if (table := build_of(brand).optional("golden_set", part)) is not None:
+            found.update(zip(table.id.tolist(), table.context.tolist(), strict=True))
     return rows.assign(context=rows.context.fillna(rows.id.map(found).astype("string")).fillna("[]"))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pyarrow import ArrowException
 
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.errors import InputError, SupportgateError
@@ -27,13 +28,17 @@ def explain_failures(app: FastAPI) -> None:
     refuse(InputError, 422)
     refuse(SupportgateError, 503)
     refuse(OSError, 503, lambda error: f"A file could not be read or written: {error}")
+    refuse(ArrowException, 503, lambda _: "A built table is damaged. `supportgate run` rebuilds it.")
     refuse(Exception, 500, _unexpected)
 
 
 def _invalid(error: RequestValidationError) -> str:
     """Names the keys, and does not echo their values, which may be huge."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid" or first["loc"] == ("body",):
+        return "Send one JSON object as the body, with `Content-Type: application/json`."
     return "; ".join(
-        f"{'.'.join(str(part)[:40] for part in problem['loc'][1:]) or 'body'}: "
+        f"{'.'.join(str(part)[:40] for part in problem['loc'][1:])}: "
         + problem["msg"].removeprefix("Value error, ")
         for problem in error.errors()[:SHOWN_PROBLEMS]
     )

@@ -4,14 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from supportgate_dagster.agent.requests import MAX_CONTEXT_TURNS
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Message, Turn
 
 MAX_BATCH = 200
-MAX_TURNS = 200
 MAX_EVIDENCE = 20
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
+# The history's texts may be of any length. With a constraint, half of a surrogate pair is refused.
+Quoted = Annotated[str, Field(min_length=0)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")
@@ -33,8 +35,8 @@ class Exchange(Body):
     """A past message and the brand's reply to it."""
 
     conversation_id: Text
-    text: str
-    reply: str
+    text: Quoted
+    reply: Quoted
     similarity: float
 
     def evidence(self) -> Evidence:
@@ -44,7 +46,7 @@ class Exchange(Body):
 class MessageRequest(Body):
     text: Text = Field(examples=["I was charged twice this month."])
     context: list[EarlierTurn] | None = Field(
-        None, max_length=MAX_TURNS, description="The earlier turns, oldest first.", examples=[[]]
+        None, max_length=MAX_CONTEXT_TURNS, description="The earlier turns, oldest first.", examples=[[]]
     )
 
     def message(self) -> Message:

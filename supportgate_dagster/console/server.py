@@ -52,7 +52,7 @@ def create_app(home: Home, token: str | None = None, hosts: Collection[str] = ()
         lifespan=lifespan,
     )
     app.state.service = service
-    app.add_middleware(Guard, token=token, hosts={name.lower() for name in hosts})
+    app.add_middleware(Guard, token=token, hosts={name.lower() for name in hosts if name})
     explain_failures(app)
     app.include_router(api.router)
     app.include_router(api.health_router)
@@ -70,7 +70,8 @@ def serve(home: Home, host: str, port: int) -> None:
     if not is_loopback(host) and len(token or "") < MIN_TOKEN_CHARS:
         raise InputError(
             f"Other machines can reach {host or 'every address'}, so the server needs a token. "
-            f"Set SUPPORTGATE_TOKEN to a secret of at least {MIN_TOKEN_CHARS} characters, or serve on 127.0.0.1."
+            f"Set SUPPORTGATE_TOKEN to a secret of {MIN_TOKEN_CHARS} or more characters, "
+            "or serve on 127.0.0.1."
         )
     hosts = [host, *os.environ.get("SUPPORTGATE_HOSTS", "").replace(",", " ").split()]
     # No access log: the audit log has the decisions.
@@ -85,7 +86,9 @@ def serve(home: Home, host: str, port: int) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port.") from error
     # Otherwise each small answer on a kept connection waits 40 ms for the acknowledgement of its headers.

@@ -41,9 +41,9 @@ def save_label(
     entry = Entry(id=id_, action=action, earlier=earlier or Label(), **label.model_dump())
     with logged(brand.folder, entry):
         if earlier is None:
-            _sheet(brand).write({"id": id_, **message, **label.model_dump()})
+            _sheet(brand).append([{"id": id_, **message, **label.model_dump()}])
         else:
-            _sheet(brand).write(label.model_dump(), _rows_of(brand, id_))
+            _sheet(brand).update(_rows_of(brand, id_), label.model_dump())
     return entry
 
 
@@ -73,7 +73,7 @@ def undo(brand: Brand, entry_id: str, name: str) -> Entry:
     )
     with logged(brand.folder, entry):
         if done.action != "second":
-            _sheet(brand).write(restored.model_dump(), _rows_of(brand, done.id))
+            _sheet(brand).update(_rows_of(brand, done.id), restored.model_dump())
     return entry
 
 

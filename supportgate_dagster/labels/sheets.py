@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import re
-import shutil
 import zipfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +14,10 @@ from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.headers import Header, best_header, column_names, csv_header
 from supportgate_dagster.files.spreadsheet import protect
 from supportgate_dagster.files.tables import read_table
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.home.editing import replace_file
 
 Cell = str | int | bool | None
+Cells = Mapping[str, Cell]
 # Control characters that a workbook cannot hold, and that make a text file look like another encoding.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -29,37 +29,32 @@ class Sheet:
     aliases: Mapping[str, str]
     check: Callable[[Path], object]  # the file's reader, which must still accept it
 
-    def write(self, cells: Mapping[str, Cell], rows: Collection[int] = ()) -> None:
-        """Set cells in these rows, numbered as `read_table` does, or in a new last row.
+    def update(self, rows: Collection[int], cells: Cells) -> None:
+        """Set cells in these rows, numbered as `read_table` does. Missing columns are added."""
+        self._save([(rows, cells)])
 
-        Missing columns are added. The file is replaced only once its new version has been read back.
-        """
-        cells = {
-            name: _UNSTORABLE.sub("\ufffd", cell) if isinstance(cell, str) else cell
-            for name, cell in cells.items()
-        }
+    def append(self, rows: Sequence[Cells]) -> None:
+        self._save([((), cells) for cells in rows])
+
+    def _save(self, changes: Sequence[tuple[Collection[int], Cells]]) -> None:
         edit = {".xlsx": self._workbook, ".jsonl": self._json_lines}.get(self.path.suffix, self._csv)
-        target = self.path.resolve()
-        draft = target.with_name(f".{self.path.stem}.saving{self.path.suffix}")
-        try:
-            write_atomically(draft, edit(target.read_bytes() if target.exists() else b"", cells, rows), True)
-            if target.exists():
-                self._check_nothing_lost(draft, cells, rows)
-                shutil.copymode(target, draft)
-            try:
-                self.check(draft)
-            except InputError as error:
-                problem = str(error).replace(str(draft), str(self.path))
-                raise InputError(f"Not saved, since the file would become unreadable. {problem}") from error
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        data = self.path.read_bytes() if self.path.exists() else b""
+        for rows, cells in changes:
+            data = edit(data, {name: _storable(cell) for name, cell in cells.items()}, rows)
 
-    def _check_nothing_lost(self, draft: Path, cells: Collection[str], rows: Collection[int]) -> None:
+        def check(draft: Path) -> None:
+            self.check(draft)
+            if self.path.exists():
+                self._check_nothing_lost(draft, changes)
+
+        replace_file(self.path, data, check)
+
+    def _check_nothing_lost(self, draft: Path, changes: Sequence[tuple[Collection[int], Cells]]) -> None:
         before, after = (read_table(path, self.required, self.aliases) for path in (self.path, draft))
         after = after.reindex(index=before.index, columns=before.columns)
         changed = before.fillna("") != after.fillna("")
-        changed.loc[list(rows), changed.columns.isin(list(cells))] = False
+        for rows, cells in changes:
+            changed.loc[list(rows), changed.columns.isin(list(cells))] = False
         if changed.any(axis=None):
             raise InputError(
                 f"{self.path}, row {changed.any(axis=1).idxmax()}: saving would lose a value here, such as "
@@ -69,12 +64,12 @@ class Sheet:
     def _fit(self, cells: Sequence[str]) -> int:
         return len(set(self.required) & set(column_names(cells, self.aliases)))
 
-    def _added(self, header: Header, cells: Mapping[str, Cell]) -> list[str]:
+    def _added(self, header: Header, cells: Cells) -> list[str]:
         present = column_names(header.cells, self.aliases)
         wanted = [name for name, cell in cells.items() if cell is not None]
         return [name for name in dict.fromkeys([*wanted, *self.required]) if name not in present]
 
-    def _csv(self, data: bytes, cells: Mapping[str, Cell], rows: Collection[int]) -> bytes:
+    def _csv(self, data: bytes, cells: Cells, rows: Collection[int]) -> bytes:
         text = data.decode("utf-8-sig")
         header = csv_header(text, self._fit)
         if header is None:
@@ -114,7 +109,7 @@ class Sheet:
                 written.append(as_saved)
         return _encoded("".join(written) + ("" if rows else changed([])), like=data)
 
-    def _json_lines(self, data: bytes, cells: Mapping[str, Cell], rows: Collection[int]) -> bytes:
+    def _json_lines(self, data: bytes, cells: Cells, rows: Collection[int]) -> bytes:
         text = data.decode("utf-8-sig").rstrip()
         lines = text.split("\n") if text else []
         records = [json.loads(line.strip() or "{}") for line in lines]
@@ -130,7 +125,7 @@ class Sheet:
             lines.append(json.dumps(record, ensure_ascii=False))
         return _encoded("\n".join(lines) + "\n", like=data)
 
-    def _workbook(self, data: bytes, cells: Mapping[str, Cell], rows: Collection[int]) -> bytes:
+    def _workbook(self, data: bytes, cells: Cells, rows: Collection[int]) -> bytes:
         import openpyxl
 
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -160,6 +155,10 @@ class Sheet:
         out = io.BytesIO()
         workbook.save(out)
         return out.getvalue()
+
+
+def _storable(cell: Cell) -> Cell:
+    return _UNSTORABLE.sub("\ufffd", cell) if isinstance(cell, str) else cell
 
 
 def _csv_cell(cell: Cell) -> str:

@@ -1,4 +1,4 @@
-"""The public API. It answers with a brand's release, and never with a build that the gates have not passed."""
+"""The public API. It answers with a brand's release, never with a build that the gates stopped."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -84,7 +84,9 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
     case = Case(body.message(), assessment, [exchange.evidence() for exchange in body.evidence])
     release.agent.draft([case])
     written = case.draft or Draft(None)
-    return schemas.Drafted(draft=written.text, cites=list(written.cites), error=case.error, release=release.id)
+    return schemas.Drafted(
+        draft=written.text, cites=list(written.cites), error=case.error, release=release.id
+    )
 
 
 @router.post("/{brand}/decide", tags=["Stages"])
@@ -101,7 +103,9 @@ def brands(service: TheService) -> list[schemas.BrandRelease]:
     found = []
     for name in service.home.brand_names():
         try:
-            found.append(schemas.BrandRelease(brand=name, release=Shelf(service.home, name).listing().current))
+            found.append(
+                schemas.BrandRelease(brand=name, release=Shelf(service.home, name).listing().current)
+            )
         except SupportgateError as error:
             found.append(schemas.BrandRelease(brand=name, release=None, error=str(error)))
     return found

@@ -26,7 +26,7 @@ router = APIRouter(prefix="/labels")
 class Next(Body):
     queue: Queue
     name: Name
-    skipped: set[Text] = set()
+    skipped: frozenset[Text] = frozenset()
     prefer: Text | None = None  # the message whose label was just undone
 
 
@@ -57,7 +57,9 @@ def next_message(body: Next, brand: TheBrand, service: TheService) -> dict[str, 
     # Under the lock, or a message that was saved a moment ago could be handed out again.
     with editing(brand) as fresh:
         rows = waiting(body.queue, fresh, body.name, service.audit).set_index("id")
-        ids = sorted((id_ for id_ in rows.index if id_ not in body.skipped), key=lambda id_: id_ != body.prefer)
+        ids = sorted(
+            (id_ for id_ in rows.index if id_ not in body.skipped), key=lambda id_: id_ != body.prefer
+        )
         id_ = service.leases.take(f"{brand.name}/{body.queue}", body.name, ids)
     if id_ is None:
         return {"left": len(rows), "message": None}

@@ -9,16 +9,16 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
 from supportgate_dagster.console.guard import COOKIE, same_secret, session_of
-from supportgate_dagster.console.overview import overview
+from supportgate_dagster.console.overview import scorecard_of, standing
 from supportgate_dagster.console.schemas import Body, Text
 
 STATIC = Path(__file__).parent.parent / "static"
 # The report is one file, so its scripts are inline. The sandbox gives it an origin of its own, from which
 # it can neither read the console's data nor write labels.
 REPORT_POLICY = (
-    "sandbox allow-scripts allow-downloads allow-modals; default-src 'none'; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'"
+    "sandbox allow-scripts allow-downloads allow-modals; default-src 'none'; "
+    "script-src 'unsafe-inline' 'unsafe-eval' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
+    "font-src data:; connect-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 router = APIRouter()
@@ -54,8 +54,13 @@ def brand_names(service: TheService) -> list[str]:
 
 
 @router.get("/console/brands/{brand}/overview")
-def brand_overview(brand: TheBrand) -> dict[str, Any]:
-    return overview(brand)
+def overview(brand: TheBrand) -> dict[str, Any]:
+    return standing(brand)
+
+
+@router.get("/console/brands/{brand}/scorecard")
+def scorecard(brand: TheBrand) -> list[dict[str, Any]]:
+    return scorecard_of(brand)
 
 
 @router.get("/reports/{brand}")

@@ -10,7 +10,6 @@ from supportgate_dagster.console import schemas
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
 from supportgate_dagster.console.lab import Lab
 from supportgate_dagster.console.lamps import lamps
-from supportgate_dagster.console.overview import scorecard_of
 from supportgate_dagster.console.routes.api import given_case, record
 from supportgate_dagster.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
@@ -34,13 +33,13 @@ class WhatIf(schemas.DecideRequest):
 
 
 class PolicyChanges(schemas.Body):
-    changes: dict[str, bool | float | str]
+    changes: dict[schemas.Name, bool | float | schemas.Name]
 
 
 @router.get("/try")
 def try_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
     loaded = service.agents.release_or_candidate(brand.name)
-    return {"source": loaded.source, "id": loaded.id, "samples": _samples(brand), "scorecard": scorecard_of(brand)}
+    return {"source": loaded.source, "id": loaded.id, "samples": _samples(brand)}
 
 
 @router.post("/try")
@@ -49,7 +48,9 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
     [answer] = loaded.agent.answer([body.message()])
     workup = answer.workup
     probabilities = workup.assessment.probabilities if workup.assessment else ()
-    likely = sorted(zip(loaded.agent.assessor.intents, probabilities, strict=False), key=lambda pair: -pair[1])
+    likely = sorted(
+        zip(loaded.agent.assessor.intents, probabilities, strict=False), key=lambda pair: -pair[1]
+    )
     return {
         "source": loaded.source,
         "id": loaded.id,

@@ -1,6 +1,6 @@
 // Builds elements. Strings only ever become text nodes, so a customer's markup is never parsed.
 
-/** h("p.muted", {title: "…", onclick}, "text", child). Null and false children are left out. */
+/** h("p.muted", {title: "…", onclick}, "text", child). Null, false and empty children are left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -17,7 +17,7 @@ export function h(selector, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
   return element;
 }
 

@@ -1,5 +1,5 @@
 // The pieces that several pages share.
-import { capital, fill, h, words } from "./dom.js";
+import { capital, decimal, fill, h, words } from "./dom.js";
 
 /** The product's own sentences mark commands with backticks. Never use this for a customer's text. */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
@@ -24,6 +24,17 @@ export const checkbox = (label, attributes) =>
 export const select = (options, attributes) =>
   h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
 
+/** A labelled range with its value beside it. A value outside the usual range widens it. */
+export function slider(label, value, { min = 0, max = 1, step = 0.01, show = decimal }, changed) {
+  const output = h("b", show(value));
+  const oninput = () => {
+    fill(output, show(input.valueAsNumber));
+    changed(input.valueAsNumber);
+  };
+  const input = h("input", { type: "range", min: Math.min(min, value), max: Math.max(max, value), step, value, oninput, "aria-label": label });
+  return h("label.slider", h("span.row.spread", h("span", label), output), input);
+}
+
 export function bar(share, tone = "plain") {
   const filled = h(`span.${tone}`);
   filled.style.width = `${Math.max(0, Math.min(1, share ?? 0)) * 100}%`;
@@ -45,6 +56,9 @@ export const conversation = ({ text, context }) =>
     bubble("customer", text, "Customer", ".current"),
   );
 
+export const sampleButtons = (samples, pick) =>
+  h("div.samples", samples.map((sample) => button(h("span", sample.text), () => pick(sample), ".sample")));
+
 /** The decision in a sentence, then a lamp for every rule. */
 export function lamps({ escalate, send, rule, rules }) {
   const [tone, title, why] = escalate
@@ -52,12 +66,12 @@ export function lamps({ escalate, send, rule, rules }) {
     : send
       ? ["good", "Answer without a person", "Every rule says go."]
       : ["warn", "Cleared, but not sent", "Every rule says go; shadow mode sends nothing."];
-  const lamp = ({ name, state, meaning, detail }) =>
+  const lamp = ({ name, state, detail }) =>
     h(
-      `li.lamp.${state}`,
+      `li.lamp.${{ go: "good", "no-go": "bad", off: "plain" }[state]}`,
       { "data-rule": name },
       h("span.light", state),
-      h("div", h("b", capital(words(name))), h("small", detail || meaning)),
+      h("div", h("b", capital(words(name))), h("small", detail)),
     );
   return [h(`div.outcome.${tone}`, h("b", title), h("span", why)), h("ul.lamps", rules.map(lamp))];
 }

@@ -1,15 +1,15 @@
 // The front page: every brand and where it stands.
 import { brandApi } from "../api.js";
-import { count, fill, h } from "../dom.js";
+import { capital, count, fill, h } from "../dom.js";
 import { badge, empty, heading, prose } from "../parts.js";
 
 function brandCard(name) {
   const state = h("span");
   const summary = h("div.stack", h("p.muted", "Reading…"));
-  const show = ({ release, verdict, steps, labelled, intents }) => {
+  const show = ({ release, verdict, problem, labelled, intents }) => {
+    if (problem) return fail(new Error(problem));
     fill(state, release ? badge("Has a release") : badge("No release", "warn"));
-    const counts = `${count(intents, "intent")} · ${count(labelled, "label")}`;
-    fill(summary, h("p", prose(verdict ?? steps[0]?.text ?? "")), h("small", counts));
+    fill(summary, h("p", prose(capital(verdict))), h("small", `${count(intents, "intent")} · ${count(labelled, "label")}`));
   };
   const fail = (error) => {
     fill(state, badge("Needs attention", "bad"));

@@ -1,12 +1,12 @@
 // Try it: one message through classify, retrieve, draft and decide.
 import { decimal, fill, h, percent } from "../dom.js";
-import { badge, barRow, bubble, button, card, field, heading, lamps, notice, select, statusLine } from "../parts.js";
-import { scorecardText } from "./overview.js";
+import { badge, barRow, bubble, button, field, heading, lamps, notice, sampleButtons, select, statusLine } from "../parts.js";
+import { scorecard } from "../scorecard.js";
 
 const stage = (number, title, milliseconds, ...body) =>
   h(
-    `section.card.stage.stage-${number}`,
-    h("div.row.spread", h("h2", h("span.number", number), title), milliseconds != null && h("small", `${Math.round(milliseconds)} ms`)),
+    "section.card.stage",
+    h("div.row.spread", h("h2", h("span.number", number), title), milliseconds >= 0.5 && h("small", `${Math.round(milliseconds)} ms`)),
     body,
   );
 
@@ -21,7 +21,7 @@ function classified({ answer, likely, milliseconds }) {
   );
 }
 
-function retrieved({ answer, cites, milliseconds, replies }) {
+function retrieved({ answer, answer: { cites }, milliseconds, replies }) {
   const exchange = ({ conversation_id, text, reply, similarity }) =>
     h(
       "li",
@@ -37,7 +37,7 @@ function retrieved({ answer, cites, milliseconds, replies }) {
   return stage(2, "Retrieve", replies ? milliseconds.retrieve : null, found);
 }
 
-function drafted({ answer, cites, milliseconds, replies }) {
+function drafted({ answer, answer: { cites }, milliseconds, replies }) {
   const draft = answer.draft
     ? [bubble("agent", answer.draft, "Draft", ".current"), cites.length > 0 && h("small", `Cites conversation ${cites.join(", ")}`)]
     : h("p.muted", replies ? "The agent has no draft to offer." : "There are no past replies to draft from.");
@@ -55,9 +55,9 @@ function turnEditor({ role, text }) {
 }
 
 export async function tryIt({ brand, api }) {
-  const { source, id, samples, scorecard } = await api.get("try");
+  const { source, id, samples } = await api.get("try");
   const status = statusLine();
-  const result = h("div.stack");
+  const result = h("div.stack.result");
   const turns = h("div.turns");
   const text = h("textarea", { rows: 3, maxlength: 20000, required: true, autofocus: true, dir: "auto" });
   const submit = h("button.primary", "Triage");
@@ -73,9 +73,10 @@ export async function tryIt({ brand, api }) {
       status.say();
       fill(
         result,
-        h("div.stages", classified(trace), retrieved(trace), drafted(trace), stage(4, "Decide", null, lamps(trace.decision))),
+        h("div.columns", h("div.stack", classified(trace), retrieved(trace)), h("div.stack", drafted(trace), stage(4, "Decide", null, lamps(trace.decision)))),
         h("small", `Answered by ${trace.source} ${trace.id}.`),
       );
+      result.scrollIntoView({ block: "nearest" });
     });
     submit.disabled = false;
   }
@@ -99,7 +100,7 @@ export async function tryIt({ brand, api }) {
     ),
     samples.length > 0 && [
       h("small", "Or pick a labelled message. The agent may have learned from it, so a new one is a fairer test."),
-      h("div.samples", samples.map((sample) => button(sample.text, () => pick(sample), ".sample"))),
+      sampleButtons(samples, pick),
     ],
   );
   return [
@@ -109,6 +110,6 @@ export async function tryIt({ brand, api }) {
     form,
     status.element,
     result,
-    scorecard && card(null, h("details", h("summary", "Scorecard of the latest run"), scorecardText(scorecard))),
+    h("details.card", h("summary", "Scorecard of the latest run"), scorecard(api)),
   ];
 }

@@ -1,0 +1,50 @@
+"""The replies that people can rate, and where their ratings go."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from supportgate_dagster.console.context import build_of
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.ratings import ALIASES, read_ratings
+from supportgate_dagster.labels.sheets import Sheet
+from supportgate_dagster.storage.files import fingerprint
+
+COLUMNS = ["id", "system", "text", "context", "reply", "evidence"]
+
+
+def replies(brand: Brand) -> pd.DataFrame:
+    """Every system's replies, with the evidence that the judge saw, in the random order of their `ticket`.
+
+    Systems that gave a message the same reply share a ticket, so one rating counts for each of them.
+    """
+    build = build_of(brand)
+    if not build.has("judge_scores"):
+        return pd.DataFrame(columns=[*COLUMNS, "ticket", "rated"]).astype({"rated": bool})
+    rows = build.table("judge_scores", columns=["id", "system", "reply"]).dropna()
+    rows = rows[rows.reply.str.strip() != ""]
+    rows = rows.merge(build.table("golden_set", columns=["id", "text", "context"]), on="id")
+    rows = rows.merge(build.table("judge_scores", "evidence"), on="id")
+    ratings = read_ratings(brand.table_file("ratings"))
+    # A reply that somebody picked out by hand stays in the draw, or the draw would no longer be random.
+    drawn = ratings[(ratings.stratum == NATURAL) & ratings.id.notna()]
+    rows["ticket"] = _tickets(rows)
+    rows["rated"] = rows.ticket.isin(_tickets(drawn))
+    return rows.sort_values(["ticket", "system"])
+
+
+def save_rating(brand: Brand, rated: pd.DataFrame, scores: Mapping[str, int], rater: str) -> None:
+    """Add a row to the ratings file for each of these replies. Hold the brand's lock."""
+    given = {f"human_{dimension}": score for dimension, score in scores.items()}
+    path = brand.table_file("ratings") or brand.folder / "ratings.csv"
+    rows = [row | given | {"rater": rater} for row in rated[COLUMNS].to_dict("records")]
+    Sheet(path, ("text", "reply"), ALIASES, read_ratings).append(rows)
+
+
+def _tickets(rows: pd.DataFrame) -> list[str]:
+    # By letters and digits alone, which every file format gives back as they were written.
+    return [
+        fingerprint([id_, "".join(filter(str.isalnum, reply))])
+        for id_, reply in zip(rows.id, rows.reply, strict=True)
+    ]

@@ -1,0 +1,45 @@
+"""The routes of the Intents page."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from supportgate_dagster.console import naming
+from supportgate_dagster.console.context import TheBrand
+from supportgate_dagster.console.schemas import Body, Name, Text
+from supportgate_dagster.home.intents import Intent
+
+router = APIRouter(prefix="/intents")
+
+
+class Save(Body):
+    name: Name
+    was: Text | None = None  # the intent that is being edited or renamed
+    clusters: tuple[int, ...] = ()
+    description: Text = ""
+    sensitive: bool = False
+    fallback: bool = False
+    keywords: tuple[Text, ...] = ()
+    examples: tuple[Text, ...] = ()
+
+
+class Remove(Body):
+    name: Text
+
+
+@router.get("")
+def intents(brand: TheBrand) -> dict[str, Any]:
+    return naming.intents_and_clusters(brand)
+
+
+@router.post("")
+def save(body: Save, brand: TheBrand) -> dict[str, str]:
+    intent = Intent(**body.model_dump(include=set(Intent.model_fields)))
+    naming.save_intent(brand, body.name, intent, body.was, body.clusters)
+    return {"name": body.name}
+
+
+@router.post("/remove")
+def remove(body: Remove, brand: TheBrand) -> dict[str, str]:
+    naming.remove_intent(brand, body.name)
+    return {"name": body.name}

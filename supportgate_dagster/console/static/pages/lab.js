@@ -1,0 +1,148 @@
+// Policy lab: move the thresholds over the labelled messages, and save them.
+import { latest } from "../api.js";
+import { capital, count, decimal, fill, h, percent, words } from "../dom.js";
+import { barRow, button, card, checkbox, heading, notice, select, slider, stat, statusLine } from "../parts.js";
+import { whatIf } from "./what_if.js";
+
+const WARNING =
+  "Thresholds chosen here are not certified. You are fitting them to these very labels, so new messages will fare worse than the figures say.";
+
+/** The controls of `[policy]`, which write into `policy` and then call `changed`. */
+function controls(policy, resolved, replies, changed) {
+  const element = h("div.stack");
+  const set = (key, format = Number) => (value) => {
+    policy[key] = format(value);
+    changed();
+  };
+  const mode = (key, label, value, options, start) =>
+    select(options, {
+      value,
+      id: `${key}-mode`,
+      "aria-label": label,
+      onchange: ({ target }) => {
+        policy[key] = start(target.value);
+        draw();
+        document.getElementById(target.id).focus();
+        changed();
+      },
+    });
+  const rounded = (value, otherwise) => Number((value ?? otherwise).toFixed(2));
+
+  function draw() {
+    const risk = typeof policy.max_risk === "number" ? "number" : policy.max_risk;
+    const percentile = typeof policy.min_similarity === "string";
+    const riskModes = [["cost", "From the cost of a miss"], ["number", "A fixed number"], ["certified", "Certified on reserved labels"]];
+    const similarityModes = [["percentile", "A percentile of the history"], ["number", "A fixed number"]];
+    fill(
+      element,
+      h("h3", "Risk"),
+      mode("max_risk", "How the risk limit is set", risk, riskModes, (to) => (to === "number" ? rounded(resolved().max_risk, 0) : to)),
+      risk === "number" && slider("Highest risk", policy.max_risk, {}, set("max_risk")),
+      risk === "certified" && slider("Highest unsafe rate", policy.max_unsafe_rate, { min: 0.01, max: 0.5, show: percent }, set("max_unsafe_rate")),
+      slider("Cost of a miss, in needless escalations", policy.missed_cost, { min: 0.5, max: 20, step: 0.5, show: String }, set("missed_cost")),
+      h("h3", "Confidence"),
+      slider("Lowest confidence", policy.min_confidence, {}, set("min_confidence")),
+      replies && [
+        h("h3", "Evidence"),
+        mode("min_similarity", "How the similarity floor is set", percentile ? "percentile" : "number", similarityModes, (to) =>
+          to === "number" ? rounded(resolved().min_similarity, 0.5) : "p10",
+        ),
+        percentile
+          ? slider("Lowest similarity", Number(policy.min_similarity.slice(1)), { max: 100, step: 1, show: (p) => `p${p}` }, set("min_similarity", (p) => `p${p}`))
+          : slider("Lowest similarity", policy.min_similarity, {}, set("min_similarity")),
+      ],
+      checkbox("Shadow mode: decide and record, but send nothing", {
+        checked: !policy.auto_send,
+        onchange: ({ target }) => set("auto_send", Boolean)(!target.checked),
+      }),
+    );
+  }
+  return { element, draw };
+}
+
+function effects({ outcome, policy, certificate, warnings }, saved) {
+  const notes = [certificate && notice(certificate.detail), warnings.map((warning) => notice(warning))];
+  if (!outcome) return [notice("There is no labelled training message to try these on. Calibration and test rows are never used for choosing."), notes];
+  const tile = (label, show, note) => {
+    const [now, before] = [show(outcome), show(saved.outcome ?? outcome)];
+    return stat(label, now, [note, h("span.was", now === before ? "as saved" : `saved: ${before}`)]);
+  };
+  const interval = ({ low, high }) => (low == null ? "nothing is sent" : `95%: ${percent(low)} to ${percent(high)}`);
+  const rule = ({ rule, decided }) => barRow(capital(words(rule)), decided / outcome.messages, decided.toLocaleString("en"));
+  const leftOut = outcome.held_out ? ` ${count(outcome.held_out, "calibration or test row")} stay out of it.` : "";
+  return [
+    h(
+      "div.stats.outcomes",
+      tile("Automated", ({ auto_rate }) => percent(auto_rate.value, 1), interval(outcome.auto_rate)),
+      tile("Unsafe, of those", ({ unsafe_rate }) => percent(unsafe_rate.value, 1), interval(outcome.unsafe_rate)),
+      tile("Missed", ({ missed }) => missed.toLocaleString("en"), "needed a person"),
+      tile("Needless", ({ needless }) => needless.toLocaleString("en"), "needed nobody"),
+      tile("Cost", ({ cost }) => decimal(cost), "for a message"),
+    ),
+    card(
+      "Which rule hands a message to a person",
+      h("div.bars", outcome.rules.map(rule)),
+      h(
+        "small",
+        `Over ${count(outcome.messages, "labelled message")}, each answered by a model that never saw its label.${leftOut} `,
+        policy.max_risk != null && `The risk limit is ${decimal(policy.max_risk)}. `,
+        policy.min_similarity != null && `The similarity floor is ${decimal(policy.min_similarity)}.`,
+      ),
+    ),
+    notes,
+  ];
+}
+
+export async function lab({ brand, api }) {
+  const page = await api.get("lab");
+  const [status, shown] = [statusLine(), h("div.stack")];
+  const policy = { ...page.policy };
+  const randomOnly = checkbox("Only messages drawn at random, which stand for real traffic", { onchange: () => refresh({ anew: true }) });
+  const preview = (of) => api.post("lab/preview", { policy: of, random_only: randomOnly.control.checked });
+  const changes = () => Object.fromEntries(Object.entries(policy).filter(([key, value]) => value !== saved[key]));
+  const message = whatIf(api, page, policy);
+  let saved = page.policy;
+  let before = await preview(saved);
+  let now = before;
+  let outdated = false; // whether `before` must be asked for again
+
+  const update = latest(() =>
+    status.run(async () => {
+      if (outdated) {
+        outdated = false;
+        before = await preview(saved);
+      }
+      now = await preview(policy);
+      fill(shown, effects(now, before));
+    }),
+  );
+  function refresh({ anew = false } = {}) {
+    outdated ||= anew;
+    saveButton.disabled = resetButton.disabled = !Object.keys(changes()).length;
+    status.say();
+    message.refresh();
+    return update();
+  }
+  const panel = controls(policy, () => now.policy, page.replies, refresh);
+  const adopt = (values) => {
+    Object.assign(policy, (saved = values));
+    panel.draw();
+    return refresh({ anew: true });
+  };
+  const save = () =>
+    status.run(async () => {
+      await adopt(await api.post("lab/save", { changes: changes() }));
+      status.say(`Saved. The release keeps its thresholds until \`supportgate run ${brand}\` takes these through the gates.`, "good");
+    });
+  const saveButton = button("Save to thresholds.toml", save, ".primary");
+  const resetButton = button("Reset", () => adopt(saved));
+  saveButton.disabled = resetButton.disabled = true;
+  panel.draw();
+  fill(shown, effects(now, before));
+  return [
+    heading("Policy lab", "See what other thresholds would do, with the latest build. Nothing changes until you save."),
+    notice(WARNING, "warn"),
+    h("div.lab", card("Thresholds", panel.element, h("div.row", saveButton, resetButton), status.element), h("div.stack", shown, randomOnly)),
+    message.element,
+  ];
+}
