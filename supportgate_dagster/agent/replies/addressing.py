@@ -48,8 +48,32 @@ _STARTS_A_CLAUSE = (
     | frozenset({"what", "when", "where", "which", "why", "how", "if", "let", "glad", "happy"})
 )
 _ENDS_A_CLAUSE = frozenset(
-    "you us this that it out up here there again today now too much back soon then though help know hear "
-    "feedback patience inconvenience".split()
+    [
+        "you",
+        "us",
+        "this",
+        "that",
+        "it",
+        "out",
+        "up",
+        "here",
+        "there",
+        "again",
+        "today",
+        "now",
+        "too",
+        "much",
+        "back",
+        "soon",
+        "then",
+        "though",
+        "help",
+        "know",
+        "hear",
+        "feedback",
+        "patience",
+        "inconvenience",
+    ]
 )
 _REST_OF_A_LIST = re.compile(
     r", (?:(?:\w+,? )?(?:or|and) (?!(?:we|I|you|thanks?|please|have|enjoy)\b)|[A-Z]\w+,)"

@@ -1,64 +1,85 @@
-"""Which cleaned past reply to offer: one that the others agree with, that helps, and that promises nothing."""
+"""Which past reply to offer: one that suits the message, that the others agree with, and that helps."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from supportgate_dagster.agent.replies.english import NOT_NAMES
 from supportgate_dagster.agent.replies.purpose import deflects, gives_help, is_courtesy
-from supportgate_dagster.agent.replies.sentences import split_sentences, word_set
+from supportgate_dagster.agent.replies.sentences import content_words, split_sentences
 from supportgate_dagster.agent.types import Evidence
 
-# In units of similarity: what full agreement, a step to take and a mere redirection are worth.
-AGREEMENT_WEIGHT = 0.5
-HELP_BONUS = 0.15
-DEFLECTION_PENALTY = 0.2
-WORDS_OF_A_FULL_ANSWER = 8
+# In units of similarity.
+AGREEMENT_WEIGHT = 0.3
+HELP_BONUS = 0.08
+DEFLECTION_PENALTY = 0.08
+CUT_PENALTY = 0.15  # for losing every word to cleaning
+STUMP_PENALTY = 0.15  # for having no words
+
+WORDS_OF_A_FULL_ANSWER = 6
+AS_CLOSE = 0.05  # help from a message this nearly as similar always beats a mere redirection
 CITED_AGREEMENT = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Match(Evidence):
+    """Evidence from the index, which also knows how well its reply suits the message."""
+
+    fit: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     source: Evidence
-    text: str  # its reply, cleaned
+    text: str  # what would be said of its reply
+
+
+@dataclass(frozen=True, slots=True)
+class _Purpose:
+    helps: bool
+    only_deflects: bool
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The best first; among equals, the closer evidence."""
+    """The best first; among equals, the earlier."""
+    helping = [each.source.similarity for each in candidates if _purpose(each.text).helps]
 
-    def score(candidate: Candidate) -> float:
-        others = [agreement(candidate.text, other.text) for other in candidates if other is not candidate]
-        agreed = sum(others) / len(others) if others else 0.0
-        return candidate.source.similarity + AGREEMENT_WEIGHT * agreed + _helpfulness(candidate.text)
+    def merit(candidate: Candidate) -> tuple[bool, float]:
+        source, purpose = candidate.source, _purpose(candidate.text)
+        others = [_agreement(candidate.text, other.text) for other in candidates if other is not candidate]
+        said = len(content_words(candidate.text))
+        score = (
+            source.similarity
+            + (source.fit if isinstance(source, Match) else 0)
+            + AGREEMENT_WEIGHT * sum(others) / max(1, len(others))
+            + HELP_BONUS * purpose.helps
+            - DEFLECTION_PENALTY * purpose.only_deflects
+            - CUT_PENALTY * (1 - said / max(1, said, len(content_words(source.reply))))
+            - STUMP_PENALTY * max(0, 1 - said / WORDS_OF_A_FULL_ANSWER)
+        )
+        help_is_at_hand = any(similarity >= source.similarity - AS_CLOSE for similarity in helping)
+        return not (purpose.only_deflects and help_is_at_hand), score
 
-    return sorted(candidates, key=score, reverse=True)
+    return sorted(candidates, key=merit, reverse=True)
 
 
 def citations(chosen: Candidate, candidates: Sequence[Candidate]) -> tuple[str, ...]:
     """The conversation that the draft came from, then those whose replies say much the same."""
-    agreeing = [other for other in candidates if agreement(chosen.text, other.text) >= CITED_AGREEMENT]
+    agreeing = [other for other in candidates if _agreement(chosen.text, other.text) >= CITED_AGREEMENT]
     return tuple(dict.fromkeys(candidate.source.conversation_id for candidate in (chosen, *agreeing)))
 
 
-def agreement(one: str, other: str) -> float:
+def _agreement(one: str, other: str) -> float:
     """The cosine of two replies' sets of content words."""
-    ours, theirs = _content(one), _content(other)
+    ours, theirs = content_words(one), content_words(other)
     return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0.0
 
 
 @lru_cache(maxsize=4096)
-def _helpfulness(reply: str) -> float:
-    """A step is worth most. A bare statement is worth less, as it may hold for the past customer alone."""
-    sentences = split_sentences(reply)
-    public = [sentence for sentence in sentences if not deflects(sentence)]
-    if any(map(gives_help, public)):
-        return HELP_BONUS
-    substance = _content(" ".join(sentence for sentence in public if not is_courtesy(sentence)))
-    share = min(1.0, len(substance) / WORDS_OF_A_FULL_ANSWER)
-    return HELP_BONUS / 2 * share - DEFLECTION_PENALTY * (len(public) < len(sentences)) * (1 - share / 2)
-
-
-@lru_cache(maxsize=4096)
-def _content(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in word_set(text) - NOT_NAMES - {"https", "t", "co"})
+def _purpose(reply: str) -> _Purpose:
+    if not deflects(reply):
+        return _Purpose(gives_help(reply), only_deflects=False)
+    # A link beside a request for a private message is the way to send one, and no help of its own.
+    public = [each.partition("http")[0] for each in split_sentences(reply) if not deflects(each)]
+    helps = any(gives_help(sentence) and not is_courtesy(sentence) for sentence in public)
+    return _Purpose(helps, only_deflects=not helps)

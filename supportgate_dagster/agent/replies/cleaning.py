@@ -16,6 +16,7 @@ from supportgate_dagster.agent.replies.perishable import timeless, was_true_once
 from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
+from supportgate_dagster.messages import Message
 
 _LEANS_BACK = re.compile(
     r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and|or|then"
@@ -47,6 +48,12 @@ class _Sentence:
     borrowed: frozenset[str]  # words that the new customer must have used
 
 
+def thread_words(message: Message) -> frozenset[str]:
+    """All the words that this customer has used."""
+    earlier = (turn.text for turn in message.context if turn.role == "customer")
+    return word_set(" ".join([message.text, *earlier]))
+
+
 def clean_reply(
     reply: str,
     customer_text: str = "",
@@ -56,7 +63,7 @@ def clean_reply(
 ) -> str:
     """What of a reply can be said to another customer; empty if nothing can.
 
-    `customer_text` is the message that it answered, and `new_words` the `word_set` of the one that it is to.
+    `customer_text` is the message that it answered, and `new_words` the `thread_words` of the one that it is to.
 
     >>> clean_reply("@4711 Hi Ines! Your parcel left this morning. You can track it in the app. ^RW 1/2")
     'Hi! You can track it in the app.'

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.choosing import Candidate, citations, ranked
-from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
 from supportgate_dagster.agent.replies.sentences import word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 from supportgate_dagster.agent.types import Draft, Evidence
@@ -52,7 +52,7 @@ class Drafter:
                 drafts.append(answer)
                 continue
             # The model may repeat the proper nouns of the cleaned replies, which have been vetted.
-            known = _thread_words(message).union(*(word_set(candidate.text) for candidate in given))
+            known = thread_words(message).union(*(word_set(candidate.text) for candidate in given))
             text = clean_reply(answer.value.reply, "", self._vocabulary, known, self._max_chars)
             used = [given[number - 1] for number in answer.value.examples_used if 1 <= number <= len(given)]
             cites = tuple(dict.fromkeys(candidate.source.conversation_id for candidate in used))
@@ -60,7 +60,7 @@ class Drafter:
         return drafts
 
     def _candidates(self, message: Message, evidence: Sequence[Evidence]) -> list[Candidate]:
-        new_words = _thread_words(message)
+        new_words = thread_words(message)
         max_chars = self._max_chars if self._chat is None else None
         cleaned = (
             clean_reply(past.reply, past.text, self._vocabulary, new_words, max_chars) for past in evidence
@@ -88,9 +88,3 @@ def _choose(candidates: Sequence[Candidate], evidence: Sequence[Evidence]) -> Dr
     harmless = (candidate for candidate in best_first if not unsupported_claims(candidate.text, evidence))
     chosen = next(harmless, best_first[0])
     return Draft(chosen.text, citations(chosen, candidates))
-
-
-def _thread_words(message: Message) -> frozenset[str]:
-    return word_set(
-        " ".join([message.text, *(turn.text for turn in message.context if turn.role == "customer")])
-    )

@@ -82,9 +82,9 @@ def unmark(reply: str) -> Unmarked:
     if not sentences:
         return Unmarked([], links)
     last = str(sentences[-1])
-    if _TRAILS_OFF.search(last) and not re.search(f"[:,] ?[{LINK}]", last[-4:]):
-        sentences[-1] = None
-    elif is_part and not is_finished(last) and not _is_last_part(reply):
+    if (_TRAILS_OFF.search(last) and not re.search(f"[:,] ?[{LINK}]", last[-4:])) or (
+        is_part and not is_finished(last) and not _is_last_part(reply)
+    ):
         sentences[-1] = None
     if text.startswith(("..", "…")) or (is_part and text[0].islower()):
         sentences[0] = None

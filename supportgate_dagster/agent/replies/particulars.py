@@ -4,8 +4,8 @@ import re
 from collections.abc import Set
 from enum import Enum, auto
 
-from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.english import DETERMINERS, NOT_NAMES
+from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, WORD, folded
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 
@@ -37,10 +37,53 @@ _QUANTITY = re.compile(
     r"\d{1,4}(?:st|nd|rd|th|[ap]m?|[kmgt]b|mbps|[gkhxs]|hrs?|mins?|lbs?|kg|oz|cm|fa)?", re.I
 )
 # Initials that any help desk uses.
-_INITIALS = frozenset("dm dms pm id url faq faqs pin sms tv pc os vpn usb wi fi wifi pdf am ok fyi".split())
+_INITIALS = frozenset(
+    [
+        "dm",
+        "dms",
+        "pm",
+        "id",
+        "url",
+        "faq",
+        "faqs",
+        "pin",
+        "sms",
+        "tv",
+        "pc",
+        "os",
+        "vpn",
+        "usb",
+        "wi",
+        "fi",
+        "wifi",
+        "pdf",
+        "am",
+        "ok",
+        "fyi",
+    ]
+)
 _POINTS_AT_A_THING = DETERMINERS - {"this", "that", "these", "those", "no", "any", "some", "each", "another"}
 _POINTS_AT_A_CONTROL = frozenset(
-    "tap click select choose open press hit under in on into via using use enable disable toggle try".split()
+    [
+        "tap",
+        "click",
+        "select",
+        "choose",
+        "open",
+        "press",
+        "hit",
+        "under",
+        "in",
+        "on",
+        "into",
+        "via",
+        "using",
+        "use",
+        "enable",
+        "disable",
+        "toggle",
+        "try",
+    ]
 )
 _NAMES_THAT_OPEN_SENTENCES = ("will", "may", "hope", "don")
 _CONJUNCTIONS = ("once", "since", "while", "although", "because", "unless", "whenever", "maybe", "perhaps")
@@ -156,7 +199,7 @@ class _Reading:
         self._thing_ends_at = match.end() if self._vocabulary.is_term(key) else -2
         if following is None:
             may_be_a_name = not self._helps  # "Ewan", left of a signature
-        elif self._vocabulary.is_term(key) or key.endswith("ing") and not self._is_name(key):
+        elif self._vocabulary.is_term(key) or (key.endswith("ing") and not self._is_name(key)):
             may_be_a_name = False
         elif self._vocabulary.is_word(key) or key in _NAMES_THAT_OPEN_SENTENCES:
             may_be_a_name = self._is_name(key) and is_a_subject

@@ -15,7 +15,7 @@ _STEP = (
 )
 _HELP = re.compile(
     rf"\byou(?:['’]ll| will| would|['’]d)? (?:can|could|may|must|need|have to|be able|are able|should be able)\b"
-    rf"|(?:^|[,:] |\b(?:please|pls|kindly|just|you|let['’]s) )(?:{_STEP})\b(?! you| us)"
+    rf"|(?:^|[,:.!?] |\b(?:please|pls|kindly|just|you|let['’]s) )(?:{_STEP})\b(?! you| us)"
     rf"|\b(?:recommend|suggest|have you tried|here['’]s how)|https?://|[{LINK}>]|\d{{3}}[ .-]\d{{4}}",
     re.IGNORECASE,
 )

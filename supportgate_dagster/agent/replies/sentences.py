@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+
+from supportgate_dagster.agent.replies.english import NOT_NAMES
 
 # While a reply is cleaned, each link is one private-use character, so no pattern can match inside it,
 # and each handle or mask of a person is SOMEONE.
@@ -12,6 +15,10 @@ EMOJI = "\u2190-\u21ff\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff"
 SMILEY = r"[:;]-?[()DP](?!\w)"
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_FOLDED_WORD = re.compile(r"([^\W_]+)(?:['’][^\W_]+)*")
+# A link, handle, mask or signature is one word, and says nothing about the subject.
+_NO_CONTENT = re.compile(r"http\S+|[@^*/_]\w+")
+_NO_SUBJECT = NOT_NAMES - {"thanks", "thank", "sorry", "apologies", "welcome", "glad", "happy"}
 
 _BOUNDARY = re.compile(
     rf"""[.!?…]["”')]?(?:\ ?(?:[{EMOJI}]|{SMILEY}|[{LINK}](?=$|\ [^a-z]))){{0,12}}+(?=\s)
@@ -37,7 +44,13 @@ def folded(word: str) -> str:
 
 
 def word_set(text: str) -> frozenset[str]:
-    return frozenset(word.partition("'")[0] for word in words(text.lower().replace("’", "'")))
+    return frozenset(_FOLDED_WORD.findall(text.lower()))
+
+
+@lru_cache(maxsize=1024)
+def content_words(text: str) -> frozenset[str]:
+    """The words that carry a text's subject, in the singular."""
+    return frozenset(word.removesuffix("s") for word in word_set(_NO_CONTENT.sub(" ", text)) - _NO_SUBJECT)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from supportgate_dagster.agent.replies.marks import unmark
 from supportgate_dagster.agent.replies.sentences import folded, word_set, words
 from supportgate_dagster.messages import Message
 
-MAX_REPLIES = 6000  # enough for a brand's words to settle; names are also known by their place
+MAX_REPLIES = 4000  # enough for a brand's words to settle; names are also known by their place
 MIN_USES = 2
 MIN_VOLUNTEERED = 3
 VOLUNTEERED_SHARE = 0.7

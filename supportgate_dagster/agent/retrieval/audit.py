@@ -1,52 +1,81 @@
-"""The search for labelled messages in the table as it is stored, trusting nothing that its builder recorded."""
+"""The search for labelled messages in the table as it is stored.
 
+It trusts nothing that the builder recorded and shares no code with the exclusion, so a fault there shows
+here. It looks for a little less than is excluded, so a correct build always passes.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.retrieval.copies import is_distinctive, near_duplicates, positions, text_key
 from supportgate_dagster.agent.retrieval.table import read_table
-from supportgate_dagster.agent.retrieval.vectors import text_vectors
-from supportgate_dagster.messages import load_context
+from supportgate_dagster.history.text import normalize, plain
 from supportgate_dagster.storage.files import AnyPath
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder
 
+SAME_MEANING = 0.951  # cosine
+RELATED, SAME_WORDING = 0.75, 0.6  # a cosine from which texts are compared, and their shared word pairs
+MIN_WORDS = 4  # shorter texts are alike without being copies
+UNIQUE_WORDS = 8  # a turn this long identifies its conversation
+BLOCK_ROWS = 4096
+
 
 def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: "Encoder") -> tuple[pd.DataFrame, int]:
-    """Each pair of a label and a stored exchange that gives it away, and the number of exchanges read.
+    """Each pair of a label and a stored exchange that gives it away, and the number of exchanges read."""
+    table = read_table(folder, ("exchange_id", "conversation_id", "text", "context")).to_pydict()
+    texts = [text or "" for text in table["text"]]
+    by_text, by_turn, by_conversation = defaultdict(list), defaultdict(list), defaultdict(list)
+    for row, (text, context) in enumerate(zip(texts, table["context"], strict=True)):
+        by_text[normalize(text) or text.strip()].append(row)
+        by_conversation[table["conversation_id"][row]].append(row)
+        for turn in _customer_turns(context):
+            by_turn[turn].append(row)
 
-    Vectors are computed from the stored texts, so a row with a wrong vector hides nothing.
-    """
-    stored = read_table(folder, ("exchange_id", "conversation_id", "text", "context")).to_pydict()
-    keys = [text_key(text or "") for text in stored["text"]]
-    label_keys = [text_key(text) for text in labels.text]
-    resembling = near_duplicates(
-        label_keys,
-        text_vectors(labels.text.tolist(), encoder),
-        keys,
-        text_vectors([text or "" for text in stored["text"]], encoder),
-    )
-    by_text, by_conversation = positions(keys), positions(stored["conversation_id"])
-    by_earlier_turn: dict[str, list[int]] = {}
-    for row, context in enumerate(stored["context"]):
-        for key in _customer_keys(context):
-            by_earlier_turn.setdefault(key, []).append(row)
-
-    leaks = []
-    for label, key, similar in zip(labels.itertuples(), label_keys, resembling, strict=True):
-        same_conversation = (
-            [] if pd.isna(label.conversation_id) else by_conversation.get(label.conversation_id, [])
-        )
-        kinds = dict.fromkeys(same_conversation, "same_conversation")
-        for turn in filter(is_distinctive, (key, *_customer_keys(label.context))):
-            kinds |= dict.fromkeys(by_text.get(turn, []) + by_earlier_turn.get(turn, []), "same_conversation")
-        kinds |= dict.fromkeys(similar, "near_duplicate")
-        kinds |= dict.fromkeys(by_text.get(key, []), "same_text")
-        leaks += [(label.id, stored["exchange_id"][row], kinds[row]) for row in sorted(kinds)]
-    return pd.DataFrame(leaks, columns=["id", "exchange_id", "kind"], dtype="string"), len(keys)
+    kinds = dict.fromkeys(_near_duplicates(labels.text.tolist(), texts, encoder), "near_duplicate")
+    for place, label in enumerate(labels.itertuples()):
+        own = normalize(label.text) or label.text.strip()
+        related = [] if pd.isna(label.conversation_id) else list(by_conversation[label.conversation_id])
+        for turn in (own, *_customer_turns(label.context)):
+            if len(turn.split()) >= UNIQUE_WORDS:
+                related += by_text[turn] + by_turn[turn]
+        for row in related:
+            kinds.setdefault((place, row), "same_conversation")
+        kinds.update(((place, row), "same_text") for row in by_text[own])
+    ids = labels.id.tolist()
+    leaks = [(ids[place], table["exchange_id"][row], kind) for (place, row), kind in sorted(kinds.items())]
+    return pd.DataFrame(leaks, columns=["id", "exchange_id", "kind"], dtype="string"), len(texts)
 
 
-def _customer_keys(context: str | None) -> list[str]:
-    return [text_key(turn.text) for turn in load_context(context or "[]") if turn.role == "customer"]
+def _near_duplicates(
+    labels: Sequence[str], texts: Sequence[str], encoder: "Encoder"
+) -> Iterator[tuple[int, int]]:
+    """Vectors are made from the stored texts, so a row with a wrong vector hides nothing."""
+    places = [place for place, label in enumerate(labels) if len(normalize(label).split()) >= MIN_WORDS]
+    if not places or not texts:
+        return
+    label_vectors = encoder.encode([plain(labels[place]) for place in places])
+    vectors = encoder.encode([plain(text) for text in texts])
+    pairs_of: dict[str, set[tuple[str, str]]] = {}
+
+    def word_pairs(text: str) -> set[tuple[str, str]]:
+        if text not in pairs_of:
+            pairs_of[text] = set(pairwise(normalize(text).split()))
+        return pairs_of[text]
+
+    for start in range(0, len(texts), BLOCK_ROWS):
+        cosines = label_vectors @ vectors[start : start + BLOCK_ROWS].T
+        for label, row in np.argwhere(cosines >= RELATED).tolist():
+            ours, theirs = word_pairs(labels[places[label]]), word_pairs(texts[start + row])
+            if cosines[label, row] >= SAME_MEANING or len(ours & theirs) > SAME_WORDING * len(ours | theirs):
+                yield places[label], start + row
+
+
+def _customer_turns(context: str | None) -> list[str]:
+    return [normalize(turn["text"]) for turn in json.loads(context or "[]") if turn["role"] == "customer"]

@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from supportgate_dagster.agent.replies.consensus import learn_consensus
 from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
 from supportgate_dagster.agent.retrieval.exclusion import exclusions
-from supportgate_dagster.agent.retrieval.index import VOCABULARY_FILE, Index
+from supportgate_dagster.agent.retrieval.index import CONSENSUS_FILE, VOCABULARY_FILE
+from supportgate_dagster.agent.retrieval.scan import DECIMALS
 from supportgate_dagster.agent.retrieval.table import write_table
 from supportgate_dagster.agent.retrieval.vectors import in_thread, text_vectors
 from supportgate_dagster.messages import messages_of
+from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.storage.files import AnyPath, write_atomically
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder
 
 PERCENTILE_SAMPLE = 1000
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -35,23 +39,25 @@ def build_index(
     reasons = exclusions(exchanges, own, turns, labels, text_vectors(labels.text.tolist(), encoder))
     is_kept = np.array([reason is None for reason in reasons], dtype=bool)
     kept = exchanges[is_kept].reset_index(drop=True)
-    excluded = exchanges[["exchange_id", "conversation_id"]].assign(reason=pd.array(reasons, "string"))[
-        ~is_kept
-    ]
+    judged = exchanges[["exchange_id", "conversation_id"]].assign(reason=pd.array(reasons, "string"))
 
     messages, replies = messages_of(kept), kept.reply.tolist()
     vectors = in_thread(own[is_kept], messages, encoder)
-    vocabulary = learn_vocabulary(messages, replies)
     write_table(folder, kept, vectors)
-    write_atomically(folder / VOCABULARY_FILE, vocabulary.to_json())
-    index = Index(kept.conversation_id.tolist(), kept.text.tolist(), replies, vectors, vocabulary)
-    return BuiltIndex(kept, excluded, similarity_percentiles(index))
+    write_atomically(folder / VOCABULARY_FILE, learn_vocabulary(messages, replies).to_json())
+    write_atomically(folder / CONSENSUS_FILE, learn_consensus(vectors, replies).to_bytes())
+    return BuiltIndex(kept, judged[~is_kept], similarity_percentiles(vectors, kept.conversation_id))
 
 
-def similarity_percentiles(index: Index) -> list[float]:
-    """p0 to p100 of how close a message comes to another conversation, by the search that new ones get."""
-    sample = np.random.default_rng(0).permutation(len(index))[:PERCENTILE_SAMPLE]
-    closest = [
-        similarity for row in sample.tolist() if (similarity := index.closest_elsewhere(row)) is not None
-    ]
-    return [round(float(value), 5) for value in np.percentile(closest, range(101))] if closest else []
+def similarity_percentiles(vectors: Vectors, conversation_ids: pd.Series) -> list[float]:
+    """p0 to p100 of how close a message comes to another conversation, as it would have if it were new."""
+    conversations, _ = pd.factorize(conversation_ids)
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(vectors.any(axis=1)))[:PERCENTILE_SAMPLE]
+    closest = np.full(len(sample), -np.inf)
+    for start in range(0, len(vectors), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        elsewhere = conversations[sample, None] != conversations[block]
+        cosines = vectors[sample] @ vectors[block].T
+        closest = np.maximum(closest, cosines.max(axis=1, where=elsewhere, initial=-np.inf))
+    closest = closest[np.isfinite(closest)].clip(max=1)
+    return np.percentile(closest, range(101)).round(DECIMALS).tolist() if len(closest) else []

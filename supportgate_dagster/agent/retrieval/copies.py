@@ -1,6 +1,5 @@
 """Which past messages are copies of labelled ones: the same words, nearly the same, or the same meaning."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -29,19 +28,8 @@ def is_distinctive(key: str) -> bool:
     return len(key.split()) >= DISTINCTIVE_WORDS
 
 
-def positions(keys: Sequence[str]) -> dict[str, list[int]]:
-    found = defaultdict(list)
-    for position, key in enumerate(keys):
-        found[key].append(position)
-    return dict(found)
-
-
 def near_duplicates(
-    label_keys: Sequence[str],
-    label_vectors: Vectors,
-    keys: Sequence[str],
-    vectors: Vectors,
-    min_cosine: float = NEAR_COSINE,
+    label_keys: Sequence[str], label_vectors: Vectors, keys: Sequence[str], vectors: Vectors
 ) -> list[set[int]]:
     """For each label, the positions of the messages that resemble it in wording or in meaning."""
     found: list[set[int]] = [set() for _ in label_keys]
@@ -52,7 +40,7 @@ def near_duplicates(
         found[labels[label]].add(row)
     compared = label_vectors[labels]
     for block in _blocks(len(keys), len(labels)):
-        for row, label in np.argwhere(vectors[block] @ compared.T >= min_cosine).tolist():
+        for row, label in np.argwhere(vectors[block] @ compared.T >= NEAR_COSINE).tolist():
             found[labels[label]].add(block.start + row)
     return found
 

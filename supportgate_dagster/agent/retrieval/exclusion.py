@@ -4,20 +4,12 @@ from collections import defaultdict
 
 import pandas as pd
 
-from supportgate_dagster.agent.retrieval.copies import (
-    NEAR_COSINE,
-    is_distinctive,
-    near_duplicates,
-    positions,
-    text_key,
-)
+from supportgate_dagster.agent.retrieval.copies import is_distinctive, near_duplicates, text_key
 from supportgate_dagster.messages import Message, messages_of
 from supportgate_dagster.models.types import Vectors
 
 # A short text that more conversations hold than this is a stock phrase, and points to none of them.
 FEW_CONVERSATIONS = 3
-# Excluding a little more than the audit looks for keeps rounding from ever failing it.
-COSINE_MARGIN = 1e-4
 
 
 def exclusions(
@@ -44,7 +36,7 @@ def exclusions(
 
     keys = [key_of[text] for text in texts[: len(exchanges)]]
     label_keys = [text_key(text) for text in labels.text]
-    resembling = near_duplicates(label_keys, label_vectors, keys, vectors, NEAR_COSINE - COSINE_MARGIN)
+    resembling = near_duplicates(label_keys, label_vectors, keys, vectors)
     conversations = set(labels.conversation_id.dropna())
     for label, rows in zip(messages_of(labels), resembling, strict=True):
         conversations |= _conversations_of(label, holders, {conversation_ids[row] for row in rows})
@@ -54,11 +46,8 @@ def exclusions(
     ]
     for row in set().union(*resembling):
         reasons[row] = "near_duplicate"
-    rows_of = positions(keys)
-    for key in set(label_keys):
-        for row in rows_of.get(key, ()):
-            reasons[row] = "same_text"
-    return reasons
+    labelled = set(label_keys)
+    return ["same_text" if key in labelled else reason for key, reason in zip(keys, reasons, strict=True)]
 
 
 def _conversations_of(label: Message, holders: dict[str, set[str]], resembling: set[str]) -> set[str]:

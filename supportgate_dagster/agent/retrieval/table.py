@@ -1,4 +1,4 @@
-"""The LanceDB table of reference exchanges. It refers to nothing outside its folder, so a copy opens anywhere."""
+"""The LanceDB table of reference exchanges. It is whole in its folder, so a copy opens anywhere."""
 
 from typing import TYPE_CHECKING
 

@@ -9,7 +9,7 @@ from supportgate_dagster.storage.build import Output
     code_version="1",
     deps=["conversations", "golden_set"],
     sources=sources.model("encoder"),
-    applies=lambda brand: brand.has_history,
+    applies=lambda brand: brand.has_history and brand.has_intents,
     heavy=True,
 )
 def vector_index(step: Step) -> Output:

@@ -1,0 +1,88 @@
+"""What a brand's agents agree on saying to a message like this one, pooled over the whole index.
+
+One past reply may answer a detail that the new message lacks. A ridge regression from a message's vector to
+its reply's words keeps what many similar exchanges share, and needs no reply to be embedded.
+"""
+
+import io
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from supportgate_dagster.agent.replies.sentences import content_words
+from supportgate_dagster.models.types import Vectors
+
+MIN_REPLIES = 3  # a word in fewer says nothing about agreement
+MAX_WORDS = 2500
+RIDGE = 3.0
+# How much of what agents say to every message is expected. More would favour stock phrases.
+STOCK_SHARE = 0.25
+ECHO_WEIGHT = 0.3  # of the message's own words
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    columns: dict[str, int]
+    rarity: Vectors  # each word's inverse document frequency
+    weights: Vectors  # words by dimensions
+    offset: Vectors
+
+    def expected(self, text: str, vector: Vectors) -> Vectors:
+        """A weight for each word that a reply to this message might use."""
+        expected = _unit(self.weights @ vector + self.offset)
+        columns, weights = self._weighted(text)
+        expected[columns] += ECHO_WEIGHT * weights
+        return expected
+
+    def agreement(self, reply: str, expected: Vectors) -> float:
+        columns, weights = self._weighted(reply)
+        return float(expected[columns] @ weights)
+
+    def _weighted(self, text: str) -> tuple[list[int], Vectors]:
+        columns = sorted(self.columns[word] for word in content_words(text) if word in self.columns)
+        return columns, _unit(self.rarity[columns])
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        words = np.array(list(self.columns), dtype=str)
+        np.savez(buffer, words=words, rarity=self.rarity, weights=self.weights, offset=self.offset)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = np.load(io.BytesIO(data), allow_pickle=False)
+        columns = {word: column for column, word in enumerate(stored["words"].tolist())}
+        return cls(columns, stored["rarity"], stored["weights"], stored["offset"])
+
+
+def learn_consensus(vectors: Vectors, replies: Sequence[str]) -> Consensus:
+    from scipy import sparse  # which answering does not load
+
+    worded = [content_words(reply) for reply in replies]
+    counts = Counter(word for words in worded for word in words)
+    common = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_WORDS]
+    columns = {word: column for column, word in enumerate(common) if counts[word] >= MIN_REPLIES}
+    rarity = np.array([1 + math.log(len(replies) / counts[word]) for word in columns], np.float32)
+    if not columns:
+        return Consensus(columns, rarity, np.zeros((0, vectors.shape[1]), np.float32), rarity)
+
+    known = [[columns[word] for word in words if word in columns] for words in worded]
+    rows = np.repeat(np.arange(len(known)), [len(words) for words in known])
+    used = np.array([column for words in known for column in words])
+    lengths = np.sqrt(np.bincount(rows, rarity[used] ** 2), dtype=np.float32)
+    targets = sparse.csc_array((rarity[used] / lengths[rows], (used, rows)), (len(columns), len(known)))
+
+    centre, stock = vectors.mean(axis=0, dtype=np.float64), targets.sum(axis=1) / len(known)
+    scatter = vectors.T @ vectors - len(known) * np.outer(centre, centre)
+    covariance = targets @ vectors - len(known) * np.outer(stock, centre)
+    weights = np.linalg.solve(scatter + RIDGE * np.eye(len(centre)), covariance.T).T
+    offset = STOCK_SHARE * stock - weights @ centre
+    return Consensus(columns, rarity, np.ascontiguousarray(weights, np.float32), offset.astype(np.float32))
+
+
+def _unit(vector: Vectors) -> Vectors:
+    return vector / max(math.sqrt(vector @ vector), 1e-9)
