@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 AGENT = "agent"
+NO_INTENT = "(none)"
 INTENT_BASELINES = ("majority", "keywords", "tfidf", "bm25_neighbour")
 ESCALATION_BASELINES = ("always_escalate", "sensitive_only")
 REPLY_BASELINES = ("constant_apology", "nearest_reply", "bm25_reply")

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from supportgate_dagster.evaluation.answers import NO_INTENT
 from supportgate_dagster.evaluation.intervals import Estimate, f1_score, proportion
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
@@ -15,7 +16,6 @@ MESSAGES_PER_PATTERN = 5
 CALIBRATION_BINS = 10
 ROWS_PER_BIN = 20
 SLICED = ("intent_accuracy", "escalation_recall", "auto_rate", "unsafe_rate")
-NO_INTENT = "(none)"
 
 
 def per_intent(own: Outcomes) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from supportgate_dagster.evaluation.answers import AGENT
-from supportgate_dagster.evaluation.intervals import percentile_interval
-from supportgate_dagster.evaluation.metrics import ANSWERED, Scorer
+from supportgate_dagster.evaluation.intervals import padded_interval
+from supportgate_dagster.evaluation.metrics import ANSWERED, Scorer, step
 from supportgate_dagster.evaluation.outcomes import Outcomes
 
 BETTER, WORSE, NOT_SHOWN = "better", "worse", "not shown to differ"
@@ -36,14 +36,16 @@ def compare(scorer: Scorer, own: Outcomes, other: Outcomes, metric: str) -> Comp
     value, other_value = scorer.value(own, metric, rows), scorer.value(other, metric, rows)
     if value is None or other_value is None:
         return None
-    low, high = percentile_interval(scorer.samples(own, metric, rows) - scorer.samples(other, metric, rows))
+    difference, n = value - other_value, int(rows.sum())
+    samples = scorer.samples(own, metric, rows) - scorer.samples(other, metric, rows)
+    steps = [step(system, metric, rows) for system in (own, other)]
+    low, high = padded_interval(difference, samples, own.conversations(rows), steps)
     if low is None or high is None or low <= 0 <= high:
         verdict = NOT_SHOWN
     elif metric == "auto_rate":
         verdict = "higher" if low > 0 else "lower"  # sending more is no merit in itself
     else:
         verdict = BETTER if (low > 0) != (metric in LOWER_IS_BETTER) else WORSE
-    difference, n = value - other_value, int(rows.sum())
     return Comparison(own.system, other.system, metric, value, other_value, difference, low, high, n, verdict)
 
 

@@ -1,7 +1,7 @@
 """95% intervals: Wilson's for a proportion, and a seeded bootstrap that resamples whole groups."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,10 @@ class Estimate(NamedTuple):
     low: float | None = None
     high: float | None = None
     n: int = 0
+
+    def within(self, lowest: float, highest: float) -> "Estimate":
+        value, low, high = (None if end is None else min(max(end, lowest), highest) for end in self[:3])
+        return Estimate(value, low, high, self.n)
 
 
 def wilson(successes: float, n: float) -> Interval:
@@ -67,11 +71,27 @@ def percentile_interval(samples: ArrayLike) -> Interval:
     return float(low), float(high)
 
 
+def padded_interval(value: float, samples: ArrayLike, groups: int, steps: Sequence[float]) -> Interval:
+    """A bootstrap interval for a mean or a paired difference, widened for what a small sample has not shown.
+
+    Resampling cannot invent a disagreement that never occurred, so systems that differ on no message would
+    get [0, 0]. Each of `steps` is how far one more such message would move the value, and adds its variance.
+    Each side is also stretched from the normal quantile to about Student's, for so many `groups`.
+    """
+    low, high = percentile_interval(samples)
+    if low is None or high is None:
+        return None, None
+    stretch = (1 + (Z**2 + 1) / (4 * (groups - 1))) * math.sqrt(groups / (groups - 1))
+    unseen = Z * math.hypot(*steps)
+    below, above = (math.hypot(stretch * max(side, 0), unseen) for side in (value - low, high - value))
+    return value - below, value + above
+
+
 def score_interval(value: float, samples: ArrayLike, most_trials: float) -> Interval:
     """A bootstrap interval for a score from 0 to 1 that is no proportion: macro-F1 or AUROC.
 
-    Percentiles alone cover too seldom: small classes bias macro-F1 down, and near 1 the resamples hardly vary.
-    So they are widened to hold Wilson's interval around the bias-corrected score, for the number of trials that
+    Percentiles alone cover too seldom: small classes bias macro-F1 down, and near 1 resamples hardly vary.
+    So they are widened to hold Wilson's interval around the bias-corrected score, for as many trials as
     would give the resamples' variance, and at most `most_trials`.
     """
     low, high = percentile_interval(samples)
@@ -96,12 +116,11 @@ def proportion(hits: ArrayLike, groups: ArrayLike) -> Estimate:
         return Estimate()
     codes, _ = pd.factorize(np.asarray(groups))
     sizes, share = np.bincount(codes), float(outcomes.mean())
-    if 0 < share < 1:
-        residuals = np.bincount(codes, weights=outcomes) - share * sizes
-        design_effect = max(1.0, float(residuals @ residuals) / (n * share * (1 - share)))
-    else:
-        design_effect = float(sizes @ sizes) / n  # no variation to measure it by, so assume the worst
-    effective = n / design_effect
+    residuals = np.bincount(codes, weights=outcomes) - share * sizes
+    # A few events cannot show how they cluster, so two are added that take their whole conversation along.
+    worst = float(sizes @ sizes) / n
+    design_effect = (float(residuals @ residuals) + 2 * worst) / (n * share * (1 - share) + 2)
+    effective = n / max(1.0, design_effect)
     return Estimate(share, *wilson(share * effective, effective), n)
 
 

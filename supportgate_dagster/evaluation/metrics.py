@@ -11,10 +11,11 @@ from supportgate_dagster.evaluation.bootstrap import Bootstrap, Statistic, Value
 from supportgate_dagster.evaluation.intervals import (
     Estimate,
     f1_score,
-    percentile_interval,
+    padded_interval,
     proportion,
     score_interval,
 )
+from supportgate_dagster.evaluation.judging.rubric import HIGHEST, LOWEST
 from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
 
 METRIC_COLUMNS = {
@@ -94,6 +95,20 @@ def statistic(own: Outcomes, metric: str, rows: Mask) -> Statistic:
     return bootstrap.auroc(own.numbers(metric.removesuffix("_auroc")), _foretold(own, metric), rows)
 
 
+def step(own: Outcomes, metric: str, rows: Mask) -> float:
+    """About how far one message can move the metric. It must be defined on these rows."""
+    if metric in PROPORTIONS:
+        counted = rows & PROPORTIONS[metric](own)[1]
+    elif metric == "escalation_f1":
+        counted = rows & (own.needs_person | own.escalated)
+    elif metric.endswith("_auroc"):
+        positive = _foretold(own, metric)
+        return 0.5 / min(int((rows & positive).sum()), int((rows & ~positive).sum()))
+    else:
+        counted = rows
+    return 1 / int(counted.sum())
+
+
 def _foretold(own: Outcomes, auroc: str) -> Mask:
     return own.unsafe if auroc == "risk_auroc" else own.correct
 
@@ -110,7 +125,7 @@ class Scorer:
 
     def samples(self, own: Outcomes, metric: str, rows: Mask) -> Values:
         """The metric on each resample; nothing where there are too few conversations to resample."""
-        if len(np.unique(own.groups[rows])) < MIN_GROUPS:
+        if own.conversations(rows) < MIN_GROUPS:
             return np.empty(0)
         key = (own.system, metric, rows.tobytes())
         if key not in self._samples:
@@ -126,14 +141,15 @@ class Scorer:
         value, n = self.value(own, metric, rows), int(rows.sum())
         if value is None:
             return Estimate(n=n)
-        samples = self.samples(own, metric, rows)
+        samples, groups = self.samples(own, metric, rows), own.conversations(rows)
         if metric == "reply_score":
-            return Estimate(value, *percentile_interval(samples), n)
-        trials: float = len(np.unique(own.groups[rows]))
+            interval = padded_interval(value, samples, groups, [step(own, metric, rows)] * 2)
+            return Estimate(value, *interval, n).within(LOWEST, HIGHEST)
+        trials = float(groups)
         if metric.endswith("_auroc"):
-            # The rarer outcome sets how much an AUROC knows: about three trials for each such message.
+            # The rarer outcome sets how much an AUROC knows: up to four trials for each such message.
             positive = float(_foretold(own, metric)[rows].mean())
-            trials *= 3 * positive * (1 - positive)
+            trials *= 4 * positive * (1 - positive)
         return Estimate(value, *score_interval(value, samples, trials), n)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.evaluation.answers import AGENT
+from supportgate_dagster.evaluation.metrics import ANSWERED
 from supportgate_dagster.evaluation.outcomes import Outcomes
 
 PROVISIONAL = "provisional"
@@ -12,24 +14,34 @@ OWN_TRUTH = "not comparable across systems"
 JUDGE_NOTES = {"valid": "", "unchecked": "judge unchecked", "failed": "judge failed"}
 
 
+def label_note(label_audit: Mapping[str, Any]) -> str:
+    """The mark, if any, for whatever rests on the labels."""
+    return PROVISIONAL if label_audit.get("provisional") else ""
+
+
 def annotate(
     rows: pd.DataFrame,
     label_audit: Mapping[str, Any],
     judge: Mapping[str, Any],
-    agent: Outcomes | None = None,
+    systems: Mapping[str, Outcomes] | None = None,
 ) -> pd.DataFrame:
-    """Add `note` to a table with a `metric` column. `agent` tells which rows lack an escalation label."""
+    """Add `note` to a table of `system` and `metric`.
 
-    def note(name: str) -> str:
-        metric = name.removeprefix("traffic_")
+    With `systems`, it also says which rows cannot be set side by side. Paired differences always can.
+    """
+
+    def note(system: str, name: str) -> str:
+        metric, caveats = name.removeprefix("traffic_"), []
         if metric == "reply_score":
-            return JUDGE_NOTES[judge.get("status", "unchecked")]
-        about_escalation = metric.startswith("escalation_") or metric == "unsafe_rate"
-        rests_on_labels = about_escalation or metric.startswith("intent_") or metric.endswith("_auroc")
-        caveats = {
-            PROVISIONAL: rests_on_labels and label_audit.get("provisional"),
-            OWN_TRUTH: about_escalation and agent is not None and not agent.labelled.all(),
-        }
-        return "; ".join(caveat for caveat, applies in caveats.items() if applies)
+            caveats.append(JUDGE_NOTES[judge.get("status", "unchecked")])
+        elif metric in ANSWERED and metric != "auto_rate":
+            caveats.append(label_note(label_audit))
+        if systems is not None and metric in ANSWERED:
+            own = systems[system]
+            if (metric.startswith("escalation_") or metric == "unsafe_rate") and not own.labelled.all():
+                caveats.append(OWN_TRUTH)
+            if system != AGENT and not (answered := ANSWERED[metric](own)).all():
+                caveats.append(f"answered {answered.sum():,} of {len(answered):,}")
+        return "; ".join(filter(None, caveats))
 
-    return rows.assign(note=pd.array([note(name) for name in rows.metric], dtype="str"))
+    return rows.assign(note=pd.array(list(map(note, rows.system, rows.metric)), dtype="str"))

@@ -36,6 +36,9 @@ class Outcomes:
             return np.full(len(self.golden), np.nan)
         return np.asarray(self.answers[column].to_numpy(dtype=float, na_value=np.nan))
 
+    def conversations(self, rows: Mask) -> int:
+        return len(np.unique(self.groups[rows]))
+
     @cached_property
     def groups(self) -> NDArray[np.intp]:
         return np.asarray(pd.factorize(self.golden.group, sort=True)[0])

@@ -16,7 +16,7 @@ from supportgate_dagster.evaluation.metrics import (
     running_costs,
     traffic_estimates,
 )
-from supportgate_dagster.evaluation.notes import annotate
+from supportgate_dagster.evaluation.notes import annotate, label_note
 from supportgate_dagster.evaluation.outcomes import Outcomes, read_outcomes
 from supportgate_dagster.storage.build import Build
 
@@ -33,7 +33,11 @@ def quality_tables(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataF
     """The metrics and the comparisons that do not depend on a decision."""
     systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=False)
     scorer = Scorer(systems[AGENT])
-    return measure_all(scorer, systems.values(), QUALITY), compare_all(scorer, systems, COMPARED_QUALITY)
+    audits = build.facts("label_audit"), build.facts("judge_validity")
+    return (
+        annotate(measure_all(scorer, systems.values(), QUALITY), *audits, systems),
+        annotate(compare_all(scorer, systems, COMPARED_QUALITY), *audits),
+    )
 
 
 def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -54,7 +58,7 @@ def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFram
         "escalation_labels": int(agent.labelled.sum()),
         "held_out": "test rows" if (agent.golden.role == "test").any() else "cross-fitted",
     }
-    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"), agent), facts
+    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"), systems), facts
 
 
 def all_comparisons(build: Build, wrong_intent_is_unsafe: bool) -> pd.DataFrame:
@@ -74,4 +78,5 @@ def all_breakdowns(
         tables = [table_of(own) for name, own in systems.items() if name not in BASELINES]
         return pd.concat([table for table in tables if len(table)] or tables[:1])
 
-    return gather(breakdown.per_intent), {name: gather(table_of) for name, table_of in BREAKDOWNS.items()}
+    per_intent = gather(breakdown.per_intent).assign(note=label_note(build.facts("label_audit")))
+    return per_intent, {name: gather(table_of) for name, table_of in BREAKDOWNS.items()}

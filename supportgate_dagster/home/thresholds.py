@@ -45,6 +45,7 @@ class GateSettings(Section):
     beat_baseline: StrictBool = True
     no_regression: StrictBool = True
     label_health: StrictBool = True
+    max_contradictions: Floor = 0.02  # the share of labels that repeat a message with another intent
     judge_validity: Literal[True, False, "warn"] = "warn"
     certificate: StrictBool = True  # applies where max_risk = "certified"
     drift: StrictBool = True

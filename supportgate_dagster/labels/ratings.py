@@ -9,7 +9,8 @@ from supportgate_dagster.errors import InputError
 from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, HIGHEST, LOWEST
 from supportgate_dagster.files.cells import check_length, parse_ids, parse_numbers, refuse, without_null_words
 from supportgate_dagster.files.tables import read_table
-from supportgate_dagster.labels.golden import NATURAL, _contexts
+from supportgate_dagster.labels.contexts import parse_contexts
+from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.messages import MAX_MESSAGE_CHARS
 
 BY_DIMENSION = [f"human_{dimension}" for dimension in DIMENSIONS]
@@ -41,7 +42,7 @@ def read_ratings(path: Path | None) -> pd.DataFrame:
         refuse(ratings[name], ratings[name].isna(), path, "is empty. Fill it in, or remove the row.")
         check_length(ratings[name], path)
     ratings["id"] = parse_ids(ratings.id, path)
-    ratings["context"] = _contexts(without_null_words(ratings.context), path).fillna("[]")
+    ratings["context"] = parse_contexts(without_null_words(ratings.context), path).fillna("[]")
     ratings["evidence"] = _evidence(without_null_words(ratings.evidence).fillna("[]"), path)
     ratings["stratum"] = without_null_words(ratings.stratum).str.lower().fillna(NATURAL)
     return ratings.astype(COLUMNS)

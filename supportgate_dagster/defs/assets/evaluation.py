@@ -4,16 +4,23 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.storage.build import Output
 
-ANSWERS = ("golden_set", "predictions", "baselines", "systems", "judge_scores")
-AUDITS = ("label_audit", "judge_validity")
+EVIDENCE = (
+    "golden_set",
+    "predictions",
+    "baselines",
+    "systems",
+    "judge_scores",
+    "label_audit",
+    "judge_validity",
+)
 UNSAFE = sources.agent("wrong_intent_is_unsafe")
 
 
-@brand_asset(code_version="1", deps=ANSWERS, sources=UNSAFE, applies=lambda brand: brand.has_labels)
+@brand_asset(code_version="1", deps=EVIDENCE, sources=UNSAFE, applies=lambda brand: brand.has_labels)
 def answer_quality(step: Step) -> Output:
     """One metric of one system that no threshold can change, so that changing one resamples nothing again.
 
-    `bootstrap_metrics` and `comparisons` show these rows with their caveats.
+    `bootstrap_metrics` and `comparisons` include these rows.
     """
     from supportgate_dagster.evaluation.tables import quality_tables
 
@@ -23,7 +30,7 @@ def answer_quality(step: Step) -> Output:
 
 @brand_asset(
     code_version="1",
-    deps=(*ANSWERS, *AUDITS, "decisions", "answer_quality"),
+    deps=(*EVIDENCE, "decisions", "answer_quality"),
     sources=UNSAFE,
     applies=lambda brand: brand.has_labels,
 )
@@ -38,7 +45,7 @@ def bootstrap_metrics(step: Step) -> Output:
 
 @brand_asset(
     code_version="1",
-    deps=(*ANSWERS, *AUDITS, "decisions", "answer_quality"),
+    deps=(*EVIDENCE, "decisions", "answer_quality"),
     sources=UNSAFE,
     applies=lambda brand: brand.has_labels,
 )
@@ -51,7 +58,7 @@ def comparisons(step: Step) -> Output:
 
 
 @brand_asset(
-    code_version="1", deps=(*ANSWERS, "decisions"), sources=UNSAFE, applies=lambda brand: brand.has_labels
+    code_version="1", deps=(*EVIDENCE, "decisions"), sources=UNSAFE, applies=lambda brand: brand.has_labels
 )
 def breakdown(step: Step) -> Output:
     """One intent's precision, recall and F1, for the agent or a system in `systems/`.

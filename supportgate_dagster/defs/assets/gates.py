@@ -17,14 +17,16 @@ def gates(step: Step) -> Output:
     """One gate: passed, failed, not evaluated or off, and why. Each run's metrics also join the trend."""
     from supportgate_dagster.evaluation.gating.released import Released
     from supportgate_dagster.evaluation.gating.verdict import gate_table, run_gates, verdict
+    from supportgate_dagster.evaluation.notes import label_note
     from supportgate_dagster.evaluation.trend import record_run
     from supportgate_dagster.release.shelf import Shelf
 
     home, name = step.brand.home, step.brand.name
     thresholds = Thresholds.model_validate(step.build.facts("thresholds"))
     results = run_gates(step.build, thresholds, Released.read(Shelf(home, name)))
-    facts = verdict(results, thresholds.policy.auto_send)
+    note = label_note(step.build.facts("label_audit"))
+    facts = verdict(results, thresholds.policy.auto_send, note)
     if not home.trial:
         metrics = step.build.table("bootstrap_metrics")
         record_run(home.trend_folder(name), step.version, metrics, facts["passed"])
-    return Output(gate_table(results), facts=facts)
+    return Output(gate_table(results, note), facts=facts)

@@ -19,14 +19,14 @@ def _ratings(brand: Brand) -> str:
 
 @brand_asset(
     code_version="1",
-    deps=["predictions", "baselines", "systems", "golden_set"],
+    deps=["predictions", "baselines", "systems", "golden_set", "judge_validity"],
     sources=sources.model("encoder", "judge"),
     applies=_has_replies,
     heavy=True,
 )
 def judge_scores(step: Step) -> Output:
     """One system's reply to one scored message, rated from 1 to 5 for helpfulness, groundedness, tone and
-    safety by a judge that cannot tell who wrote it. `judge_validity` says whether to believe that judge."""
+    safety by a judge that cannot tell who wrote it. `judge_status` says whether to believe that judge."""
     from supportgate_dagster.evaluation.judging import replies
     from supportgate_dagster.evaluation.judging.judge import NO_REPLY
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
@@ -38,10 +38,11 @@ def judge_scores(step: Step) -> Output:
     pool = replies.pool_evidence(answers)
     rows = replies.score_replies(judge, golden, answers, pool)
     no_reply = int((rows.unscored == NO_REPLY).sum())
+    unscored, status = int(rows.unscored.count()) - no_reply, build.facts("judge_validity")["status"]
     return Output(
-        rows,
+        rows.assign(judge_status=status),
         parts={"evidence": replies.pool_table(pool)},
-        facts={"judge": judge.name, "unscored": int(rows.unscored.count()) - no_reply, "no_reply": no_reply},
+        facts={"judge": judge.name, "judge_status": status, "unscored": unscored, "no_reply": no_reply},
     )
 
 

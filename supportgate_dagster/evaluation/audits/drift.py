@@ -89,11 +89,12 @@ def compare(texts: list[str], vectors: Vectors, labelled: int, kind: str) -> Dri
     newest, labels = f"The newest {len(texts) - labelled} {kind}", f"the {labelled} labelled ones"
     figures = f"{shift:.0%} changed topic beyond chance, p = {p_value:.3f}"
     if p_value > SIGNIFICANCE or shift < MIN_SHIFT:
-        detail = f"{newest} are not shown to differ from {labels} ({figures})."
+        finding = "are not shown to differ" if p_value > SIGNIFICANCE else "differ only slightly"
+        detail = f"{newest} {finding} from {labels} ({figures})."
         return Drift(False, detail, table, shift, p_value)
     grown = table.iloc[0]
     detail = (
-        f"{newest} differ from {labels} ({figures}). Topic {grown.topic} of the `drift` "
-        f"asset went from {grown.labelled_share:.0%} to {grown.recent_share:.0%}. Label a fresh random sample."
+        f"{newest} differ from {labels} ({figures}). Topic {grown.topic} of the `drift` asset went from "
+        f"{grown.labelled_share:.0%} to {grown.recent_share:.0%}. Label a fresh random sample."
     )
     return Drift(True, detail, table, shift, p_value)

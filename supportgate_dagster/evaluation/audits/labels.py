@@ -28,8 +28,9 @@ class LabelAudit:
     detail: str
 
     @property
-    def healthy(self) -> bool:
-        return bool(self.collapses.empty)
+    def healthy(self) -> bool | None:
+        """None where there are too few labels to tell."""
+        return bool(self.collapses.empty) if len(self.rows) >= 2 * MIN_ROWS else None
 
 
 def audit_labels(golden: pd.DataFrame, intents: list[str], probabilities: Floats) -> LabelAudit:
@@ -87,10 +88,11 @@ def _describe(kind: str, collapse: Collapse, golden: pd.DataFrame) -> tuple[obje
 def _detail(collapses: pd.DataFrame, labels: int, suspects: int) -> str:
     if collapses.empty:
         if labels < 2 * MIN_ROWS:
-            return f"It takes {2 * MIN_ROWS} labels to look for a bad run of them; there are {labels}."
-        return (
-            f"No run of rows and no labeller stands out; {suspects} of {labels} labels are worth rereading."
-        )
+            return (
+                f"It takes {2 * MIN_ROWS} labels to look for a bad run of them; there are {labels}. "
+                "Label more, or set gates.label_health = false."
+            )
+        return f"No run of rows and no labeller stands out; {suspects:,} of {labels:,} labels merit a reread."
     findings = [
         (
             f'The {found.n} labels by "{found.labelled_by}"'

@@ -1,7 +1,7 @@
 """Intent baselines, fitted on the same folds as the agent: majority class, keywords, TF-IDF and BM25."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from supportgate_dagster.evaluation.answers import INTENT_BASELINES, answers_of, stack
 from supportgate_dagster.evaluation.baselines.lexical import Bm25, words
-from supportgate_dagster.evaluation.baselines.timing import timed
+from supportgate_dagster.evaluation.baselines.timing import TIMED_MESSAGES, timed
 from supportgate_dagster.history.text import plain
 from supportgate_dagster.home.intents import Taxonomy
 from supportgate_dagster.progress import track
@@ -26,19 +26,17 @@ def majority(labels: Sequence[str]) -> Predict:
 
 def keywords(taxonomy: Taxonomy, labels: Sequence[str]) -> Predict:
     """The intent with the most keywords in the text; one with no keywords goes by the words of its name."""
-    phrases = {
-        name: [f" {' '.join(words(phrase))} " for phrase in intent.keywords or words(name.replace("_", " "))]
-        for name, intent in sorted(taxonomy.items())
-    }
-    fallbacks = [name for name in phrases if taxonomy[name].fallback]
-    default = fallbacks[0] if fallbacks else _commonest(labels or list(phrases))
+    names, owners = sorted(taxonomy), defaultdict(list)
+    for name in names:
+        for phrase in taxonomy[name].keywords or words(name.replace("_", " ")):
+            owners[f" {' '.join(words(phrase))} "].append(name)
+    default = next((name for name in names if taxonomy[name].fallback), None) or _commonest(labels or names)
     frequency = Counter(labels)
 
     def predict(text: str) -> str:
         padded = f" {' '.join(words(text))} "
-        hits = {name: sum(phrase in padded for phrase in own) for name, own in phrases.items()}
-        best = max(hits, key=lambda name: (hits[name], frequency[name]))
-        return best if hits[best] else default
+        hits = Counter(name for phrase, own in owners.items() if phrase in padded for name in own)
+        return max(sorted(hits), key=lambda name: (hits[name], frequency[name]), default=default)
 
     return lambda texts: [predict(text) for text in texts]
 
@@ -65,7 +63,7 @@ def bm25_neighbour(texts: Sequence[str], labels: Sequence[str]) -> Predict:
 def intent_baselines(golden: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
     """Held-out answers to the scored rows. With no row to learn from, only the keywords answer."""
     splits = list(_splits(golden.assign(text=[plain(text) for text in golden.text])))
-    tables: dict[str, list[pd.DataFrame]] = {name: [] for name in INTENT_BASELINES}
+    answers: dict[str, list[tuple[str, str, float]]] = {name: [] for name in INTENT_BASELINES}
     for train, asked in track(splits, "Fitting baselines", len(splits)):
         texts, labels = train.text.tolist(), train.intent.tolist()
         predictors = {"keywords": keywords(taxonomy, labels)}
@@ -74,9 +72,13 @@ def intent_baselines(golden: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
             predictors["tfidf"] = tfidf(texts, labels)
             predictors["bm25_neighbour"] = bm25_neighbour(texts, labels)
         for name, predict in predictors.items():
-            intents, latency = timed(predict, asked.text.tolist())
-            tables[name].append(answers_of(name, asked.id, intent=intents, latency_ms=latency, cost=0.0))
-    return stack(table for own in tables.values() for table in own)
+            intents, latency = timed(predict, asked.text.tolist(), TIMED_MESSAGES // len(splits))
+            answers[name] += zip(asked.id.tolist(), intents, latency, strict=True)
+    tables = {name: pd.DataFrame(own, columns=["id", "intent", "ms"]) for name, own in answers.items()}
+    return stack(
+        answers_of(name, own.id, intent=own.intent, latency_ms=own.ms, cost=0.0)
+        for name, own in tables.items()
+    )
 
 
 def _splits(golden: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:

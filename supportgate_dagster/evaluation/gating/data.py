@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.evaluation.gates import SWITCHED_OFF, Result, some
-from supportgate_dagster.evaluation.gating.released import Released
+from supportgate_dagster.evaluation.gating.released import DAMAGED, Released
 
-MAX_CONTRADICTED = 0.02
 NO_HISTORY = Result("off", "The brand has no history.")
 
 
@@ -27,19 +26,21 @@ def no_leakage(leaks: pd.DataFrame | None) -> Result:
     )
 
 
-def valid_labels(labels: Mapping[str, Any]) -> Result:
+def valid_labels(labels: Mapping[str, Any], limit: float | bool) -> Result:
     """`labels` are the facts of `golden_set`."""
     rows, intents, contradictions = labels["labelled"], labels["intents_used"], labels["contradictions"]
     if intents < 2:
         return Result("failed", "The labels hold fewer than two intents. Label messages of another intent.")
     share = contradictions / rows
-    if share > MAX_CONTRADICTED:
+    if limit is not False and share > limit:
         detail = (
             f"{contradictions:,} of {rows:,} rows repeat another row's message with a different intent. "
             "Sort the golden file by text, and settle on one label for each message."
         )
-        return Result("failed", detail, share, MAX_CONTRADICTED)
-    return Result("passed", f"{rows:,} labels of {intents} intents.", share, MAX_CONTRADICTED)
+        return Result("failed", detail, share, limit)
+    return Result(
+        "passed", f"{rows:,} labels of {intents} intents.", share, None if limit is False else limit
+    )
 
 
 def history_volume(exchanges: int | None, released: Released, floor: float | bool) -> Result:
@@ -51,8 +52,8 @@ def history_volume(exchanges: int | None, released: Released, floor: float | boo
     if floor is False:
         return SWITCHED_OFF
     if not released.exchanges:
-        why = released.absence or "The current release has no history."
-        return Result("passed", f"{exchanges:,} exchanges. {why}")
+        first = f"{exchanges:,} exchanges, and no release with a history to compare with yet."
+        return DAMAGED if released.damaged else Result("passed", first)
     share = (exchanges or 0) / released.exchanges
     counts = f"{exchanges or 0:,} exchanges, against {released.exchanges:,} in the current release."
     if share < floor:

@@ -1,20 +1,23 @@
 """Gates on how well a system does: floors, the best baseline, and the current release."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT, INTENT_BASELINES
+from supportgate_dagster.evaluation.answers import INTENT_BASELINES, NO_INTENT, stack
 from supportgate_dagster.evaluation.comparisons import WORSE, compare
 from supportgate_dagster.evaluation.gates import SWITCHED_OFF, Result
-from supportgate_dagster.evaluation.gating.released import Released
-from supportgate_dagster.evaluation.metrics import MIN_GROUPS, Scorer, estimate_of, lookup
+from supportgate_dagster.evaluation.gating.released import DAMAGED, Released
+from supportgate_dagster.evaluation.intervals import Estimate
+from supportgate_dagster.evaluation.metrics import MIN_GROUPS, Scorer, estimate_of
 from supportgate_dagster.evaluation.outcomes import Outcomes
 from supportgate_dagster.home.thresholds import GateSettings
 
-MIN_ANSWERED = 0.9  # a system cannot clear a floor by leaving the hard messages out
+ASKED_OF_SYSTEMS = {"intent_macro_f1": "intent", "escalation_recall": "escalate"}
+MISSES = {"intent": NO_INTENT, "escalate": False}
 TIE = 1e-9
 
 
@@ -39,13 +42,12 @@ FLOORS = {
 }
 
 
-def floor(metrics: pd.DataFrame, metric: str, settings: GateSettings, system: str = AGENT) -> Result:
+def floor(estimate: Estimate, metric: str, settings: GateSettings, advise: bool = True) -> Result:
     """The gate `min_<metric>`, on the estimate or on the lower end of its interval."""
     minimum = getattr(settings, f"min_{metric}")
     if minimum is False:
         return SWITCHED_OFF
     name, needs, fix = FLOORS[metric]
-    estimate = lookup(metrics, system, metric)
     value = estimate.low if settings.basis == "bound" else estimate.value
     if value is None:
         detail = f"{name} cannot be computed without {needs}. Add some, or set gates.min_{metric} = false."
@@ -53,19 +55,19 @@ def floor(metrics: pd.DataFrame, metric: str, settings: GateSettings, system: st
     stated = f"{name}{' at its lower bound' if settings.basis == 'bound' else ''} is {value:.3f}"
     if value >= minimum - TIE:
         return Result("passed", f"{stated}; the floor is {minimum:g}.", value, minimum)
-    advice = f" {fix}" if system == AGENT else ""
+    advice = f" {fix}" if advise else ""
     return Result("failed", f"{stated}, under the floor of {minimum:g}.{advice}", value, minimum)
 
 
-def min_reply_score(metrics: pd.DataFrame, judge: Mapping[str, Any], settings: GateSettings) -> Result:
-    if settings.min_reply_score is not False and judge.get("status", "valid") != "valid":
+def min_reply_score(estimate: Estimate, judge: Mapping[str, Any], settings: GateSettings) -> Result:
+    if settings.min_reply_score is not False and judge and judge["status"] != "valid":
         return Result(
             "not evaluated",
             f"The judge is not shown valid ({judge['status']}), so its scores count neither way. "
             "See judge_validity, or set gates.min_reply_score = false.",
             threshold=settings.min_reply_score,
         )
-    return floor(metrics, "reply_score", settings)
+    return floor(estimate, "reply_score", settings)
 
 
 def beat_baseline(comparisons: pd.DataFrame, settings: GateSettings) -> Result:
@@ -95,7 +97,7 @@ def no_regression(agent: Outcomes, released: Released, settings: GateSettings) -
     if not settings.no_regression:
         return SWITCHED_OFF
     if released.predictions is None:
-        return Result("off", str(released.absence))
+        return DAMAGED if released.damaged else Result("off", "There is no release to compare with yet.")
     before = Outcomes.align("release", agent.golden, released.answers_to(agent.golden))
     shared = before.classified
     if shared.any() and all(agent.intents[row] == before.intents[row] for row in np.flatnonzero(shared)):
@@ -125,37 +127,37 @@ def no_regression(agent: Outcomes, released: Released, settings: GateSettings) -
     return Result("passed", stated, change.high, 0)
 
 
-def other_systems(metrics: pd.DataFrame, files: Mapping[str, Any], settings: GateSettings) -> Result:
-    """`files` are the facts of the `systems` asset."""
+def other_systems(golden: pd.DataFrame, answers: pd.DataFrame | None, settings: GateSettings) -> Result:
+    """`golden` are the scored rows, and `answers` the rows of the `systems` asset."""
     if not settings.systems:
         return Result("off", "gates.systems names no system.")
-    results = [
-        (name, each) for name in settings.systems for each in _floors_of(name, metrics, files, settings)
-    ]
-    if unmet := [(name, result) for name, result in results if not result.is_met]:
-        failed = any(result.status == "failed" for _, result in unmet)
-        detail = " ".join(f"{name}: {result.detail}" for name, result in unmet)
-        return Result("failed" if failed else "not evaluated", detail)
-    if not results:
+    metrics = [metric for metric in ASKED_OF_SYSTEMS if getattr(settings, f"min_{metric}") is not False]
+    if not metrics:
         return Result("off", "Both floors are switched off in thresholds.toml.")
-    return Result("passed", " ".join(f"{name}: {result.detail}" for name, result in results))
+    answers = stack([]) if answers is None else answers
+    results = [
+        (name, _system_floor(Outcomes.align(name, golden, answers[answers.system == name]), metric, settings))
+        for name in settings.systems
+        for metric in metrics
+    ]
+    status = min((result.status for _, result in results), key=["failed", "not evaluated", "passed"].index)
+    told = [f"{name}: {result.detail}" for name, result in results if result.is_met == (status == "passed")]
+    return Result(status, " ".join(told))
 
 
-def _floors_of(
-    name: str, metrics: pd.DataFrame, files: Mapping[str, Any], settings: GateSettings
-) -> list[Result]:
-    if name not in files:
-        return [Result("not evaluated", f"There is no systems/{name}.csv. Add it, or edit gates.systems.")]
-    scored, results = lookup(metrics, AGENT, "intent_accuracy").n, []
-    for metric, column, counted_by in (
-        ("intent_macro_f1", "intent", "intent_accuracy"),
-        ("escalation_recall", "escalate", "auto_rate"),
-    ):
-        if getattr(settings, f"min_{metric}") is False:
-            continue
-        if (answered := lookup(metrics, name, counted_by).n) < MIN_ANSWERED * scored:
-            detail = f"It gives `{column}` for {answered:,} of {scored:,} scored messages. Add the others."
-            results.append(Result("not evaluated", detail))
-        else:
-            results.append(floor(metrics, metric, settings, name))
-    return results
+def _system_floor(own: Outcomes, metric: str, settings: GateSettings) -> Result:
+    """A message left out counts as a miss, so that no system clears a floor by skipping the hard ones."""
+    column = ASKED_OF_SYSTEMS[metric]
+    missing = own.answers[column].isna()
+    if missing.all():
+        return Result(
+            "not evaluated",
+            f"No file of this name in systems/ gives `{column}` for a scored message. Add it, check its ids, "
+            "or edit gates.systems.",
+        )
+    filled = replace(own, answers=own.answers.fillna(MISSES))
+    result = floor(Scorer(filled).measure(filled, metric), metric, settings, advise=False)
+    if missing.any():
+        counted = f"That counts {missing.sum():,} of {len(missing):,} messages without `{column}` as misses."
+        return replace(result, detail=f"{result.detail} {counted}")
+    return result

@@ -8,26 +8,35 @@ from dataclasses import dataclass
 import pandas as pd
 
 from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.evaluation.gates import Result
 from supportgate_dagster.release.shelf import Shelf
+
+# The only way to be rid of a damaged release is to replace it, so this cannot block.
+DAMAGED = Result(
+    "not evaluated",
+    "The current release is damaged, so there is nothing to compare with. A new release replaces it.",
+    warns_only=True,
+)
 
 
 @dataclass(frozen=True)
 class Released:
     predictions: pd.DataFrame | None = None  # held out when they were made
     exchanges: int | None = None
-    absence: str | None = None  # why there is nothing to compare with
+    damaged: bool = False
 
     @classmethod
     def read(cls, shelf: Shelf) -> "Released":
+        exchanges = None
         try:
             if (bundle := shelf.current()) is None:
-                return cls(absence="There is no release to compare with yet.")
-            return cls(bundle.table("predictions"), bundle.facts.get("exchanges"))
+                return cls()
+            exchanges = bundle.facts.get("exchanges")
+            return cls(bundle.table("predictions")[["id", "text", "context", "intent"]], exchanges)
         except InputError:
             raise  # written by a newer version, and so not ours to replace
-        except (SupportgateError, OSError, ValueError):
-            # The gates still have to run, since only a new release can replace a damaged one.
-            return cls(absence="The current release is damaged, so there is nothing to compare with.")
+        except (SupportgateError, OSError, ValueError, KeyError):
+            return cls(exchanges=exchanges, damaged=True)
 
     def answers_to(self, golden: pd.DataFrame) -> pd.DataFrame:
         """Its intents for today's messages, under today's ids. An id counts only with the same text."""

@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.gates import SWITCHED_OFF, Result, Status
 from supportgate_dagster.evaluation.gating.data import NO_HISTORY
-from supportgate_dagster.evaluation.metrics import lookup
+from supportgate_dagster.evaluation.intervals import Estimate
 
 Facts = Mapping[str, Any]
 
@@ -45,12 +42,8 @@ def drift(found: Facts, enabled: bool) -> Result:
     return Result(OUTCOME[None if found["drifted"] is None else not found["drifted"]], found["detail"])
 
 
-def unsafe_rate(metrics: pd.DataFrame, limit: float) -> Result:
-    """Met only where the whole interval, on the randomly drawn rows, is within the limit."""
-    unsafe, drawn = (
-        lookup(metrics, AGENT, "traffic_unsafe_rate"),
-        lookup(metrics, AGENT, "traffic_auto_rate").n,
-    )
+def unsafe_rate(unsafe: Estimate, drawn: int, limit: float) -> Result:
+    """Met only where the whole interval, on the rows `drawn` at random, is within the limit."""
     if not drawn:
         detail = (
             "No scored message was drawn at random, so the unsafe rate is unknown. Label a random sample."

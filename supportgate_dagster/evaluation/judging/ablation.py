@@ -10,9 +10,10 @@ from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.retrieval.index import Affinity, Index
 from supportgate_dagster.agent.types import Draft, Evidence
-from supportgate_dagster.evaluation.intervals import wilson
+from supportgate_dagster.evaluation.comparisons import BETTER, NOT_SHOWN, WORSE
+from supportgate_dagster.evaluation.intervals import Estimate, wilson
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, score, shown
-from supportgate_dagster.evaluation.judging.means import Estimate, plain_mean
+from supportgate_dagster.evaluation.judging.means import plain_mean
 from supportgate_dagster.evaluation.judging.rubric import HIGHEST, LOWEST
 from supportgate_dagster.history.text import plain
 from supportgate_dagster.messages import messages_of
@@ -121,13 +122,11 @@ def summarize(drafts: pd.DataFrame, against: int) -> pd.DataFrame:
             values = by_depth[k].dropna().to_numpy()
             level = plain_mean(values, measure.step).within(measure.lowest, measure.highest)
             if metric in SHARES:
-                level = Estimate(level.value, *wilson(values.sum(), len(values)))
+                level = Estimate(level.value, *wilson(values.sum(), len(values)), level.n)
             changes = (by_depth[k] - by_depth[against]).dropna().to_numpy() if k != against else np.array([])
             span = measure.highest - measure.lowest
             change = plain_mean(changes, measure.step).within(-span, span)
-            found.append(
-                (k, metric, *level, len(values), against, len(changes), *change, _verdict(change, measure))
-            )
+            found.append((k, metric, *level, against, change.n, *change[:3], _verdict(change, measure)))
     return pd.DataFrame(found, columns=list(COLUMNS)).astype(COLUMNS)
 
 
@@ -135,5 +134,5 @@ def _verdict(change: Estimate, measure: Measure) -> str | None:
     if change.low is None or change.high is None:
         return None
     if change.low <= 0 <= change.high:
-        return "not shown to differ"
-    return "better" if change.low * measure.better > 0 else "worse"
+        return NOT_SHOWN
+    return BETTER if change.low * measure.better > 0 else WORSE

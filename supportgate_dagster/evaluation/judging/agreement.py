@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 from scipy.stats import rankdata
 
-from supportgate_dagster.evaluation.intervals import wilson
-from supportgate_dagster.evaluation.judging.means import Estimate, Scores
+from supportgate_dagster.evaluation.intervals import Estimate, wilson
+from supportgate_dagster.evaluation.judging.means import Scores
 
 MAX_BLOCKS = 100
 MIN_BLOCKS = 5
@@ -48,7 +48,7 @@ def agreement(judge: Scores, human: Scores, messages: ArrayLike) -> dict[str, Es
     return {
         "spearman": _jackknife(spearman, judge, human, blocks, bounded=True),
         "kappa": _jackknife(weighted_kappa, judge, human, blocks, bounded=True),
-        "exact": Estimate(exact, *wilson((exact or 0) * independent, independent)),
+        "exact": Estimate(exact, *wilson((exact or 0) * independent, independent), len(judge)),
         "bias": _jackknife(bias, judge, human, blocks, bounded=False),
     }
 
@@ -64,19 +64,19 @@ def _jackknife(
 
     On the few dozen ratings that a brand has, a percentile bootstrap is too narrow.
     """
-    value, blocks = statistic(judge, human), blocks % MAX_BLOCKS
+    value, n, blocks = statistic(judge, human), len(judge), blocks % MAX_BLOCKS
     without = np.array([statistic(judge[blocks != at], human[blocks != at]) for at in set(blocks)], float)
     count = len(without)
     if value is None or count < MIN_BLOCKS or np.isnan(without).any():
-        return Estimate(value)
+        return Estimate(value, n=n)
     centre = value
     if bounded:
         centre, without = np.arctanh(np.clip(value, -0.999, 0.999)), np.arctanh(without.clip(-0.999, 0.999))
     half = stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * without.var())
     if half < 1e-9:  # every pair tells the same story, which is not the same as certainty
-        return Estimate(value)
+        return Estimate(value, n=n)
     low, high = np.tanh([centre - half, centre + half]) if bounded else (centre - half, centre + half)
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    return Estimate(value, min(float(low), value), max(float(high), value), n)
 
 
 def _rounded(scores: Scores) -> Scores:

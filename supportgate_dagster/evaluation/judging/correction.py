@@ -24,10 +24,8 @@ def correct_scores(scores: pd.DataFrame, golden: pd.DataFrame, ratings: pd.DataF
         for dimension in ("score", *DIMENSIONS):
             judge, human = rows[dimension], rows[f"human_{dimension}"]
             estimate = prediction_powered_mean(judge.to_numpy(), human.to_numpy(), rows.group)
-            counts = len(rows), human.count()
-            found.append(
-                (system, dimension, *estimate.within(LOWEST, HIGHEST), *counts, judge.mean(), human.mean())
-            )
+            *interval, rated = estimate.within(LOWEST, HIGHEST)
+            found.append((system, dimension, *interval, len(rows), rated, judge.mean(), human.mean()))
     return pd.DataFrame(found, columns=list(COLUMNS)).astype(COLUMNS)
 
 

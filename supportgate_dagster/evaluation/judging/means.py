@@ -1,23 +1,14 @@
 """Means of scores with 95% intervals: plain, and corrected by people's ratings."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
+from supportgate_dagster.evaluation.intervals import Estimate
+
 Scores = NDArray[np.float64]
 MIN_RATED = 10
-
-
-class Estimate(NamedTuple):
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-
-    def within(self, lowest: float, highest: float) -> "Estimate":
-        return Estimate(*(None if end is None else min(max(end, lowest), highest) for end in self))
 
 
 def plain_mean(values: Scores, step: float) -> Estimate:
@@ -26,9 +17,9 @@ def plain_mean(values: Scores, step: float) -> Estimate:
     Scores and their differences are often all alike in a small sample, which does not prove they always are.
     """
     if (n := len(values)) < 2:
-        return Estimate(float(values[0]) if n else None)
+        return Estimate(float(values[0]) if n else None, n=n)
     variance = (values.var() * n + 2 * step**2) / (n - 1) / n
-    return _around(values.mean(), variance, n - 1)
+    return _around(values.mean(), variance, n - 1, n)
 
 
 def prediction_powered_mean(judge: Scores, human: Scores, groups: ArrayLike) -> Estimate:
@@ -40,7 +31,7 @@ def prediction_powered_mean(judge: Scores, human: Scores, groups: ArrayLike) -> 
     rated = ~np.isnan(human)
     codes = pd.factorize(np.asarray(groups, dtype=object))[0]
     if (independent := len(set(codes[rated]))) < MIN_RATED:
-        return Estimate(None)
+        return Estimate(n=int(rated.sum()))
     n, given, people = int(rated.sum()), judge[rated] - judge[rated].mean(), human[rated]
     weight = float(np.clip(given @ people / (given @ given), 0, 1)) if np.ptp(given) else 0.0
 
@@ -49,9 +40,10 @@ def prediction_powered_mean(judge: Scores, human: Scores, groups: ArrayLike) -> 
     # A few ratings can miss the rare bad reply altogether, so allow for one that is off by half the scale.
     unseen = (2 / n) ** 2
     variance = (np.bincount(codes, influence) ** 2).sum() * independent / (independent - 2) + unseen
-    return _around(people.mean() + weight * (judge.mean() - judge[rated].mean()), variance, independent - 2)
+    corrected = people.mean() + weight * (judge.mean() - judge[rated].mean())
+    return _around(corrected, variance, independent - 2, n)
 
 
-def _around(mean: float, variance: float, freedom: int) -> Estimate:
+def _around(mean: float, variance: float, freedom: int, n: int) -> Estimate:
     half = stdtrit(freedom, 0.975) * np.sqrt(variance)
-    return Estimate(float(mean), float(mean - half), float(mean + half))
+    return Estimate(float(mean), float(mean - half), float(mean + half), n)

@@ -42,7 +42,7 @@ def check_judge(judge: Judge, real: Sequence[Case], ratings: pd.DataFrame) -> Va
     probes = run_probes(judge, real).assign(judge=judge.name, check="probe")
     pairs = pair_with_people(judge, ratings)
     measures = [
-        (name, "agreement", dimension, metric, *estimate, len(rows), None)
+        (name, "agreement", dimension, metric, *estimate, None)
         for (name, dimension), rows in pairs.groupby(["judge", "dimension"], sort=False)
         for metric, estimate in agreement(
             rows.judge_score.to_numpy(), rows.human_score.to_numpy(), rows.text

@@ -41,7 +41,9 @@ def test_a_slight_change_is_no_drift_however_significant():
 
 def test_newest_is_by_time_and_otherwise_by_order():
     backwards = pd.date_range("2024-01-01", periods=400, tz="UTC")[::-1]
-    assert set(comparable(exchanges(400, created_at=backwards), labels(40))[1]) == {f"c{n}" for n in range(100)}
+    assert set(comparable(exchanges(400, created_at=backwards), labels(40))[1]) == {
+        f"c{n}" for n in range(100)
+    }
     assert comparable(exchanges(400), labels(40))[1] == [f"c{n}" for n in range(300, 400)]
 
 

@@ -72,10 +72,14 @@ def test_a_good_judge_narrows_the_interval_and_its_kindness_is_removed():
 )
 def test_only_random_ratings_of_this_systems_present_reply_correct_its_mean(change, rated):
     golden = pd.DataFrame([{"id": str(n), "text": f"message {n}", "group": str(n)} for n in range(30)])
-    scores = golden[["id"]].assign(system="agent", reply="Try again", **dict.fromkeys(["score", *DIMENSIONS], 5.0))
+    scores = golden[["id"]].assign(
+        system="agent", reply="Try again", **dict.fromkeys(["score", *DIMENSIONS], 5.0)
+    )
     given = {"system": "agent", "reply": "Try  again", "stratum": "natural", "human_score": 2.0}
     ratings = golden.head(12).assign(**given | change).reindex(columns=list(COLUMNS)).astype(COLUMNS)
 
-    overall = correct_scores(scores, golden, pd.concat([ratings, ratings])).set_index("dimension").loc["score"]
+    overall = (
+        correct_scores(scores, golden, pd.concat([ratings, ratings])).set_index("dimension").loc["score"]
+    )
     assert (overall.rated, overall.judge_mean) == (rated, 5)
     assert overall.value == 2 if rated else pd.isna(overall.value)
