@@ -1,13 +1,20 @@
 """A run's gates for a CI system: JUnit XML, and a Markdown summary."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
-from supportgate_dagster.report.summary import headline, sections
+from supportgate_dagster.report.figures import one_line
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.summary import summarize
+from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.storage.build import Build
 
 COUNTED = {"tests": ".//testcase", "failures": ".//failure", "errors": ".//error", "skipped": ".//skipped"}
+# Punctuation, an underscore that is not inside a word, and what GitHub would turn into a link or an emoji.
+MARKUP = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(?<=[wW]{3})\.")
+
+Case = tuple[str, str | None, str]  # name; failure, error, skipped or None for a pass; why
 
 
 def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = None) -> str:
@@ -19,58 +26,68 @@ def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = No
     root = ElementTree.Element("testsuites", name="supportgate")
     for brand in dict.fromkeys([*builds, *errors]):
         suite = ElementTree.SubElement(root, "testsuite", name=brand)
-        if brand in errors:
-            _case(suite, "run", "error", errors[brand])
-        elif (gates := builds[brand].optional("gates")) is None:
-            _case(suite, "gates", "skipped", headline(builds[brand]))
-        else:
-            for gate in gates.itertuples():
-                if gate.status == "passed":
-                    _case(suite, gate.gate, None, gate.detail)
-                elif gate.status == "off" or gate.blocking:
-                    outcome = "skipped" if gate.status == "off" else "failure"
-                    _case(suite, gate.gate, outcome, f"{gate.status}: {gate.detail}")
-                else:
-                    _case(suite, gate.gate, "skipped", f"warning: {gate.detail}")
+        cases = [("run", "error", errors[brand])] if brand in errors else _cases(Findings(builds[brand]))
+        for name, outcome, detail in cases:
+            case = ElementTree.SubElement(suite, "testcase", classname=f"supportgate.{brand}", name=name)
+            if outcome:
+                ElementTree.SubElement(case, outcome, message=one_line(detail))
+            ElementTree.SubElement(case, "system-out").text = one_line(detail)
     for element in (root, *root):
         element.attrib |= {count: str(len(element.findall(path))) for count, path in COUNTED.items()}
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
 
 
+def _cases(found: Findings) -> Iterator[Case]:
+    marks = "".join(f" (The labels are {mark}.)" for mark in found.label_marks)
+    for gate in found.table("gates").itertuples():
+        if gate.status == "passed":
+            yield gate.gate, None, gate.detail + marks
+        elif gate.status == "off":
+            yield gate.gate, "skipped", f"off: {gate.detail}"
+        elif gate.blocking:
+            yield gate.gate, "failure", f"{gate.status}: {gate.detail}{marks}"
+        else:
+            yield gate.gate, "skipped", f"warning: {gate.detail}{marks}"
+    if diagnosis := found.facts("diagnosis_gate"):
+        outcome = None if diagnosis["verdict"] == "go" else "skipped"
+        yield "diagnosis_gate", outcome, f"{diagnosis['verdict']}: {diagnosis['detail']}"
+    elif not found.measured:
+        yield "gates", "skipped", verdict(found).headline
+
+
 def markdown_summary(
     builds: Mapping[str, Build], errors: Mapping[str, str] | None = None, trial: bool = False
 ) -> str:
     """Each brand's scorecard. `errors` is as for `junit_xml`."""
-    errors, blocks = errors or {}, []
-    for brand in dict.fromkeys([*builds, *errors]):
-        if brand in errors:
-            blocks += [f"## {_escape(brand)}: the run did not finish", _escape(errors[brand])]
-            continue
-        blocks.append(f"## {_escape(brand)}: {_escape(headline(builds[brand], trial))}")
-        for section in sections(builds[brand]):
-            blocks.append(f"### {_escape(section.title)}")
-            if section.rows:
-                header = section.header or [""] * len(section.rows[0])
-                table = [header, ["---"] * len(header), *section.rows]
-                blocks.append("\n".join(f"| {' | '.join(map(_escape, row))} |" for row in table))
-            if section.sentences:
-                blocks.append("\n".join(f"- {_escape(sentence)}" for sentence in section.sentences))
+    errors = errors or {}
+    return "\n".join(
+        f"## {_escape(brand)}: the run did not finish\n\n{_escape(errors[brand])}\n"
+        if brand in errors
+        else markdown(Findings(builds[brand], trial))
+        for brand in dict.fromkeys([*builds, *errors])
+    )
+
+
+def markdown(found: Findings) -> str:
+    blocks = [f"## {_escape(found.brand)}: {_escape(verdict(found).headline)}"]
+    for section in summarize(found):
+        blocks.append(f"### {_escape(section.title)}")
+        if section.rows:
+            header = section.header or [""] * len(section.rows[0])
+            table = [header, ["---"] * len(header), *section.rows]
+            blocks.append("\n".join(f"| {' | '.join(map(_prose, row))} |" for row in table))
+        if section.sentences:
+            blocks.append("\n".join(f"- {_prose(sentence)}" for sentence in section.sentences))
     return "\n\n".join(blocks) + "\n"
 
 
-def _case(suite: ElementTree.Element, name: str, outcome: str | None, detail: str) -> None:
-    case = ElementTree.SubElement(suite, "testcase", classname=f"supportgate.{suite.get('name')}", name=name)
-    if outcome:
-        ElementTree.SubElement(case, outcome, message=_one_line(detail))
-    ElementTree.SubElement(case, "system-out").text = _one_line(detail)
-
-
-def _one_line(text: str) -> str:
-    """XML cannot hold most control characters, even escaped, and a line break would end a table's row."""
-    return "".join(character if character.isprintable() else " " for character in text)
+def _prose(text: str) -> str:
+    """Keeps `commands` as code. Only plain characters make one, so a code span can hold no markup."""
+    pieces = re.split(r"""(`[\w ./="-]+`)""", one_line(text))
+    return "".join(piece if place % 2 else _escape(piece) for place, piece in enumerate(pieces))
 
 
 def _escape(text: str) -> str:
     """Ids, intents and labellers' names come from people's files, and must not become markup or links."""
-    return re.sub(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", r"\\\g<0>", _one_line(text))
+    return MARKUP.sub(r"\\\g<0>", one_line(text))

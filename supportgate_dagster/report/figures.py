@@ -1,4 +1,4 @@
-"""How a metric and its interval are written, the same in every summary."""
+"""How metrics, intervals and counts are written, the same in every summary."""
 
 from supportgate_dagster.evaluation.intervals import Estimate
 
@@ -10,13 +10,13 @@ METRIC_NAMES = {
     "escalation_precision": "Escalation precision",
     "escalation_f1": "Escalation F1",
     "auto_rate": "Automated",
-    "unsafe_rate": "Unsafe, of those",
+    "unsafe_rate": "Unsafe, of automated",
     "reply_score": "Reply score, 1-5",
 }
 
 
 def figure(metric: str, value: float) -> str:
-    if metric.endswith(("_rate", "_accuracy")):
+    if metric.endswith(("_rate", "accuracy")):
         return f"{value:.1%}"
     return f"{value:.3f}" if metric.endswith(("macro_f1", "_auroc")) else f"{value:.2f}"
 
@@ -31,4 +31,19 @@ def with_interval(metric: str, estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return figure(metric, estimate.value)
     low, high = (figure(metric, end).removesuffix("%") for end in (estimate.low, estimate.high))
-    return f"{figure(metric, estimate.value)} ({low}-{high})"
+    between = " to " if estimate.low < 0 else "-"
+    return f"{figure(metric, estimate.value)} ({low}{between}{high})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def words(name: str) -> str:
+    """One of the product's own names, such as a rule's, for a reader who never sees the settings."""
+    return name.replace("_", " ").capitalize()
+
+
+def one_line(text: str) -> str:
+    """Without control characters: a terminal obeys them, XML cannot hold them, and they end a table's row."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,9 +1,12 @@
-"""The scorecard as plain text, for the terminal and the console."""
+"""The scorecard as plain text, for the terminal."""
 
 import re
 import textwrap
 
-from supportgate_dagster.report.summary import Section, headline, sections
+from supportgate_dagster.report.figures import one_line
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.summary import Section, summarize
+from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.storage.build import Build
 
 WIDTH = 100
@@ -13,9 +16,12 @@ MIN_LAST_COLUMN = 20
 
 
 def scorecard(build: Build, trial: bool = False) -> str:
-    """The verdict, then the figures and gates behind it; for an incomplete brand, what to do next."""
-    title = _wrap(f"{build.root.name}: {headline(build, trial)}", "", INDENT)
-    blocks = [[*title, "=" * max(map(len, title))], *map(_section, sections(build))]
+    """The verdict, the figures and gates behind it, what to do next, and where the report is."""
+    found = Findings(build, trial)
+    title = _wrap(f"{found.brand}: {verdict(found).headline}", "", INDENT)
+    blocks = [[*title, "=" * max(map(len, title))], *map(_section, summarize(found))]
+    if build.has("report"):
+        blocks.append([f"Report: {build.path('report', 'html')}"])
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
@@ -29,7 +35,7 @@ def _section(section: Section) -> list[str]:
 def _table(header: list[str], rows: list[list[str]]) -> list[str]:
     """Columns as wide as their cells, but for the last, which wraps."""
     used = [column for column in range(len(rows[0])) if any(row[column] for row in rows)]
-    table = [[row[column] for column in used] for row in ([header] if header else []) + rows]
+    table = [[one_line(row[column]) for column in used] for row in ([header] if header else []) + rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = []
     for *cells, last in table:
@@ -39,9 +45,8 @@ def _table(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:
-    """Paths and `commands` stay whole, so that they can be copied. A terminal gets no control character."""
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    joined = re.sub(r"`[^`]*`", lambda command: command[0].replace(" ", "\0"), printable)
+    """Paths and `commands` stay whole, so that they can be copied."""
+    joined = re.sub(r"`[^`]*`", lambda command: command[0].replace(" ", "\0"), one_line(text))
     lines = textwrap.wrap(
         joined,
         max(WIDTH, len(rest) + MIN_LAST_COLUMN),

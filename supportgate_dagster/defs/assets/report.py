@@ -13,19 +13,25 @@ from supportgate_dagster.storage.build import Output
     ],
 )
 def report(step: Step) -> Output:
-    """One row is a line of the summary. The file `html` is the whole report, and opens offline."""
-    import html
+    """One row is a line of the summary: the verdict, a metric, a gate, a caveat or a next step. The file `html`
+    is the whole report, and opens offline. The index across brands is rewritten with it."""
+    from datetime import UTC, datetime
 
-    import pandas as pd
+    from supportgate_dagster.evaluation.trend import read_trend
+    from supportgate_dagster.report.ci import markdown
+    from supportgate_dagster.report.findings import Findings
+    from supportgate_dagster.report.page.document import html_report
+    from supportgate_dagster.report.page.index import update_index
+    from supportgate_dagster.report.summary import summary_rows
+    from supportgate_dagster.report.verdict import verdict
 
-    from supportgate_dagster.report.ci import markdown_summary
-    from supportgate_dagster.report.scorecard import scorecard
-
-    text = scorecard(step.build)
+    home, now = step.brand.home, datetime.now(UTC)
+    found = Findings(step.build, trial=home.trial is not None)
+    page = html_report(found, read_trend(home.trend_folder(found.brand)), now)
+    if not found.trial:
+        update_index(home, found, now)
     return Output(
-        pd.DataFrame({"line": text.splitlines()}),
-        files={
-            "html": f'<!doctype html><meta charset="utf-8"><pre>{html.escape(text)}</pre>'.encode(),
-            "md": markdown_summary({step.brand.name: step.build}).encode(),
-        },
+        summary_rows(found),
+        files={"html": page, "md": markdown(found).encode()},
+        facts={"verdict": verdict(found).call, "headline": verdict(found).headline},
     )

@@ -1,0 +1,161 @@
+"""The agent against the baselines and any other system: quality, cost, and the trend over runs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from supportgate_dagster.evaluation.answers import AGENT, BASELINES
+from supportgate_dagster.evaluation.metrics import estimate_of
+from supportgate_dagster.evaluation.notes import OWN_TRUTH
+from supportgate_dagster.report.chapters import plots
+from supportgate_dagster.report.chapters.blocks import Block, Chapter, Chart, Note, Table
+from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval, words
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.summary import unmatched
+
+CHARTED = {
+    "intent_macro_f1": "How well each intent is recognized, with rare ones weighing as much as common ones.",
+    "intent_accuracy": "The share of messages given the right intent.",
+    "escalation_recall": "Of the messages that need a person, the share that reach one.",
+    "escalation_f1": "Balances missed escalations against needless ones.",
+}
+TRENDED = {
+    "intent_macro_f1": "Intent macro-F1",
+    "escalation_recall": "Escalation recall",
+    "traffic_auto_rate": "Real traffic automated",
+    "traffic_unsafe_rate": "Unsafe, of automated",
+}
+COSTS = {
+    "latency_p50_ms": ("Median, ms", "{:,.2f}"),
+    "latency_p95_ms": ("95th percentile, ms", "{:,.2f}"),
+    "tokens_per_message": ("Tokens a message", "{:,.0f}"),
+    "cost_per_1000": ("For 1,000 messages", "${:,.2f}"),
+}
+
+
+def colour(system: str) -> str:
+    return plots.OURS if system == AGENT else plots.MUTED if system in BASELINES else plots.THEIRS
+
+
+def comparable(found: Findings, metric: str) -> list[str]:
+    """The systems to show on a metric: the agent alone, where each system has a truth of its own."""
+    systems = found.systems_with(metric)
+    return [name for name in systems if name == AGENT or OWN_TRUTH not in found.notes(metric)]
+
+
+def systems_chart(found: Findings, metric: str, caption: str, span: tuple[float, float] = (0, 1)) -> Chart:
+    rows = [(name, found.estimate(metric, name), colour(name)) for name in comparable(found, metric)]
+    rows.sort(key=lambda row: (row[0] != AGENT, -(row[1].value or 0)))
+    floor = found.facts("thresholds")["gates"].get(f"min_{metric}")
+    drawn = plots.dots(metric, rows, span, (floor, f"gate {floor:g}") if floor else None)
+    return Chart(METRIC_NAMES[metric], drawn, caption, found.notes(metric))
+
+
+def systems(found: Findings) -> Chapter:
+    blocks: list[Block] = [
+        Note(sentence, "warn") for name in found.facts("systems") for sentence in unmatched(found, name)
+    ]
+    blocks += [systems_chart(found, *charted) for charted in CHARTED.items() if comparable(found, charted[0])]
+    facts = found.facts("bootstrap_metrics")
+    lead = (
+        f"Scored on {counted(facts['scored'], 'labelled message')} ({facts['held_out']}). A dot is the "
+        "estimate, and its line the 95% interval. Grey systems are simple baselines."
+    )
+    tables = [_differences(found), _every_metric(found)]
+    return Chapter("systems", "Baselines", "Is it better than something simple?", lead, [*blocks, *tables])
+
+
+def _differences(found: Findings) -> Table:
+    rows = [
+        [
+            _metric_name(row["metric"]),
+            row["other"],
+            with_interval(row["metric"], estimate_of(row, "difference")),
+            f"{row['n']:,}",
+            row["verdict"],
+            row["note"],
+        ]
+        for row in found.table("comparisons").fillna({"verdict": ""}).to_dict("records")
+    ]
+    header = ["Metric", "Against", "Agent minus it", "n", "The agent is", "Note"]
+    caption = "On the messages that both answered, resampled by conversation."
+    return Table("Paired differences", header, sorted(rows), caption, folded=True)
+
+
+def _every_metric(found: Findings) -> Table:
+    rows = [
+        [system, _metric_name(metric), with_interval(metric, estimate_of(row)), f"{row['n']:,}", row["note"]]
+        for (system, metric), row in found.metrics.items()
+        if metric not in COSTS
+    ]
+    return Table(
+        "Every metric of every system", ["System", "Metric", "Value", "n", "Note"], rows, folded=True
+    )
+
+
+def _metric_name(metric: str) -> str:
+    if metric.startswith("traffic_"):
+        return f"{_metric_name(metric.removeprefix('traffic_'))} (real traffic)"
+    return METRIC_NAMES.get(metric, words(metric).replace("auroc", "AUROC"))
+
+
+def running(found: Findings) -> Chapter:
+    timed = found.systems_with("latency_p50_ms")
+    series = [
+        (title, [found.estimate(metric, name).value or 0 for name in timed], tint)
+        for title, metric, tint in (
+            ("ms, 95th percentile", "latency_p95_ms", "--band"),
+            ("ms, median", "latency_p50_ms", plots.OURS),
+        )
+    ]
+    drawn = plots.bars(timed, series, plots.axis("Milliseconds a message"), "overlay", ",.2f")
+    blocks: list[Block] = [Chart("Latency", drawn, "A baseline does one job; the agent does them all.")]
+    if any(found.estimate("cost_per_1000", name).value for name in found.systems_with("cost_per_1000")):
+        priced = found.systems_with("cost_per_1000")
+        dollars = [found.estimate("cost_per_1000", name).value or 0 for name in priced]
+        drawn = plots.bars(priced, [("dollars", dollars, plots.OURS)], plots.axis("Dollars"), number=",.2f")
+        blocks.append(Chart("Cost of 1,000 messages", drawn))
+    rows = [
+        [name, *(_cost(found, name, metric) for metric in COSTS)]
+        for name in dict.fromkeys([*timed, *found.systems_with("cost_per_1000")])
+    ]
+    blocks.append(Table("Cost and latency", ["System", *(title for title, _ in COSTS.values())], rows))
+    lead = "Times are those of real calls, never of cache hits. Costs count model calls, not the machine."
+    return Chapter("running", "Cost", "What does it cost to run?", lead, blocks)
+
+
+def _cost(found: Findings, system: str, metric: str) -> str:
+    value = found.estimate(metric, system).value
+    return "n/a" if value is None else COSTS[metric][1].format(value)
+
+
+def trend(runs: pd.DataFrame) -> Chapter:
+    """`runs` is what `read_trend` gives."""
+    count = runs.version.nunique()
+    blocks = list(_trend_charts(runs)) if count > 1 else [Note("The trend starts with the second run.")]
+    lead = (
+        f"{counted(count, 'run')} with different inputs. Labels and thresholds may differ between runs, so a "
+        "change is not proof that the agent changed. A hollow dot is a run that its gates stopped."
+    )
+    return Chapter("trend", "Trend", "Is it getting better?", lead if count > 1 else "", blocks)
+
+
+def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
+    for metric, title in TRENDED.items():
+        own = runs[(runs.system == AGENT) & (runs.metric == metric)].dropna(subset="value").to_dict("records")
+        if not own:
+            continue
+        estimates = [estimate_of(run) for run in own]
+        texts = [f"{run['time']:%d %b %Y %H:%M} UTC: {figure(metric, run['value'])}" for run in own]
+        trace = plots.line(range(len(own)), [run["value"] for run in own], texts, plots.OURS)
+        trace["marker"]["symbol"] = ["circle" if run["passed"] else "circle-open" for run in own]
+        trace["error_y"] = plots.whiskers(estimates, "--band")
+        ticks = list(range(len(own)))[:: -(-len(own) // 5)]
+        days = {
+            "tickvals": ticks,
+            "ticktext": [f"{own[at]['time']:%d %b}" for at in ticks],
+            "showgrid": False,
+        }
+        scale = {"rangemode": "tozero", **(plots.SHARE if metric.endswith("_rate") else {})}
+        marks = dict.fromkeys(mark for run in own for mark in run["note"].split("; ") if mark)
+        yield Chart(title, plots.plane([trace], days, scale, height=200), marks=list(marks))

@@ -1,0 +1,81 @@
+"""One brand's built assets, as the summary and the report read them."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+import pandas as pd
+
+from supportgate_dagster.evaluation.answers import AGENT
+from supportgate_dagster.evaluation.intervals import Estimate
+from supportgate_dagster.evaluation.metrics import estimate_of
+from supportgate_dagster.evaluation.notes import JUDGE_NOTES, PROVISIONAL
+from supportgate_dagster.storage.build import Build
+
+
+class Findings:
+    """Reads each table and manifest once. What the brand lacks is empty, so that callers only ask `len`."""
+
+    def __init__(self, build: Build, trial: bool = False) -> None:
+        self.build, self.brand, self.trial = build, build.root.name, trial
+        self.facts: Callable[[str], dict[str, Any]] = cache(  # TEMP
+            lambda asset: build.facts(asset) if asset in (build.parents or [asset]) else {}
+        )
+        self._optional = cache(build.optional)
+        self.metrics = {
+            (row["system"], row["metric"]): row for row in self.table("bootstrap_metrics").to_dict("records")
+        }
+
+    def table(self, asset: str, part: str | None = None) -> pd.DataFrame:
+        rows = self._optional(asset, part)
+        return pd.DataFrame() if rows is None else rows
+
+    def own(self, asset: str, part: str | None = None) -> pd.DataFrame:
+        """The agent's rows of a table that has other systems' too."""
+        rows = self.table(asset, part)
+        return rows[rows.system == AGENT] if len(rows) else rows
+
+    def estimate(self, metric: str, system: str = AGENT) -> Estimate:
+        row = self.metrics.get((system, metric))
+        return estimate_of(row) if row else Estimate()
+
+    def systems_with(self, metric: str) -> list[str]:
+        return [
+            system
+            for (system, name), row in self.metrics.items()
+            if name == metric and pd.notna(row["value"])
+        ]
+
+    def notes(self, metric: str, system: str = AGENT) -> list[str]:
+        """The caveats that the evaluation attached to a metric."""
+        note = self.metrics.get((system, metric), {}).get("note")
+        return note.split("; ") if note else []
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """The golden rows behind the metrics."""
+        golden = self.table("golden_set")
+        return golden[golden.scored & golden.id.isin(self.table("decisions").id)]
+
+    @property
+    def measured(self) -> bool:
+        return bool(self.metrics and self.facts("gates"))
+
+    @property
+    def drafts_replies(self) -> bool:
+        return bool(self.facts("policy")["policy"]["replies"])
+
+    @property
+    def unsafe_limit(self) -> float:
+        return float(self.facts("thresholds")["policy"]["max_unsafe_rate"])
+
+    @property
+    def label_marks(self) -> list[str]:
+        """The mark, if any, for a figure that rests on the labels."""
+        return [PROVISIONAL] if self.facts("label_audit").get("provisional") else []
+
+    @property
+    def judge_marks(self) -> list[str]:
+        """The mark, if any, for a figure that rests on the judge."""
+        note = JUDGE_NOTES[self.facts("judge_validity").get("status", "unchecked")]
+        return [note] if note else []

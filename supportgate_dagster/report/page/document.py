@@ -1,0 +1,107 @@
+"""Puts a brand's report together."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import distribution
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from pydantic_core import to_json
+
+from supportgate_dagster.report.caveats import caveats
+from supportgate_dagster.report.chapters import decisions, diagnosis, intents, labels, replies, systems
+from supportgate_dagster.report.chapters.blocks import Chapter, Chart, Table
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.page.rendering import render, script_data
+from supportgate_dagster.report.summary import gate_label
+from supportgate_dagster.report.verdict import next_steps, verdict
+
+TILES = {
+    "traffic_auto_rate": "Real traffic automated",
+    "traffic_unsafe_rate": "Unsafe, of automated",
+    "traffic_escalation_recall": "Escalation recall",
+    "traffic_intent_accuracy": "Intent accuracy",
+}
+LABELS = ["id", "text", "context", "intent", "should_escalate", "reference_reply", "stratum", "labelled_by"]
+ANSWERS = [
+    *("id", "intent", "confidence", "risk", "similarity", "evidence", "draft", "cites"),
+    *("sensitive_content", "unclassifiable", "claims", "error"),
+    *("classify_ms", "retrieve_ms", "draft_ms", "guard_ms"),
+]
+
+
+def html_report(found: Findings, runs: pd.DataFrame, built_at: datetime) -> bytes:
+    """`runs` is the brand's trend."""
+    chapters = _chapters(found, runs)
+    figures = [block.figure for chapter in chapters for block in chapter.blocks if isinstance(block, Chart)]
+    gates = [{**row._asdict(), "label": gate_label(row)} for row in found.table("gates").itertuples()]
+    unmet = [gate for gate in gates if gate["status"] not in ("passed", "off")]
+    return render(
+        "report.html",
+        found=found,
+        built_at=built_at,
+        verdict=verdict(found),
+        tiles=_tiles(found),
+        steps=next_steps(found),
+        gates=sorted(gates, key=lambda gate: (gate not in unmet, gate["status"] == "off")),
+        obstacles=[gate for gate in unmet if gate["blocking"] or gate["gate"] == "unsafe_rate"],
+        chapters=chapters,
+        caveats=caveats(found),
+        figures=script_data(to_json(figures, inf_nan_mode="null").decode()),
+        replay=script_data(_replay(found)) if found.measured else None,
+        plotly=_plotly() if figures else None,
+    )
+
+
+def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
+    listed = []
+    if found.measured:
+        listed += [systems.systems(found), decisions.decisions(found), intents.intents(found)]
+        listed += [replies.replies(found), labels.labels(found)]
+    if found.facts("diagnosis_gate"):
+        listed.append(diagnosis.diagnosis(found))
+    listed.append(labels.topics(found))
+    if found.measured:
+        listed += [systems.running(found), *([] if found.trial else [systems.trend(runs)])]
+    filled = [
+        replace(chapter, blocks=[each for each in chapter.blocks if not isinstance(each, Table) or each.rows])
+        for chapter in listed
+    ]
+    return [chapter for chapter in filled if chapter.blocks]
+
+
+def _tiles(found: Findings) -> list[dict[str, Any]]:
+    tiles = []
+    for metric, title in TILES.items() if found.estimate("traffic_auto_rate").n else ():
+        estimate, tile = found.estimate(metric), {"value": "n/a", "interval": "no such messages"}
+        if estimate.value is not None:
+            value, low, high = (f"{end:.1%}" for end in estimate[:3])
+            tile = {"value": value, "interval": f"{low} to {high}, n = {estimate.n:,}"}
+        marks = [mark for mark in found.label_marks if mark in found.notes(metric)]
+        tiles.append({"title": title, "marks": marks, **tile})
+    return tiles
+
+
+def _replay(found: Findings) -> str:
+    """Every scored message with its answer, as columns and rows. JSON inside a cell is left for the page."""
+    answers = found.table("predictions")[ANSWERS].rename(columns={"intent": "predicted"})
+    rows = found.scored[LABELS].merge(answers).merge(found.table("decisions"), on="id")
+    if len(scores := found.own("judge_scores")):
+        rows = rows.merge(scores[["id", "score"]], how="left")
+    errors = found.own("breakdown", "errors")[["intent", "predicted", "n"]].drop_duplicates()
+    about = {
+        "confusions": errors.to_numpy().tolist(),
+        "policy": found.facts("policy")["policy"],
+        "rules": found.table("decisions", "rules").rule.tolist(),
+        "judgeMarks": found.judge_marks,
+    }
+    messages = rows.to_json(orient="split", index=False, double_precision=3, force_ascii=False)
+    return f'{{"about": {json.dumps(about)}, "messages": {messages}}}'
+
+
+def _plotly() -> Markup:
+    """The bundle that Plotly's Python package ships, found without importing the package."""
+    bundle = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Markup(bundle.read_text(encoding="utf-8"))

@@ -1,0 +1,47 @@
+"""The index across brands: `reports/index.html` in the store, made from one small entry a brand."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from upath import UPath
+
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.report.figures import METRIC_NAMES, with_interval
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.page.rendering import render
+from supportgate_dagster.report.verdict import verdict
+from supportgate_dagster.storage.files import write_atomically
+
+LISTED = ("traffic_auto_rate", "traffic_unsafe_rate", "intent_macro_f1")
+
+
+def index_path(home: Home) -> UPath:
+    return home.store / "reports" / "index.html"
+
+
+def update_index(home: Home, found: Findings, built_at: datetime) -> None:
+    """Replace this brand's entry. The lock keeps a slower writer from putting back what it read earlier."""
+    said, index = verdict(found), index_path(home)
+    entry = {
+        "call": said.call,
+        "tone": said.tone,
+        "headline": said.headline,
+        "figures": {
+            METRIC_NAMES[metric.removeprefix("traffic_")]: with_interval(metric, found.estimate(metric))
+            for metric in (LISTED if found.measured else ())
+        },
+        "marks": found.label_marks,
+        "built_at": f"{built_at:%d %b %Y, %H:%M} UTC",
+    }
+    write_atomically(index.with_name(f"{found.brand}.json"), json.dumps(entry).encode())
+    with home.lock("reports.index"):
+        entries = {name: _entry(index.with_name(f"{name}.json")) for name in home.brand_names()}
+        write_atomically(index, render("index.html", entries=entries))
+
+
+def _entry(path: UPath) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None

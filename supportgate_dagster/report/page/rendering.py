@@ -1,0 +1,42 @@
+"""Jinja, set up so that whatever a template is given stays text."""
+
+import base64
+import re
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from supportgate_dagster.report.figures import words
+
+CONSOLE = files("supportgate_dagster") / "console" / "static"
+
+
+def render(template: str, **context: Any) -> bytes:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"prose": prose, "words": words}
+    icon = base64.b64encode((CONSOLE / "icon.svg").read_bytes()).decode()
+    console_style = Markup((CONSOLE / "base.css").read_text(encoding="utf-8"))
+    return (
+        environment.get_template(template).render(icon=icon, console_style=console_style, **context).encode()
+    )
+
+
+def prose(text: str) -> Markup:
+    """The product's own sentences mark commands with backticks."""
+    pieces = re.split(r"`([^`]+)`", text)
+    return Markup().join(
+        Markup("<code>%s</code>") % each if at % 2 else each for at, each in enumerate(pieces)
+    )
+
+
+def script_data(json_text: str) -> Markup:
+    """JSON that cannot end the script element that holds it."""
+    return Markup(json_text.replace("<", "\\u003c"))
