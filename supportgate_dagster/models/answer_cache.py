@@ -19,7 +19,6 @@ class Answer(BaseModel):
     seconds: float
     input_tokens: int
     output_tokens: int
-    cost: float | None  # at the prices of the day
 
 
 def answer_key(*determinants: Any) -> str:

@@ -9,16 +9,30 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from supportgate_dagster.agent.types import Usage
-from supportgate_dagster.errors import ModelError
+from supportgate_dagster.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.models.answer_cache import Answer, AnswerCache, answer_key
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.masking import mask
-from supportgate_dagster.models.types import Completion, Prompt, Reply, Schema
+from supportgate_dagster.models.types import (
+    CUT_SHORT,
+    DECLINED,
+    UNFINISHED,
+    Completion,
+    Prompt,
+    Reply,
+    Schema,
+)
 from supportgate_dagster.progress import log, track
 
 # A server holds the model to the schema, at best, but never shows it.
 SHOW_SCHEMA = "{system}\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{schema}"
 SMALLEST_WINDOW = 500
+FULL_WINDOWS = {2**power - spare for power in range(11, 21) for spare in (0, 1)}
+NONSENSE_IN_A_ROW = 10  # this many are an outage, and no longer one message's bad luck
+
+
+class _Nonsense(ModelError):
+    """An answer that a working server would not have given."""
 
 
 class Chat:
@@ -41,10 +55,23 @@ class Chat:
     def ask_all(
         self, prompts: Sequence[Prompt], schema: type[Schema], label: str, max_tokens: int = 256
     ) -> list[Reply[Schema] | ModelError]:
-        """One result for each prompt. Only ModelUnavailableError stops the others."""
+        """One result for each prompt. Only ModelUnavailableError stops the others.
+
+        In a run, which has a cache, a row of nonsense raises it too: the scores would measure the outage.
+        """
         results, missing = self._survey(prompts, schema, label, max_tokens)
+        # A row is counted among all prompts: in a rerun, scattered failures are the only calls left.
+        places = {prompt: place for place, prompt in enumerate(dict.fromkeys(prompts))}
+        in_a_row: dict[int, int] = {}
         for prompt in track(missing, label, len(missing)):
-            results[prompt] = self._call(prompt, schema, max_tokens)
+            result = results[prompt] = self._call(prompt, schema, max_tokens)
+            if isinstance(result, _Nonsense) and self._cache:
+                row = in_a_row[places[prompt]] = in_a_row.get(places[prompt] - 1, 0) + 1
+                if row == NONSENSE_IN_A_ROW:
+                    raise ModelUnavailableError(
+                        f"{result}, {row} times in a row. Mend the server, or choose a model that can answer "
+                        "in JSON.\nUsable answers are cached, so the next run resumes here."
+                    )
         errors = [result for result in results.values() if isinstance(result, ModelError)]
         if errors and self._cache:
             log.warning(
@@ -79,8 +106,9 @@ class Chat:
         if not answer:
             return None
         result = self._checked(answer, schema)
-        # A replay repeats the run as it was. A live run gives the model another chance.
-        return result if isinstance(result, Reply) or self._settings.replay else None
+        # A replay repeats the run as it was. A live run asks again where the server may have been at fault.
+        settled = isinstance(result, Reply) or answer.problem in (CUT_SHORT, DECLINED)
+        return result if settled or self._settings.replay else None
 
     def _call(self, prompt: Prompt, schema: type[Schema], max_tokens: int) -> Reply[Schema] | ModelError:
         sent = self._as_sent(prompt, schema)
@@ -98,7 +126,6 @@ class Chat:
             seconds=seconds,
             input_tokens=completion.input_tokens,
             output_tokens=completion.output_tokens,
-            cost=self._cost(completion.input_tokens, completion.output_tokens),
         )
         if self._cache:
             self._cache.put(self._key(prompt, schema, max_tokens), answer)
@@ -120,7 +147,9 @@ class Chat:
 
     def _checked(self, answer: Answer, schema: type[Schema]) -> Reply[Schema] | ModelError:
         if answer.problem:
-            return ModelError(f"{self.name}: {answer.problem}")
+            return (_Nonsense if answer.problem == UNFINISHED else ModelError)(
+                f"{self.name}: {answer.problem}"
+            )
         # Where the server does not enforce the schema, models wrap the object in a code fence or a sentence.
         text = (
             answer.text.rpartition("</think>")[2]
@@ -132,13 +161,12 @@ class Chat:
         except ValidationError as error:
             first = error.errors()[0]
             reason = f"{first['loc'][0]}: {first['type']}" if first["loc"] else first["type"]
-            return ModelError(f"{self.name}: the answer does not fit its schema ({reason[:80]})")
+            return _Nonsense(f"{self.name}: the answer does not fit its schema ({reason[:80]})")
         cost = self._cost(answer.input_tokens, answer.output_tokens)  # a price set later applies too
         return Reply(value, Usage(answer.seconds, answer.input_tokens, answer.output_tokens, cost))
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        prices = self._settings.prices
-        price = prices.get(self.name) or prices.get(self.name.partition(":")[2])
+        price = self._settings.prices.get(self.name)
         if price is None:
             return None if self._provider.hosted else 0.0
         return (input_tokens * price.input + output_tokens * price.output) / 1e6
@@ -155,6 +183,7 @@ def _well_formed(text: str) -> str:
 
 
 def _truncation(sent: Prompt, completion: Completion) -> str | None:
-    """Some compatible endpoints cut a prompt silently. A word takes a token at least, which shows a deep cut."""
-    words = len(sent.system.split()) + len(sent.user.split())
-    return "the server cut the prompt short" if SMALLEST_WINDOW <= completion.input_tokens < words else None
+    """Some compatible endpoints cut a prompt silently, and only their count of its tokens shows it."""
+    read, words = completion.input_tokens, len(sent.system.split()) + len(sent.user.split())
+    cut = read in FULL_WINDOWS or SMALLEST_WINDOW <= read < words
+    return "the server cut the prompt short" if cut else None

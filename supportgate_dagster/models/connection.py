@@ -1,12 +1,12 @@
 """Calls to one served model: paced, timed, given a deadline, and tried a bounded number of times."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property
+from time import monotonic, perf_counter, sleep
 from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
@@ -70,6 +70,7 @@ class Connection:
             retry=retry_if_exception(_worth_another_try),
             stop=stop_after_attempt(self.settings.retries + 1),
             wait=_wait,
+            sleep=sleep,
             before_sleep=self._log_retry,
             reraise=True,
         )
@@ -89,12 +90,12 @@ class Connection:
     def _attempt(self, request: Callable[[], T], paced: bool) -> tuple[T, float]:
         if paced and self.settings.requests_per_minute:
             with _turns:
-                turn = max(time.monotonic(), _next_turn[self.provider.address])
+                turn = max(monotonic(), _next_turn[self.provider.address])
                 _next_turn[self.provider.address] = turn + 60 / self.settings.requests_per_minute
-            time.sleep(max(0.0, turn - time.monotonic()))
+            sleep(max(0.0, turn - monotonic()))
         self.provider.prepare()  # an SDK's import is neither the call's latency nor part of its deadline
-        started = time.perf_counter()
-        return _within(self.settings.timeout_seconds, request), time.perf_counter() - started
+        started = perf_counter()
+        return _within(self.settings.timeout_seconds, request), perf_counter() - started
 
     def _log_retry(self, state: RetryCallState) -> None:
         log.warning(

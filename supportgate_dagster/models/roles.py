@@ -63,7 +63,7 @@ class Models:
         ]
 
     def probe(self) -> list[tuple[str, str, str | None]]:
-        """(role, model, error) from one real call to each model. A replay only needs the model in the cache."""
+        """(role, model, error) from one real call to each model. A replay only looks in the cache."""
         names: dict[str, str] = {role: getattr(self.settings, role) for role in CHAT_ROLES}
         names = {role: name for role, name in names.items() if name != EMBEDDED}
         errors = {name: self._error_of(name, chat=True) for name in dict.fromkeys(names.values())}

@@ -13,8 +13,9 @@ from supportgate_dagster.agent.types import Usage
 Vectors = NDArray[np.float32]
 Schema = TypeVar("Schema", bound=BaseModel)
 
-CUT_SHORT = "the answer was cut short"
+CUT_SHORT = "the answer reached its token limit"
 DECLINED = "the model declined to answer"
+UNFINISHED = "the server did not finish the answer"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.home.settings import ModelSettings
 from supportgate_dagster.models.providers.faults import as_faults, require_key, require_sdk, without_login
-from supportgate_dagster.models.types import CUT_SHORT, DECLINED, Completion, Prompt
+from supportgate_dagster.models.types import CUT_SHORT, DECLINED, UNFINISHED, Completion, Prompt
 
 if TYPE_CHECKING:
     import anthropic
+
+PROBLEMS = {"end_turn": None, "max_tokens": CUT_SHORT, "refusal": DECLINED}
 
 
 class AnthropicProvider:
@@ -49,7 +51,7 @@ class AnthropicProvider:
                 "".join(block.text for block in response.content if block.type == "text"),
                 int(usage.input_tokens + (usage.cache_read_input_tokens or 0)),
                 int(usage.output_tokens),
-                {"end_turn": None, "refusal": DECLINED}.get(str(response.stop_reason), CUT_SHORT),
+                PROBLEMS.get(str(response.stop_reason), UNFINISHED),
             )
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:

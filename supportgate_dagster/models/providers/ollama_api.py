@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from supportgate_dagster.home.settings import ModelSettings
 from supportgate_dagster.models.providers.faults import ServerFault, as_faults, without_login
-from supportgate_dagster.models.types import CUT_SHORT, Completion, Prompt
+from supportgate_dagster.models.types import CUT_SHORT, UNFINISHED, Completion, Prompt
 
 if TYPE_CHECKING:
     import httpx
@@ -67,7 +67,7 @@ class OllamaProvider:
             response.message.content or "",
             response.prompt_eval_count or 0,
             response.eval_count or 0,
-            None if response.done_reason == "stop" else CUT_SHORT,
+            {"stop": None, "length": CUT_SHORT}.get(str(response.done_reason), UNFINISHED),
         )
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:

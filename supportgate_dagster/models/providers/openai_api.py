@@ -13,13 +13,14 @@ from supportgate_dagster.models.providers.faults import (
     require_sdk,
     without_login,
 )
-from supportgate_dagster.models.types import CUT_SHORT, DECLINED, Completion, Prompt
+from supportgate_dagster.models.types import CUT_SHORT, DECLINED, UNFINISHED, Completion, Prompt
 
 if TYPE_CHECKING:
     import openai
 
 # No one request suits every endpoint. Each of these has a plainer form, for a server that refuses it by name.
 NEGOTIABLE = ("max_tokens", "temperature", "response_format")
+PROBLEMS = {"stop": None, "length": CUT_SHORT, "content_filter": DECLINED}
 
 
 class OpenAIProvider:
@@ -77,12 +78,11 @@ class OpenAIProvider:
                 **options,
             )
             choice, usage = response.choices[0], response.usage
-            declined = choice.message.refusal or choice.finish_reason == "content_filter"
             return Completion(
                 str(choice.message.content or ""),
                 int(usage.prompt_tokens or 0) if usage else 0,
                 int(usage.completion_tokens or 0) if usage else 0,
-                DECLINED if declined else None if choice.finish_reason == "stop" else CUT_SHORT,
+                DECLINED if choice.message.refusal else PROBLEMS.get(choice.finish_reason, UNFINISHED),
             )
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
