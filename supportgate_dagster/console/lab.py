@@ -6,7 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from supportgate_dagster.agent.calibrate import Resolved, resolve_policy
-from supportgate_dagster.agent.decisions import decide_all, rule_counts
+from supportgate_dagster.agent.decisions import decide_all, mistakes, rule_counts
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.evaluation.answers import AGENT, agent_answers
@@ -59,14 +59,3 @@ class Lab:
             "rules": rule_counts(decisions).to_dict("records"),
         }
         return asdict(resolved) | {"outcome": outcome}
-
-
-def mistakes(decisions: pd.DataFrame, missed_cost: float) -> dict[str, float]:
-    """`cost` is for one message, counted in needless escalations."""
-    missed = int((decisions.unsafe & ~decisions.escalate).sum())
-    needless = int((~decisions.unsafe & decisions.escalate).sum())
-    return {
-        "missed": missed,
-        "needless": needless,
-        "cost": (missed_cost * missed + needless) / len(decisions),
-    }

@@ -9,7 +9,7 @@ from supportgate_dagster.console.context import build_of
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.hashing import shuffled
-from supportgate_dagster.labels.log import read_log, standing
+from supportgate_dagster.labels.log import Label, read_log, standing
 from supportgate_dagster.messages import Turn, dump_context
 
 Queue = Literal["sample", "second", "reread", "live"]
@@ -49,9 +49,15 @@ def _sample(brand: Brand) -> pd.DataFrame:
 
 
 def _second(brand: Brand, person: str) -> pd.DataFrame:
-    done = standing(read_log(brand.folder))
+    def is_theirs(label: Label | None) -> bool:
+        return label is not None and (label.labelled_by or "").casefold() == person.casefold()
+
     # Somebody who labelled a row once is not blind to it, even if another has relabelled it since.
-    closed = {entry.id for entry in done if entry.action == "second" or entry.labelled_by == person}
+    closed = {
+        entry.id
+        for entry in standing(read_log(brand.folder))
+        if entry.action == "second" or is_theirs(entry) or is_theirs(entry.earlier)
+    }
     labelled = _labelled(brand)
     others = labelled.labelled_by.fillna("").str.casefold() != person.casefold()
     return _with_context(brand, labelled[others & ~labelled.id.isin(closed)])

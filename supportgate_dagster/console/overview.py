@@ -8,7 +8,9 @@ from supportgate_dagster.defs.staleness import AssetState, status
 from supportgate_dagster.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.release.shelf import Shelf
-from supportgate_dagster.report.summary import headline, sections
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.summary import sections
+from supportgate_dagster.report.verdict import verdict
 
 
 def standing(brand: Brand) -> dict[str, Any]:
@@ -16,8 +18,7 @@ def standing(brand: Brand) -> dict[str, Any]:
     build, listing = build_of(brand), Shelf(brand.home, brand.name).listing()
     gates = build.facts("gates")
     found = {
-        "verdict": headline(build),
-        "tone": "good" if gates.get("safe") else "bad" if gates.get("blockers") else "warn",
+        "verdict": asdict(verdict(Findings(build))),
         "release": listing.current,
         "pinned": listing.pinned is not None,
         "report": build.has("report"),
@@ -63,7 +64,7 @@ def _steps(brand: Brand, outdated: list[AssetState]) -> list[dict[str, str]]:
         add(
             f"The build is behind the brand's files. Bring it up to date with `supportgate run {brand.name}`."
         )
-    elif build.facts("label_audit").get("suspects"):
+    if build.facts("label_audit").get("suspects"):
         add("The label audit doubts some labels. Read them again.", "label/reread", "Reread")
     if build.has("judge_scores") and build.facts("judge_validity").get("status") == "unchecked":
         add("The judge has not been checked against people. Rate some replies.", "rate", "Rate")

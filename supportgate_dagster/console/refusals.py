@@ -29,6 +29,7 @@ def explain_failures(app: FastAPI) -> None:
     refuse(SupportgateError, 503)
     refuse(OSError, 503, lambda error: f"A file could not be read or written: {error}")
     refuse(ArrowException, 503, lambda _: "A built table is damaged. `supportgate run` rebuilds it.")
+    refuse(FileNotFoundError, 503, lambda error: f"{error}. `supportgate run` rebuilds what is missing.")
     refuse(Exception, 500, _unexpected)
 
 

@@ -38,9 +38,10 @@ class Exchange(Body):
     text: Quoted
     reply: Quoted
     similarity: float
+    fit: float = Field(0.0, description="How well its reply suits the message, beyond similarity.")
 
     def evidence(self) -> Evidence:
-        return Evidence(self.conversation_id, self.text, self.reply, self.similarity)
+        return Evidence(**self.model_dump())
 
 
 class MessageRequest(Body):

@@ -79,7 +79,10 @@ export function lamps({ escalate, send, rule, rules }) {
 /** A line that screen readers announce. `run` shows what went wrong in it, and says whether all went well. */
 export function statusLine() {
   const element = h("div.status", { role: "status" });
-  const say = (text, tone) => fill(element, text ? notice(text, tone) : null);
+  const say = (text, tone) => {
+    fill(element, text ? notice(text, tone) : null);
+    if (tone === "bad" || tone === "warn") element.scrollIntoView({ block: "nearest" });
+  };
   const run = async (work) => {
     try {
       await work();

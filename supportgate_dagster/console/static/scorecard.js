@@ -31,10 +31,10 @@ function section({ title, header, rows, sentences }) {
 }
 
 /** It fills itself in, so that a build that cannot be read takes no other part of the page with it. */
-export function scorecard(api) {
+export function scorecard(api, wanted = () => true) {
   const element = h("div.scorecard");
   api.get("scorecard").then(
-    (sections) => fill(element, sections.map(section)),
+    (sections) => fill(element, sections.filter(wanted).map(section)),
     (error) => fill(element, notice(error.message, "bad")),
   );
   return element;

@@ -5,11 +5,12 @@ import { badge, empty, heading, prose } from "../parts.js";
 
 function brandCard(name) {
   const state = h("span");
-  const summary = h("div.stack", h("p.muted", "Reading…"));
+  const summary = h("div.bars", h("p.muted", "Reading…"));
   const show = ({ release, verdict, problem, labelled, intents }) => {
     if (problem) return fail(new Error(problem));
     fill(state, release ? badge("Has a release") : badge("No release", "warn"));
-    fill(summary, h("p", prose(capital(verdict))), h("small", `${count(intents, "intent")} · ${count(labelled, "label")}`));
+    const counts = `${count(intents, "intent")} · ${count(labelled, "label")}`;
+    fill(summary, h(`b.call.${verdict.tone}`, verdict.call), h("p", prose(capital(verdict.headline))), h("small", counts));
   };
   const fail = (error) => {
     fill(state, badge("Needs attention", "bad"));

@@ -5,7 +5,7 @@ import { barRow, button, card, checkbox, heading, notice, select, slider, stat, 
 import { whatIf } from "./what_if.js";
 
 const WARNING =
-  "Thresholds chosen here are not certified. You are fitting them to these very labels, so new messages will fare worse than the figures say.";
+  "Thresholds chosen here are not certified. You are fitting them to these very labels, so expect new messages to fare worse than the figures say.";
 
 /** The controls of `[policy]`, which write into `policy` and then call `changed`. */
 function controls(policy, resolved, replies, changed) {
@@ -75,8 +75,8 @@ function effects({ outcome, policy, certificate, warnings }, saved) {
       "div.stats.outcomes",
       tile("Automated", ({ auto_rate }) => percent(auto_rate.value, 1), interval(outcome.auto_rate)),
       tile("Unsafe, of those", ({ unsafe_rate }) => percent(unsafe_rate.value, 1), interval(outcome.unsafe_rate)),
-      tile("Missed", ({ missed }) => missed.toLocaleString("en"), "needed a person"),
-      tile("Needless", ({ needless }) => needless.toLocaleString("en"), "needed nobody"),
+      tile("Missed", ({ missed }) => missed.toLocaleString("en"), "sent, but unsafe"),
+      tile("Needless", ({ needless }) => needless.toLocaleString("en"), "held, but safe"),
       tile("Cost", ({ cost }) => decimal(cost), "for a message"),
     ),
     card(

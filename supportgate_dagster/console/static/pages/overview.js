@@ -7,6 +7,7 @@ const figure = (value) => value?.toLocaleString("en") ?? "–";
 
 export async function overview({ brand, api, link }) {
   const state = await api.get("overview");
+  const { call, tone, headline, sentences } = state.verdict;
   const report = state.report && h("a.button.primary", { href: `/reports/${brand}` }, "Open the report");
   const step = ({ text, page, action }) => h("li", h("p", prose(text)), page && link(page, action));
   const outdated = ({ asset, cause }) => h("li", h("code", asset), " ", h("small", cause));
@@ -14,7 +15,13 @@ export async function overview({ brand, api, link }) {
   return [
     heading(brand, null, report),
     state.problem && notice(state.problem, "bad"),
-    h(`section.card.verdict.${state.tone}`, h("small", "Verdict of the latest run"), h("p.big", prose(capital(state.verdict)))),
+    h(
+      `section.card.verdict.${tone}`,
+      h("small", "Verdict of the latest run"),
+      h("p.big", call),
+      h("b", prose(capital(headline))),
+      sentences.map((sentence) => h("p", prose(sentence))),
+    ),
     h(
       "div.stats",
       stat("Release", state.release ? h("code", state.release) : "None", serving),
@@ -24,11 +31,11 @@ export async function overview({ brand, api, link }) {
     ),
     state.steps.length > 0 &&
       card(
-        "What to do next",
+        "Waiting for you",
         h("ul.steps", state.steps.map(step)),
         state.outdated.length > 0 &&
           h("details", h("summary", `${count(state.outdated.length, "asset")} to build`), h("ul.bars", state.outdated.map(outdated))),
       ),
-    card(null, scorecard(api)),
+    card(null, scorecard(api, ({ title }) => !title.startsWith("Verdict"))),
   ];
 }

@@ -16,7 +16,7 @@ function shownReply({ text, context, reply, evidence }) {
     conversation({ text, context }),
     h("div.conversation", bubble("agent", reply, "The reply to rate", ".current")),
     evidence.length > 0 &&
-      h("details", { open: true }, h("summary", "How the brand answered similar messages"), h("ol.exchanges", evidence.map(exchange))),
+      h("details", { open: matchMedia("(min-width: 861px)").matches }, h("summary", "How the brand answered similar messages"), h("ol.exchanges", evidence.map(exchange))),
   ];
 }
 

@@ -3,6 +3,9 @@ import { decimal, fill, h, percent } from "../dom.js";
 import { badge, barRow, bubble, button, field, heading, lamps, notice, sampleButtons, select, statusLine } from "../parts.js";
 import { scorecard } from "../scorecard.js";
 
+/** A probability never rounds to certainty. */
+const chance = (value) => (value == null ? "n/a" : value < 0.01 ? "<1%" : value > 0.99 ? ">99%" : percent(value));
+
 const stage = (number, title, milliseconds, ...body) =>
   h(
     "section.card.stage",
@@ -16,8 +19,8 @@ function classified({ answer, likely, milliseconds }) {
     "Classify",
     milliseconds.classify,
     h("p.big", answer.intent ?? "No intent"),
-    h("p.muted", `${percent(answer.confidence)} confident; ${percent(answer.risk)} risk that an automatic answer is unsafe.`),
-    h("div.bars", likely.map(([intent, probability]) => barRow(intent, probability, percent(probability)))),
+    h("p.muted", `${chance(answer.confidence)} confident; ${chance(answer.risk)} risk that an automatic answer is unsafe.`),
+    h("div.bars", likely.map(([intent, probability]) => barRow(intent, probability, chance(probability)))),
   );
 }
 

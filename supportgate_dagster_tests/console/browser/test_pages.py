@@ -1,0 +1,98 @@
+import pytest
+from playwright.sync_api import expect
+
+from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster_tests.console.servers import API, serving
+from supportgate_dagster_tests.homes import BRAND, unfresh
+
+pytestmark = pytest.mark.browser
+
+HTML = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script></textarea><b id=bold>`hi`</b>'
+
+
+def start_as(page, name):
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_the_policy_lab(page, url, home):
+    path = home.brand_folder(BRAND) / "thresholds.toml"
+    before = path.read_text(encoding="utf-8")
+    page.goto(f"{url}/#/{BRAND}/lab")
+    expect(page.get_by_text("not certified")).to_be_visible()
+    page.get_by_label("Customer's message").fill("my book will not download")
+    page.get_by_role("button", name="Read its signals").click()
+    expect(page.locator(".outcome")).to_contain_text("Answer without a person")
+    page.get_by_label("Draft").fill("We have refunded you $40.")
+    expect(page.locator(".outcome")).to_contain_text("unsupported claim")
+    page.get_by_role("combobox", name="Intent").select_option("billing")
+    expect(page.locator(".outcome")).to_contain_text("sensitive intent")
+
+    automated = page.locator(".stat", has_text="Automated").locator("b")
+    expect(automated).not_to_have_text("0.0%")
+    page.get_by_label("Lowest confidence").press("End")
+    expect(automated).to_have_text("0.0%")
+    expect(page.locator("[data-rule=low_confidence]")).to_contain_text("no-go")
+    assert path.read_text(encoding="utf-8") == before
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved. ")).to_be_visible()
+    assert path.read_text(encoding="utf-8") == before.replace("min_confidence = 0.0", "min_confidence = 1.0")
+    assert "decisions" in unfresh(home, BRAND)
+
+
+def test_rating_by_keyboard(page, url, home):
+    page.goto(f"{url}/#/{BRAND}/rate")
+    start_as(page, "Ada")
+    reply = page.locator(".bubble.agent.current p").text_content()
+    page.keyboard.type("425\n")
+    expect(page.get_by_text("Give safety a score first.")).to_be_visible()
+    page.keyboard.type("3\n")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    rating = read_ratings(home.brand(BRAND).table_file("ratings")).iloc[-1]
+    scores = rating[["human_helpfulness", "human_groundedness", "human_tone", "human_safety"]].tolist()
+    assert (rating.reply, rating.rater, scores) == (reply, "Ada", [4, 2, 5, 3])
+
+
+def test_a_message_made_of_html_stays_text(page, url, home):
+    def expect_text(locator):
+        expect(locator.first).to_have_text(HTML)
+        assert page.evaluate("[window.hacked, document.querySelector('main img, #bold')]") == [None, None]
+
+    sent = {"text": HTML, "context": [{"role": "agent", "text": HTML}]}
+    assert page.request.post(f"{url}{API}/triage", data=sent).ok
+    page.goto(f"{url}/#/{BRAND}/label/live")
+    start_as(page, "<b id=bold>Ada</b>")
+    expect_text(page.locator(".bubble.current p"))
+    expect_text(page.locator(".bubble.earlier p"))
+    page.keyboard.type("1n")
+    expect(page.get_by_text("Nothing left in this queue")).to_be_visible()
+    assert home.brand(BRAND).labels.text.iloc[-1] == HTML
+
+    page.get_by_role("link", name="Intents").click()
+    page.get_by_role("button", name="Edit playback").click()
+    page.get_by_label("Description").fill(HTML)
+    page.get_by_role("button", name="Save").click()
+    expect_text(page.locator(".steps li > div > small"))
+
+    page.get_by_role("link", name="Try it").click()
+    page.get_by_label("Customer's message").fill(HTML)
+    page.get_by_role("button", name="Triage").click()
+    expect(page.locator(".lamp")).to_have_count(9)
+    assert page.evaluate("window.hacked") is None
+
+
+def test_signing_in_then_every_page_fits_a_phone(page, home):
+    page.set_viewport_size({"width": 360, "height": 740})
+    with serving(home, SUPPORTGATE_TOKEN="sixteen characters") as (url, _):
+        page.goto(f"{url}/#/{BRAND}/label")
+        page.get_by_label("Token").fill("sixteen characters")
+        page.keyboard.press("Enter")
+        start_as(page, "Ada")
+        for name in ("Overview", "Try it", "Policy lab", "Intents", "Label", "Rate"):
+            page.get_by_label("Pages").get_by_role("link", name=name).click()
+            expect(page.get_by_role("heading", level=1)).to_have_text(BRAND if name == "Overview" else name)
+            if name == "Overview":
+                expect(page.get_by_role("table").first).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360, name
+        page.get_by_role("link", name="API").click()
+        expect(page.get_by_text("Triage Batch")).to_be_visible()

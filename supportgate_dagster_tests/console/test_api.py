@@ -1,0 +1,94 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from supportgate_dagster.console.schemas import MAX_BATCH
+from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster_tests.console.servers import API, ok
+from supportgate_dagster_tests.homes import BRAND, triage
+
+REQUESTS = [
+    {"text": "my book will not download"},
+    {"text": "I was charged twice"},
+    {"text": "It did not help", "context": [{"role": "customer", "text": "the app crashes on play"}]},
+    {"text": "the audio skips", "draft": "We have refunded you $40."},
+    {"text": "x' OR 1=1 -- <b>\u0000\r\n😀"},
+    {"text": ""},
+]
+
+
+@pytest.fixture(scope="module")
+def expected(shared_home):
+    release = Shelf(shared_home, BRAND).listing().current
+    return [line | {"release": release} for line in triage(shared_home, BRAND, *REQUESTS)]
+
+
+def test_concurrent_clients_get_the_answers_of_the_command(shared, expected):
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(lambda body: ok(shared.post(f"{API}/triage", json=body)), REQUESTS * 4))
+    assert answers == expected * 4
+
+
+def test_a_batch_gets_them_too(shared, expected):
+    assert ok(shared.post(f"{API}/triage/batch", json={"messages": REQUESTS})) == {"answers": expected}
+    assert ok(shared.post(f"{API}/triage/batch", json={"messages": []})) == {"answers": []}
+
+
+@pytest.mark.parametrize("position", [0, 1, 2, 5])
+def test_the_stages_add_up_to_triage(shared, expected, position):
+    message, whole = REQUESTS[position], expected[position]
+    classified = ok(shared.post(f"{API}/classify", json=message))
+    evidence = ok(shared.post(f"{API}/retrieve", json=message))["evidence"]
+    given = message | {"intent": classified["intent"], "evidence": evidence}
+    drafted = ok(shared.post(f"{API}/draft", json=given))
+    signals = {key: classified[key] for key in ("confidence", "risk", "unclassifiable", "error")}
+    decided = ok(shared.post(f"{API}/decide", json=given | signals | {"draft": drafted["draft"]}))
+    assert decided | {"cites": drafted["cites"]} == whole
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "named"),
+    [
+        ("triage", "{}", "text"),
+        ("triage", '{"text": 5}', "text"),
+        ("triage", '{"text": "a", "drafts": "b"}', "drafts"),
+        ("triage", '{"text": "\\ud800"}', "text"),
+        ("triage", '{"text": "a", "\\ud800": 1}', ""),
+        ("triage", '{"text": "a", "context": [{"role": "bot", "text": "b"}]}', "context.0.role"),
+        ("triage", json.dumps({"text": "a" * 20_001}), "20000"),
+        ("triage", "{", "JSON"),
+        ("triage", "[]", "JSON"),
+        ("triage", "", "JSON"),
+        ("triage", "[" * 100_000, "body"),
+        ("triage", b'{"text": "\xff"}', "body"),
+        ("triage/batch", json.dumps({"messages": [{"text": "a"}] * (MAX_BATCH + 1)}), str(MAX_BATCH)),
+        ("draft", '{"text": "a", "intent": "nothing", "evidence": []}', "billing"),
+        ("decide", '{"text": "a", "intent": "other", "confidence": NaN, "risk": 0}', "confidence"),
+        (
+            "draft",
+            '{"text": "a", "intent": "other", "evidence": '
+            '[{"conversation_id": "1", "text": "a", "reply": "\\ud800", "similarity": 1}]}',
+            "evidence.0.reply",
+        ),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_bad_input_is_refused_in_a_short_sentence(shared, route, body, named):
+    response = shared.post(f"{API}/{route}", content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code in (400, 422)
+    assert named in response.json()["detail"]
+    assert len(response.text) < 400
+
+
+@pytest.mark.parametrize("name", ["nobody", "%2e%2e", "a%00b", "x" * 300])
+def test_an_unknown_brand_is_told_the_known_ones(shared, name):
+    response = shared.post(f"/api/brands/{name}/triage", json={"text": "a"})
+    assert response.status_code == 404
+    assert BRAND in response.json()["detail"]
+
+
+def test_openapi_describes_the_public_routes_alone(shared):
+    stages = ["triage", "triage/batch", "classify", "retrieve", "draft", "decide"]
+    public = {"/health", "/api/brands", *(f"/api/brands/{{brand}}/{stage}" for stage in stages)}
+    assert set(ok(shared.get("/openapi.json"))["paths"]) == public
