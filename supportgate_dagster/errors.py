@@ -1,5 +1,8 @@
 """The failures that reach a user as a message and an exit code, not as a traceback."""
 
+import os
+import traceback
+
 
 class SupportgateError(Exception):
     """A run could not finish."""
@@ -28,3 +31,14 @@ class ModelUnavailableError(SupportgateError):
 
     A run stops, since scoring the failures would measure the outage. Live triage escalates instead.
     """
+
+
+def as_known(error: Exception) -> SupportgateError:
+    """Any failure as a message and an exit code. Python's own exit code would read as a failed gate."""
+    if isinstance(error, SupportgateError):
+        return error
+    if os.environ.get("SUPPORTGATE_TRACEBACK"):
+        traceback.print_exception(error)
+    if isinstance(error, OSError):
+        return SupportgateError(f"{error}. Mend that and try again; finished work is kept.")
+    return SupportgateError(f"{type(error).__name__}: {error} (SUPPORTGATE_TRACEBACK=1 shows where)")

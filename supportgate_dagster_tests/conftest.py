@@ -32,7 +32,12 @@ def _no_ambient_home(monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo_home(tmp_path_factory):
-    """Both demo brands, through the whole graph. Built once for all workers; do not write to it."""
+    """Both demo brands, through the whole graph. Built once for all workers; do not write to it.
+
+    SUPPORTGATE_TEST_HOME names one that is built already, to save that time while working on a test.
+    """
+    if built := os.environ.get("SUPPORTGATE_TEST_HOME"):
+        return Home.locate(built)
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     root, done = shared / "demo", shared / "demo.done"

@@ -77,3 +77,11 @@ def cost_sweep(outcomes: Outcomes, missed_cost: float) -> pd.DataFrame:
             "cost": (ratios * missed + needless) / max(len(outcomes), 1),
         }
     )
+
+
+def mistakes(decisions: pd.DataFrame, missed_cost: float) -> dict[str, float]:
+    """Missed and needless escalations, and their cost for one message, counted in needless ones."""
+    missed = int((~decisions.escalate & decisions.unsafe).sum())
+    needless = int((decisions.escalate & ~decisions.unsafe).sum())
+    cost = (missed_cost * missed + needless) / max(len(decisions), 1)
+    return {"missed": missed, "needless": needless, "cost": cost}

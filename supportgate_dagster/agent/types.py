@@ -43,6 +43,7 @@ class Evidence:
     text: str
     reply: str
     similarity: float
+    fit: float = 0.0  # how well its reply suits the message, beyond similarity
 
 
 @dataclass(frozen=True, slots=True)

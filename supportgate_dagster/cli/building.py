@@ -1,14 +1,23 @@
 """The `run` command."""
 
+import multiprocessing
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from supportgate_dagster.cli.options import OUTPUT_FILE, chosen_brands, home_option
-from supportgate_dagster.cli.output import complain, echo
-from supportgate_dagster.errors import GateError, SupportgateError
+from supportgate_dagster.cli.output import ToStderr, complain, echo
+from supportgate_dagster.errors import GateError
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.progress import log
+
+if TYPE_CHECKING:
+    from supportgate_dagster.defs.rebuild import Outcome
 
 
 @click.command()
@@ -29,7 +38,6 @@ def run(
     home: Home,
 ) -> None:
     """Build what is stale or missing, and print the scorecard and gates."""
-    from supportgate_dagster.defs.rebuild import Outcome, Problem, rebuild
     from supportgate_dagster.release.shelf import Shelf
     from supportgate_dagster.report.ci import junit_xml, markdown_summary
     from supportgate_dagster.report.scorecard import scorecard
@@ -38,11 +46,8 @@ def run(
 
     home = replace(home, trial=subset)
     builds, errors, exit_code = {}, {}, 0
-    for name in chosen_brands(home, brands):
-        try:
-            outcome = rebuild(home, name)
-        except SupportgateError as error:
-            outcome = Outcome([], [Problem(error.exit_code, str(error))], measured=False)
+    names = chosen_brands(home, brands)
+    for name, outcome in zip(names, _rebuild_all(home, names), strict=True):
         if outcome.measured:
             builds[name] = Build(home.build_folder(name))
             echo(scorecard(builds[name], trial=subset is not None) + "\n")
@@ -56,5 +61,24 @@ def run(
     if junit:
         write_atomically(junit, junit_xml(builds, errors).encode())
     if summary:
-        write_atomically(summary, markdown_summary(builds, errors).encode())
+        write_atomically(summary, markdown_summary(builds, errors, trial=subset is not None).encode())
     context.exit(exit_code)
+
+
+def _rebuild_all(home: Home, names: list[str]) -> Iterator["Outcome"]:
+    from supportgate_dagster.defs.rebuild import rebuild
+
+    if home.fleet is None or home.trial:
+        yield from (rebuild(home, name) for name in names)
+        return
+    # Each run is steered by a process of its own, since Dagster handles Ctrl-C only in a main thread.
+    launchers = ProcessPoolExecutor(
+        home.fleet.runs.brands_at_once, multiprocessing.get_context("spawn"), _start_launcher, (home.root,)
+    )
+    with launchers:
+        yield from launchers.map(rebuild, [Home(home.root)] * len(names), names)
+
+
+def _start_launcher(root: Path) -> None:
+    os.environ["SUPPORTGATE_HOME"] = str(root)
+    log.addHandler(ToStderr())

@@ -64,6 +64,11 @@ def show(brand: str, asset: str, format_: str, home: Home) -> None:
         raise InputError(f"There is no table '{asset}'. Tables: {', '.join([name, *parts])}.")
     if state.state == "stale":
         echo(f"warning: {name} is stale: {state.cause}", err=True)
-    print_rows(build.table(name, part or None), format_)
+    rows = build.table(name, part or None)
+    if not part and (below := catalog()[name].shown_below):
+        import pandas as pd
+
+        rows = pd.concat([rows.convert_dtypes(), build.table(name, below).convert_dtypes()])
+    print_rows(rows, format_)
     if parts and not part and format_ == "table":
         echo(f"See also: {', '.join(parts)}", err=True)

@@ -1,8 +1,6 @@
 """The command's entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import errno
 import io
-import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,30 +9,28 @@ import click
 
 from supportgate_dagster.cli import answering, building, inspecting, servers, setup
 from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
-from supportgate_dagster.cli.output import complain, echo
-from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.cli.output import ToStderr, complain
+from supportgate_dagster.errors import as_known
 from supportgate_dagster.progress import log
 
-
-class _ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        echo(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+INTERRUPTED = 130
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        handler = _ToStderr()
+        handler = ToStderr()
         log.addHandler(handler)
         try:
             return super().invoke(ctx)
-        except SupportgateError as error:
-            complain(str(error))
-            ctx.exit(error.exit_code)
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # click ends quietly when a pager or `head` has seen enough
-            complain(str(error))
-            ctx.exit(SupportgateError.exit_code)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise  # click ends quietly when a pager or `head` has seen enough
+        except KeyboardInterrupt:
+            complain("interrupted; finished work is kept")
+            ctx.exit(INTERRUPTED)
+        except Exception as error:
+            known = as_known(error)
+            complain(str(known))
+            ctx.exit(known.exit_code)
         finally:
             log.removeHandler(handler)
 
@@ -48,7 +44,7 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input or settings, 3 a run failed.",
     commands=[
         *(setup.init, setup.add, setup.brands, setup.check, building.run, inspecting.status, inspecting.show),
-        *(answering.triage, answering.rollback, servers.serve, servers.dev),
+        *(answering.triage, answering.rollback, servers.serve, servers.dev, servers.worker),
     ],
 )
 @click.option("--home", type=HOME_TYPE, help=HOME_HELP)

@@ -1,5 +1,6 @@
 """Writes results to stdout and problems to stderr."""
 
+import logging
 import re
 import shutil
 import sys
@@ -25,6 +26,11 @@ def echo(text: str, err: bool = False) -> None:
 
 def complain(message: str) -> None:
     echo(f"error: {message}", err=True)
+
+
+class ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        echo(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
 
 
 def print_rows(rows: "pd.DataFrame", format_: str) -> None:

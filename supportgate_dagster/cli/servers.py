@@ -1,4 +1,4 @@
-"""Commands that start servers: serve and dev."""
+"""Commands that start servers: serve, dev and worker."""
 
 import os
 import subprocess
@@ -7,6 +7,8 @@ import sys
 import click
 
 from supportgate_dagster.cli.options import chosen_brands, home_option
+from supportgate_dagster.errors import InputError
+from supportgate_dagster.fleet.queues import QUEUES
 from supportgate_dagster.home.layout import Home
 
 PORT = click.IntRange(1, 65535)
@@ -42,3 +44,25 @@ def dev(port: int, home: Home) -> None:
     if sys.platform == "win32":
         sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
+
+
+@click.command()
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(QUEUES),
+    multiple=True,
+    default=QUEUES,
+    help="Take only this queue's steps.  [default: both]",
+)
+@click.option("--slots", type=click.IntRange(min=1), default=1, show_default=True, help="Steps at once.")
+@click.option("--name", default="worker", show_default=True, help="Unique among this machine's workers.")
+@home_option
+def worker(queues: tuple[str, ...], slots: int, name: str, home: Home) -> None:
+    """Take steps from a fleet's queues."""
+    if home.fleet is None:
+        raise InputError(f"{home.root} has no fleet.toml, so its steps need no worker.")
+    from supportgate_dagster.defs.fleet_worker import run_worker
+
+    os.environ["SUPPORTGATE_HOME"] = str(home.root)
+    run_worker(home.fleet, f"{name}@%h", queues, slots)

@@ -21,7 +21,7 @@ def build_definitions(home: Home) -> dg.Definitions:
     brands = dg.StaticPartitionsDefinition(home.brand_names())
     refresh = refresh_job(brands)
     return dg.Definitions(
-        assets=[dagster_asset(asset, brands) for asset in catalog().values()],
+        assets=[dagster_asset(asset, brands, on_fleet=bool(home.fleet)) for asset in catalog().values()],
         asset_checks=[gate_checks(brands), diagnosis_check(brands), staleness_checks(brands)],
         jobs=[
             refresh,
@@ -30,6 +30,14 @@ def build_definitions(home: Home) -> dg.Definitions:
         schedules=[nightly_schedule(home, brand, refresh) for brand in brands.get_partition_keys()],
         sensors=[staleness_sensor(home, brands)],
         resources={"home": HomeResource(root=str(home.root), trial=home.trial)},
-        # A process for each step would spend seconds on imports, and LanceDB does not survive a fork.
-        executor=dg.in_process_executor,
+        executor=_executor(home),
     )
+
+
+def _executor(home: Home) -> dg.ExecutorDefinition:
+    if home.fleet is None:
+        # A process for each step would spend seconds on imports, and LanceDB does not survive a fork.
+        return dg.in_process_executor
+    from supportgate_dagster.defs.fleet_worker import fleet_executor
+
+    return fleet_executor(home.fleet)

@@ -6,26 +6,22 @@ import time
 import dagster as dg
 
 from supportgate_dagster.defs.catalog import catalog
-from supportgate_dagster.defs.checks import UP_TO_DATE, stale_causes
+from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE, stale_causes
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.step_context import failure
-from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.errors import InputError
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.home.settings import BrandSettings
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.files import fingerprint
 
-PARTITION_TAG = "dagster/partition"
 QUIET_SECONDS = 60
 
 
 @dg.op(description="Works out what is stale when it starts, and materializes that as a run of `build`.")
 def rebuild_stale_assets(context: dg.OpExecutionContext, home: HomeResource) -> None:
-    try:
-        outcome = rebuild(home.open(), context.partition_key, context.instance)
-    except SupportgateError as error:
-        raise failure(str(error), error.exit_code) from None
+    outcome = rebuild(home.open(), context.partition_key, context.instance)
     context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
     if outcome.problems:
         worst = max(problem.exit_code for problem in outcome.problems)

@@ -42,6 +42,7 @@ class BrandAsset:
     code_version: str
     heavy: bool
     damage: Damage | None
+    shown_below: str | None
 
     @property
     def group(self) -> str:
@@ -56,20 +57,21 @@ def brand_asset(
     applies: Callable[[Brand], bool] = lambda _brand: True,
     heavy: bool = False,
     damage: Damage | None = None,
+    shown_below: str | None = None,
 ) -> Callable[[Callable[[Step], Output]], BrandAsset]:
     """Declare an asset, named after its function and described by its docstring.
 
     `sources` are the parsed settings and file digests that the result depends on; a source's name is the
     cause that `status` gives when it changes. Raise `code_version` when the same inputs would give another
     result. `heavy` steps call models, and on a fleet have a queue of their own. `damage` inspects what an
-    asset keeps outside its build folder. Import the logic inside the function, so that a run loads only the
-    libraries of the steps that it takes.
+    asset keeps outside its build folder. `shown_below` names a part that `show` prints with the main rows.
+    Import the logic inside the function, so that a run loads only the libraries of the steps that it takes.
     """
 
     def declare(compute: Callable[[Step], Output]) -> BrandAsset:
-        description = cleandoc(compute.__doc__ or "")
+        name, about = compute.__name__, cleandoc(compute.__doc__ or "")
         return BrandAsset(
-            compute.__name__, description, compute, deps, sources or {}, applies, code_version, heavy, damage
+            name, about, compute, deps, sources or {}, applies, code_version, heavy, damage, shown_below
         )
 
     return declare

@@ -10,10 +10,12 @@ from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.evaluation.gates import GATES
+from supportgate_dagster.fleet.queues import queue_tag
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.storage.build import Build
 
 UP_TO_DATE = "up_to_date"
+PARTITION_TAG = "dagster/partition"
 WARN, ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
 Results = Iterator[dg.AssetCheckResult]
 
@@ -25,7 +27,7 @@ def gate_checks(brands: dg.StaticPartitionsDefinition) -> dg.AssetChecksDefiniti
         for name, about in GATES.items()
     ]
 
-    @dg.multi_asset_check(specs=specs, can_subset=True)
+    @dg.multi_asset_check(specs=specs, can_subset=True, op_tags=queue_tag(heavy=False))
     def release_gates(context: dg.AssetCheckExecutionContext, home: HomeResource) -> Results:
         table = Build(home.open().build_folder(_brand_of(context))).optional("gates")
         rows = {} if table is None else {row.gate: row for row in table.itertuples()}
@@ -50,6 +52,7 @@ def diagnosis_check(brands: dg.StaticPartitionsDefinition) -> dg.AssetChecksDefi
     @dg.asset_check(
         asset="diagnosis_gate",
         partitions_def=brands,
+        op_tags=queue_tag(heavy=False),
         description="The cause is known early enough. This does not hold up the reply agent's release.",
     )
     def early_diagnosis(context: dg.AssetCheckExecutionContext, home: HomeResource) -> dg.AssetCheckResult:
@@ -71,7 +74,7 @@ def staleness_checks(brands: dg.StaticPartitionsDefinition) -> dg.AssetChecksDef
         for name in catalog()
     ]
 
-    @dg.multi_asset_check(specs=specs, can_subset=True)
+    @dg.multi_asset_check(specs=specs, can_subset=True, op_tags=queue_tag(heavy=False))
     def up_to_date(context: dg.AssetCheckExecutionContext, home: HomeResource) -> Results:
         causes = stale_causes(home.open(), _brand_of(context))
         for key in context.selected_asset_check_keys:
@@ -96,7 +99,7 @@ def stale_causes(home: Home, brand: str) -> dict[str, str]:
 
 def _brand_of(context: dg.AssetCheckExecutionContext) -> str:
     # A run of checks alone has no partition key, only this tag.
-    return context.run.tags["dagster/partition"]
+    return context.run.tags[PARTITION_TAG]
 
 
 def _not_applicable(key: dg.AssetCheckKey) -> dg.AssetCheckResult:

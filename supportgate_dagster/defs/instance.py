@@ -3,27 +3,41 @@
 from pathlib import Path
 
 import dagster as dg
-from filelock import FileLock
+import yaml
 
+from supportgate_dagster.fleet.queues import MODEL_QUEUE
+from supportgate_dagster.home.fleet import POSTGRES_URL, FleetSettings
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.storage.files import write_atomically
 
 SETTINGS = Path(__file__).with_name("dagster.yaml")
 
 
-def prepare_instance(home: Home) -> Path:
-    """The folder to use as DAGSTER_HOME. A `dagster.yaml` that is already there is left as it is."""
-    if not (settings := home.dagster_folder / "dagster.yaml").exists():
-        write_atomically(settings, SETTINGS.read_bytes())
-    return home.dagster_folder
-
-
 def open_instance(home: Home) -> dg.DagsterInstance:
     if home.trial:
         # A trial's materializations are not the brand's assets, so they stay out of the lineage graph.
         return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
-    with FileLock(home.lock_file(".instance")):  # two first runs would both create its tables
-        instance = dg.DagsterInstance.from_config(str(prepare_instance(home)))
+    with home.lock("Dagster instance"):  # two first runs would both create its tables
+        path = home.dagster_folder / "dagster.yaml"
+        if home.fleet:
+            write_atomically(path, _fleet_settings(home.fleet).encode())
+        elif not path.exists():
+            write_atomically(path, SETTINGS.read_bytes())
+        instance = dg.DagsterInstance.from_config(str(home.dagster_folder))
         instance.get_runs(limit=1)
         instance.all_asset_keys()
+        if home.fleet:  # as a `default_limit`, two runs would race to store it
+            instance.event_log_storage.set_concurrency_slots(MODEL_QUEUE, home.fleet.runs.model_steps_at_once)
     return instance
+
+
+def _fleet_settings(fleet: FleetSettings) -> str:
+    settings = yaml.safe_load(SETTINGS.read_bytes()) | {
+        "storage": {"postgres": {"postgres_url": {"env": POSTGRES_URL}}},
+        "concurrency": {
+            "runs": {"max_concurrent_runs": 2 * fleet.runs.brands_at_once},  # each is two runs
+            "pools": {"granularity": "op"},
+        },
+        "run_monitoring": {"enabled": True, "free_slots_after_run_end_seconds": 60},
+    }
+    return f"# Written from fleet.toml at every start.\n{yaml.safe_dump(settings)}"

@@ -1,15 +1,21 @@
 """Materializes some of a brand's assets as one Dagster run, and reads back what went wrong."""
 
+import json
+
 import dagster as dg
 
 from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
-from supportgate_dagster.defs.checks import UP_TO_DATE
+from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE
+from supportgate_dagster.defs.fleet_run import QUIET_CONSOLE, execute_on_workers
+from supportgate_dagster.defs.graph import SOURCES_TAG
 from supportgate_dagster.defs.instance import open_instance
 from supportgate_dagster.defs.rebuild import Problem
+from supportgate_dagster.defs.staleness import sources_version
 from supportgate_dagster.defs.step_context import EXIT_CODE
 from supportgate_dagster.home.brand import Brand
 
-LOCKED_TAG = "supportgate/holds_lock"
+LOCKED_TAG = ".dagster/supportgate_lock"
 
 
 def launch(brand: Brand, stale: list[str], instance: dg.DagsterInstance | None) -> list[Problem]:
@@ -23,17 +29,27 @@ def launch(brand: Brand, stale: list[str], instance: dg.DagsterInstance | None) 
         for key in whole.asset_layer.asset_graph.asset_check_keys
         if key.asset_key in assets and key.name != UP_TO_DATE
     }
-    result = whole.get_subset(asset_selection=assets, asset_check_selection=checks).execute_in_process(
-        instance=instance,
-        partition_key=brand.name,
-        raise_on_error=False,
-        tags={LOCKED_TAG: brand.name},
-        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-    )
-    problems = [problem for event in result.get_step_failure_events() if (problem := _problem(event))]
-    if not result.success and not result.get_step_failure_events():
-        problems.append(Problem(3, f"run {result.run_id} failed; see it in `supportgate dev`"))
-    return problems
+    tags = {LOCKED_TAG: brand.name, PARTITION_TAG: brand.name}
+    result: dg.ExecuteInProcessResult | dg.JobExecutionResult
+    if brand.home.fleet and not brand.home.trial:
+        tags[SOURCES_TAG] = json.dumps({name: sources_version(catalog()[name], brand) for name in stale})
+        result = execute_on_workers(brand.name, assets, checks, tags, instance)
+    else:
+        result = whole.get_subset(asset_selection=assets, asset_check_selection=checks).execute_in_process(
+            QUIET_CONSOLE, instance, partition_key=brand.name, raise_on_error=False, tags=tags
+        )
+    return _problems(result)
+
+
+def _problems(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> list[Problem]:
+    errors = [e.job_failure_data.error for e in result.all_events if e.is_job_failure]
+    if any(error and "WorkerLostError" in error.message for error in errors):
+        return [Problem(3, "a worker died in mid-step", transient=True)]
+    if steps := result.get_step_failure_events():
+        return [problem for event in steps if (problem := _problem(event))]
+    if result.success:
+        return []
+    return [Problem(3, next((error.message.strip() for error in errors if error), "the run was cut short"))]
 
 
 def _problem(event: dg.DagsterEvent) -> Problem | None:
@@ -49,9 +65,9 @@ def _problem(event: dg.DagsterEvent) -> Problem | None:
 
 
 def _close_abandoned_runs(brand: Brand, instance: dg.DagsterInstance) -> None:
-    """A run that was killed still looks alive. Its lock is ours now, so it is not."""
-    if brand.home.fleet:
-        return  # another machine may have launched it
+    """A killed run still looks alive and keeps its pool slots. We hold its lock, so it is dead."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
     for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={LOCKED_TAG: brand.name})):
         instance.report_run_failed(run, "The process of this run ended before it did.")
+        if brand.home.fleet:
+            instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from supportgate_dagster.defs.materialize import brand_lock, discard_inapplicable
+from supportgate_dagster.defs.materialize import discard_inapplicable
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.errors import GateError
+from supportgate_dagster.errors import GateError, as_known
+from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.progress import log
 from supportgate_dagster.storage.build import Build
@@ -13,11 +14,14 @@ from supportgate_dagster.storage.build import Build
 if TYPE_CHECKING:
     from dagster import DagsterInstance
 
+ATTEMPTS = 3  # a step that kills its worker every time must not be tried for ever
+
 
 @dataclass(frozen=True)
 class Problem:
     exit_code: int
     message: str
+    transient: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,26 +32,49 @@ class Outcome:
 
 
 def rebuild(home: Home, name: str, instance: "DagsterInstance | None" = None) -> Outcome:
-    """Materialize exactly the stale and missing assets. Raises InputError for a file that cannot be read."""
-    build = Build(home.build_folder(name))
-    with brand_lock(home.brand(name)):
-        brand = home.brand(name)
-        stale = [state.asset for state in status(brand) if state.state != "fresh"]
-        discard_inapplicable(brand)
-        if "release" in stale and "candidate" not in stale and not build.facts("gates")["passed"]:
-            stale.remove("release")  # nothing has changed since the gates refused it
-        problems = []
-        if stale:
-            from supportgate_dagster.defs.launch import launch
-            from supportgate_dagster.models.roles import Models
+    """Materialize exactly the stale and missing assets. What goes wrong is in the outcome."""
+    try:
+        with home.lock(home.brand(name).name):
+            return _rebuild(home.brand(name), instance)
+    except Exception as error:  # whatever stops this brand, the others still run
+        known = as_known(error)
+        return Outcome([], [Problem(known.exit_code, str(known))], measured=False)
 
-            for warning in Models(brand.settings.models, cache=None).warnings():
-                log.warning("%s: %s", name, warning)
-            problems = launch(brand, stale, instance)
-        else:
-            log.info("%s: nothing to do", name)
 
-        measured = not problems or all(state.state == "fresh" for state in status(brand, only="gates"))
-        if measured and (gates := build.facts("gates")) and not gates["passed"]:
-            problems.append(Problem(GateError.exit_code, gates["verdict"]))
-        return Outcome(stale, problems, measured and (not problems or build.has("gates")))
+def _rebuild(brand: Brand, instance: "DagsterInstance | None") -> Outcome:
+    selected = _due(brand)
+    discard_inapplicable(brand)
+    problems = _launch(brand, selected, instance) if selected else []
+    if not selected:
+        log.info("%s: nothing to do", brand.name)
+
+    build = Build(brand.home.build_folder(brand.name))
+    measured = not problems or (
+        build.has("gates") and all(state.state == "fresh" for state in status(brand, only="gates"))
+    )
+    if measured and (gates := build.facts("gates")) and not gates["passed"]:
+        problems.append(Problem(GateError.exit_code, gates["verdict"]))
+    return Outcome(selected, problems, measured)
+
+
+def _due(brand: Brand) -> list[str]:
+    due = [state.asset for state in status(brand) if state.state != "fresh"]
+    gates = Build(brand.home.build_folder(brand.name)).facts("gates")
+    if "release" in due and "candidate" not in due and not gates["passed"]:
+        due.remove("release")  # nothing has changed since the gates refused it
+    return due
+
+
+def _launch(brand: Brand, assets: list[str], instance: "DagsterInstance | None") -> list[Problem]:
+    from supportgate_dagster.defs.launch import launch
+    from supportgate_dagster.models.roles import Models
+
+    for warning in Models(brand.settings.models, cache=None).warnings():
+        log.warning("%s: %s", brand.name, warning)
+    problems = launch(brand, assets, instance)
+    for _ in range(ATTEMPTS - 1):
+        if not any(problem.transient for problem in problems):
+            break
+        log.warning("%s: a worker died, so what is left goes into a new run", brand.name)
+        problems = launch(brand, left, instance) if (left := _due(brand)) else []
+    return problems

@@ -33,6 +33,11 @@ def current_inputs(asset: BrandAsset, brand: Brand, parents: Mapping[str, Manife
     }
 
 
+def sources_version(asset: BrandAsset, brand: Brand) -> str:
+    """Equal on two machines that would build the asset alike from the same parents."""
+    return fingerprint(current_inputs(asset, brand, {}))
+
+
 def status(brand: Brand, only: str | None = None) -> list[AssetState]:
     """The assets that apply to the brand, parents first; with `only`, that asset's lineage.
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.errors import SupportgateError, as_known
 from supportgate_dagster.progress import log
 
 EXIT_CODE = "exit_code"
@@ -27,10 +27,9 @@ def reporting_to(target: logging.Logger) -> Iterator[None]:
     log.addHandler(handler)
     try:
         yield
-    except SupportgateError as error:
-        raise failure(str(error), error.exit_code) from None
-    except OSError as error:
-        raise failure(f"{error}. Mend that and run again; finished work is kept.", 3) from error
+    except (SupportgateError, OSError) as error:
+        known = as_known(error)
+        raise failure(str(known), known.exit_code) from error
     finally:
         log.removeHandler(handler)
 

@@ -2,16 +2,18 @@
 
 import os
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from upath import UPath
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.fleet import FleetSettings, secret
-from supportgate_dagster.home.toml_file import read_toml
+from supportgate_dagster.home.fleet import S3_KEY, S3_SECRET, FleetSettings, read_fleet
+from supportgate_dagster.progress import log
 
 BRAND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -45,7 +47,7 @@ class Home:
     @cached_property
     def fleet(self) -> FleetSettings | None:
         path = self.root / "fleet.toml"
-        return read_toml(path, FleetSettings) if path.exists() else None
+        return read_fleet(path) if path.exists() else None
 
     @cached_property
     def store(self) -> UPath:
@@ -56,8 +58,8 @@ class Home:
         # With an explicit endpoint, region and keys, the client never looks for a cloud metadata service.
         return UPath(
             storage.url,
-            key=secret("SUPPORTGATE_S3_KEY"),
-            secret=secret("SUPPORTGATE_S3_SECRET"),
+            key=os.environ[S3_KEY],
+            secret=os.environ[S3_SECRET],
             endpoint_url=storage.endpoint,
             client_kwargs={"region_name": storage.region},
             use_listings_cache=False,
@@ -81,9 +83,27 @@ class Home:
 
     @property
     def dagster_folder(self) -> Path:
-        return self.root / "dagster"
+        return self.root / ("dagster-fleet" if self.fleet else "dagster")
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Guards something in the store, against every process that shares it. A holder's death frees it."""
+
+        def on_wait() -> None:
+            log.info("%s: waiting for another process", name)
+
+        if self.fleet:
+            from supportgate_dagster.fleet.locks import advisory_lock
+
+            return advisory_lock(f"{self.fleet.storage.url} {name}", on_wait)
+        lock = FileLock(self.lock_file(name), is_singleton=True)
+        try:
+            return lock.acquire(timeout=1)
+        except Timeout:
+            on_wait()
+            return lock.acquire()
 
     def lock_file(self, name: str) -> Path:
+        """For guarding something on this machine's own disk."""
         folder = self.root / "locks"
         folder.mkdir(parents=True, exist_ok=True)
         return folder / f"{name}.lock"

@@ -9,7 +9,6 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from filelock import FileLock
 from pydantic import BaseModel
 from upath import UPath
 
@@ -80,7 +79,7 @@ class Shelf:
 
     def publish(self, candidate: Bundle, keep: int) -> Listing:
         """Copy the candidate here and make it the newest release. A pin stays where it is."""
-        with self._lock():
+        with self.home.lock(f"{self.brand}.shelf"):
             listing = self.listing()
             entry = listing.entry(candidate.id)
             if entry is None or self.damage(candidate.id):
@@ -97,7 +96,7 @@ class Shelf:
 
     def rollback(self) -> Bundle:
         """Pin the release before the current one."""
-        with self._lock():
+        with self.home.lock(f"{self.brand}.shelf"):
             listing = self.listing()
             ids = [entry.id for entry in listing.releases]
             if listing.current is None or ids.index(listing.current) == 0:
@@ -111,7 +110,7 @@ class Shelf:
 
     def unpin(self) -> Bundle:
         """Let the newest release answer again."""
-        with self._lock():
+        with self.home.lock(f"{self.brand}.shelf"):
             listing = self.listing()
             if listing.pinned is None:
                 raise InputError(f"{self.brand} is not pinned.")
@@ -155,9 +154,6 @@ class Shelf:
         for kind, names in kept.items():
             for name in {path.partition("/")[0] for path in list_files(self.folder / kind)} - names:
                 remove_tree(self.folder / kind / name)
-
-    def _lock(self) -> FileLock:
-        return FileLock(self.home.lock_file(f"{self.brand}.shelf"))
 
 
 def _below(prefix: str, digests: dict[str, str]) -> dict[str, str]:

@@ -45,6 +45,7 @@ class Manifest(BaseModel):
     version: str
     inputs: dict[str, str]
     built_at: datetime
+    run: str | None = None  # the Dagster run that built it
     digests: dict[str, str]
     parts: list[str]
     folder: str | None
@@ -122,7 +123,9 @@ class Build:
             raise SupportgateError(f"{brand} has no {asset} yet. Build it with `supportgate run {brand}`.")
         return manifest
 
-    def save(self, asset: str, output: Output, version: str, inputs: Mapping[str, str]) -> Manifest:
+    def save(
+        self, asset: str, output: Output, version: str, inputs: Mapping[str, str], run: str | None = None
+    ) -> Manifest:
         contents = {_table_name(asset, None): parquet_bytes(output.rows)}
         contents |= {_table_name(asset, part): parquet_bytes(rows) for part, rows in output.parts.items()}
         contents |= {f"{asset}.{name}": data for name, data in output.files.items()}
@@ -137,6 +140,7 @@ class Build:
             version=version,
             inputs=dict(inputs),
             built_at=datetime.now(UTC),
+            run=run,
             digests={name: file_digest(self.root / name) for name in names},
             parts=list(output.parts),
             folder=folder,

@@ -1,0 +1,66 @@
+"""Runs the asset job on the workers, and relays their progress to this process's log."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import dagster as dg
+
+from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.progress import log
+
+RELAY_TAG = ".dagster/supportgate_relay"  # the prefix hides a tag from the UI
+QUIET_CONSOLE = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def asset_job(_brand: str) -> dg.JobDefinition:
+    """Each machine builds the job for its own SUPPORTGATE_HOME. Workers keep the last job that they built,
+    and the argument makes them read the list of brands anew."""
+    return build_definitions(Home.locate()).resolve_job_def(ASSET_JOB)
+
+
+def execute_on_workers(
+    brand: str,
+    assets: set[dg.AssetKey],
+    checks: set[dg.AssetCheckKey],
+    tags: Mapping[str, str],
+    instance: dg.DagsterInstance,
+) -> dg.JobExecutionResult:
+    job = dg.build_reconstructable_job(__name__, asset_job.__name__, (brand,))
+    relay = {RELAY_TAG: uuid.uuid4().hex}
+    log.info("%s: sending %s steps to the workers", brand, len(assets))
+    with _relaying(instance, relay):
+        return dg.execute_job(
+            job.get_subset(asset_selection=assets, asset_check_selection=checks),
+            instance,
+            run_config=QUIET_CONSOLE,
+            tags={**tags, **relay},
+        )
+
+
+@contextmanager
+def _relaying(instance: dg.DagsterInstance, tags: Mapping[str, str]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def follow() -> None:
+        cursor, last = None, False
+        while not last:
+            last = finished.wait(1)
+            for run_id in instance.get_run_ids(dg.RunsFilter(tags=tags)):
+                page = instance.get_records_for_run(run_id, cursor)
+                cursor = page.cursor
+                for entry in (record.event_log_entry for record in page.records):
+                    # Errors are left to the caller, who reads them from the run's result.
+                    if entry.dagster_event is None and entry.level in (logging.INFO, logging.WARNING):
+                        log.log(int(entry.level), "%s", entry.user_message)
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        follower.join()

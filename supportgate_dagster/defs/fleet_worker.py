@@ -1,0 +1,32 @@
+"""A Celery worker that takes Dagster's steps, and the executor that sends them to it."""
+
+import os
+import warnings
+from collections.abc import Sequence
+
+import dagster as dg
+from dagster_celery import celery_executor
+from dagster_celery.executor import CeleryExecutor
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+
+from supportgate_dagster.fleet.queues import celery_settings
+from supportgate_dagster.home.fleet import REDIS_URL, FleetSettings
+
+# dagster-celery declares its task anew for each step that it sends.
+warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already registered")
+
+
+def fleet_executor(fleet: FleetSettings) -> dg.ExecutorDefinition:
+    redis = {"env": REDIS_URL}
+    config = {"broker": redis, "backend": redis, "config_source": celery_settings(fleet)}
+    executor: dg.ExecutorDefinition = celery_executor.configured(config)
+    return executor
+
+
+def run_worker(fleet: FleetSettings, name: str, queues: Sequence[str], slots: int) -> None:
+    redis = os.environ[REDIS_URL]
+    app = make_app(CeleryExecutor.for_cli(redis, redis, config_source=celery_settings(fleet)).app_args())
+    create_task(app)
+    options = {"hostname": name, "queues": ",".join(queues), "concurrency": slots, "loglevel": "WARNING"}
+    app.worker_main(["worker", *(f"--{option}={value}" for option, value in options.items())])

@@ -1,0 +1,1 @@
+"""What differs when a home's steps run on many machines: the queue, and locks that reach across machines."""
