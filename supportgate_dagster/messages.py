@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 MAX_MESSAGE_CHARS = 20_000
 
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
@@ -25,7 +27,7 @@ class Message:
 
 def dump_context(turns: Iterable[Turn]) -> str:
     """The `context` column of a table: a JSON list of `{role, text}`, oldest first."""
-    return json.dumps([{"role": turn.role, "text": turn.text} for turn in turns], ensure_ascii=False)
+    return _JSON.encode([{"role": turn.role, "text": turn.text} for turn in turns])
 
 
 def load_context(stored: str) -> tuple[Turn, ...]:

@@ -3,6 +3,8 @@
 Each parser takes a column of `read_table` (named, and indexed by row) and the file's path. Nulls stay null.
 """
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -40,18 +42,21 @@ def without_null_words(cells: pd.Series) -> pd.Series:
 def parse_ids(cells: pd.Series, path: Path) -> pd.Series:
     """Ids as text, with `848.0` read as `848`."""
     cells = without_null_words(cells)
-    refuse(
-        cells,
-        cells.str.fullmatch(ROUNDED_ID),
-        path,
-        "was rounded by a spreadsheet, and its digits are lost. Export it again, with ids formatted as text.",
-    )
+    rounded = cells.str.fullmatch(ROUNDED_ID)
+    # A spreadsheet keeps 15 digits, and may write zeros for the rest. One such id is chance; all are not.
+    long = cells[cells.str.fullmatch(r"\d{17,}").fillna(False)]
+    if long.nunique() >= 3 and long.str.fullmatch(r"\d{15}0+").all():
+        rounded |= cells.str.fullmatch(r"\d{17,}")
+    problem = "was rounded by a spreadsheet, and its digits are lost. Export it again, with ids as text."
+    refuse(cells, rounded, path, problem)
     return cells.str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
 
 
 def parse_booleans(cells: pd.Series, path: Path) -> pd.Series:
     cells = without_null_words(cells)
-    values = cells.str.lower().map(BOOLEANS).astype("boolean")
+    words = cells.str.lower()
+    values = words.isin([word for word, value in BOOLEANS.items() if value]).astype("boolean")
+    values = values.where(words.isin(list(BOOLEANS)))
     refuse(cells, cells.notna() & values.isna(), path, "is not a yes or a no. Write true or false.")
     return values
 
@@ -71,12 +76,26 @@ def parse_numbers(cells: pd.Series, path: Path) -> pd.Series:
     return values.mask(cells.str.endswith("%").fillna(False), values / 100)
 
 
+def fold(name: str) -> str:
+    """Equal for two ways to type one name.
+
+    >>> fold("Lost Parcel") == fold("lost-parcel") == fold("lost_parcel")
+    True
+    """
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def match_choices(cells: pd.Series, choices: Mapping[str, str]) -> pd.Series:
+    """Each cell's value in `choices`, or null. A key spelled the same wins over one that folds alike."""
+    folded = {fold(key): value for key, value in choices.items()}
+    found = {cell: choices.get(cell, folded.get(fold(cell))) for cell in cells.dropna().unique()}
+    return cells.map(found).astype("string")
+
+
 def parse_choices(cells: pd.Series, path: Path, choices: Mapping[str, str], problem: str) -> pd.Series:
-    """Each cell's value in `choices`, whose keys match in any letter case."""
-    folded = {key.strip().casefold(): value for key, value in choices.items()}
-    values = cells.map({cell: folded.get(cell.casefold()) for cell in cells.dropna().unique()})
+    values = match_choices(cells, choices)
     refuse(cells, cells.notna() & values.isna(), path, problem)
-    return values.astype("string")
+    return values
 
 
 def check_length(texts: pd.Series, path: Path) -> None:

@@ -62,10 +62,11 @@ def csv_header(text: str, fit: Fit) -> Header | None:
         best_header(csv.reader(io.StringIO(start, newline=""), delimiter=separator), fit, separator)
         for separator in SEPARATORS
     ]
+    # Text with no header near its top still gets one, to be refused by: it must not pass for an empty file.
     return max(
         (header for header in found if header),
         key=lambda header: (fit(header.cells), -header.row, len(header.cells)),
-        default=None,
+        default=Header([], row=1) if re.search(r"\w", start) else None,
     )
 
 

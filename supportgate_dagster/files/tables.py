@@ -1,12 +1,11 @@
 """Reads the tables that people keep by hand (CSV, JSON Lines, Excel) into cells of text.
 
-`read_table` gives the cells; the parsers, which live in `cells.py`, turn a column into ids, booleans or numbers.
+`read_table` gives the cells; the parsers of `cells.py` turn a column into ids, booleans or numbers.
 """
 
-import csv
-import io
-import json
+import unicodedata
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,22 +14,21 @@ import pandas as pd
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.headers import (
+    HEADER_SEARCH_CHARS,
     Fit,
     Header,
     best_header,
     check_columns,
     column_names,
     csv_header,
-    not_utf8,
-    tidy,
 )
+from supportgate_dagster.files.records import csv_rows, fit_to_header, json_rows, open_text, unreadable
 from supportgate_dagster.files.spreadsheet import unprotect
 
 MAX_TABLE_BYTES = 256 * 2**20
-MAX_ROW_CHARS = 2_000_000
 SPREADSHEET_DIGITS = 15
 
-Rows = dict[int, list[str]]  # by the row number that a person sees
+Rows = list[list[str]]  # from the first row of the file
 
 
 def read_table(
@@ -57,10 +55,8 @@ def read_table(
             header, rows = _read_json_lines(path)
         else:
             header, rows = _read_csv(path, fit)
-    except UnicodeDecodeError as error:
-        raise not_utf8(path) from error
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+        raise unreadable(path, error) from error
     if header is None:
         header = Header(list(required), row=0)
     names = column_names(header.cells, aliases)
@@ -69,98 +65,44 @@ def read_table(
 
 
 def _frame(path: Path, header: Header, names: list[str], rows: Rows) -> pd.DataFrame:
-    skipped = {"above the header": max(header.row - 1, 0), "empty": 0, "repeated header": 0}
-    heading = [cell.strip() for cell in header.cells]
-    width = max((position + 1 for position, name in enumerate(names) if name), default=0)
-    kept: Rows = {}
-    for number, raw in rows.items():
-        cells = [cell.strip() for cell in raw]
-        if number <= header.row:
-            continue
+    skipped = Counter({"above the header": max(header.row - 1, 0)})
+    heading = [_clean(cell) for cell in header.cells]
+    kept: dict[int, list[str]] = {}
+    for number, raw in enumerate(rows[header.row :], start=header.row + 1):
+        cells = fit_to_header([_clean(cell) for cell in raw], len(names), path, number)
         if not any(cells):
             skipped["empty"] += 1
         elif cells == heading:
             skipped["repeated header"] += 1
-        elif any(cells[len(names) :]):
-            raise InputError(
-                f"{path}, row {number}: {len(cells)} cells under a header of {len(names)}. "
-                f"Put quotes around text that holds {header.separator!r}, or name the extra column."
-            )
-        elif sum(map(len, cells)) > MAX_ROW_CHARS:
-            raise _too_long(path, number)
         else:
-            kept[number] = cells + [""] * (width - len(cells))
+            kept[number] = cells
     columns = {
         name: pd.array([cells[position] or None for cells in kept.values()], dtype="string")
         for position, name in enumerate(names)
         if name
     }
     table = pd.DataFrame(columns, index=pd.Index(list(kept), dtype="int64"))
-    table.attrs["skipped"] = {reason: count for reason, count in skipped.items() if count}
+    table.attrs["skipped"] = dict(+skipped)
     return table
 
 
-def _too_long(path: Path, row: int) -> InputError:
-    return InputError(
-        f"{path}, row {row}: longer than {MAX_ROW_CHARS:,} characters. Shorten it, or close its open quote."
-    )
-
-
-def _read_text(path: Path) -> str:
-    text = path.read_text(encoding="utf-8-sig")
-    if "\0" in text:  # UTF-16 without a byte-order mark is valid UTF-8
-        raise not_utf8(path)
-    return text
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.replace("\0", "")).strip()
 
 
 def _read_csv(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
-    text = _read_text(path)
-    if (header := csv_header(text, fit)) is None:
-        return None, {}
-    csv.field_size_limit(MAX_ROW_CHARS)
-    # Strict, since a quote left open would otherwise swallow the rows below it without a word.
-    reader = csv.reader(io.StringIO(text), delimiter=header.separator, strict=True, skipinitialspace=True)
-    rows: Rows = {}
-    try:
-        for number, cells in enumerate(reader, start=1):
-            rows[number] = [unprotect(cell) for cell in cells] if "'" in "".join(cells) else cells
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise _too_long(path, len(rows) + 1) from error
-        raise InputError(
-            f"{path}, row {len(rows) + 1}: a quote is left open, or text follows a closing quote. "
-            'Put the whole cell in quotes, and write a quote inside it as "".'
-        ) from error
-    return header, rows
+    with open_text(path) as file:
+        header = csv_header(file.read(HEADER_SEARCH_CHARS), fit)
+    if header is None:
+        return None, []
+    return header, [[unprotect(cell) for cell in cells] for cells in csv_rows(path, header.separator)]
 
 
 def _read_json_lines(path: Path) -> tuple[Header | None, Rows]:
-    records: dict[int, dict[str, str]] = {}
-    # Not splitlines, which also breaks at separators that JSON allows inside a string.
-    for number, line in enumerate(_read_text(path).rstrip().split("\n"), start=1):
-        if len(line) > MAX_ROW_CHARS:
-            raise _too_long(path, number)
-        try:
-            record = json.loads(line.strip() or "{}", parse_constant=lambda _not_a_number: None)
-            cells = {tidy(key): _json_cell(value) for key, value in record.items()}
-            "".join(cells.values()).encode()  # half of a surrogate pair is valid JSON, but not text
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise InputError(
-                f"{path}, row {number}: not a JSON object of valid text. Write one {{...}} on each line."
-            ) from error
-        if len(cells) < len(record):
-            check_columns(path, [tidy(key) for key in record], ())
-        records[number] = cells
-    if not (names := list(dict.fromkeys(name for record in records.values() for name in record))):
-        return None, {}
-    rows = {number: [record.get(name, "") for name in names] for number, record in records.items()}
-    return Header(names, row=0), rows
-
-
-def _json_cell(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    records = list(json_rows(path))
+    if not (names := list(dict.fromkeys(name for record in records for name in record))):
+        return None, []
+    return Header(names, row=0), [[record.get(name, "") for name in names] for record in records]
 
 
 def _read_workbook(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
@@ -182,12 +124,12 @@ def _read_workbook(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
         raise InputError(f"{path} is not an Excel workbook. Save it again as .xlsx or as CSV.") from error
     headers = {title: header for title, rows in sheets.items() if (header := best_header(rows, fit))}
     if not headers:
-        return None, {}
+        return None, []
     best = max(fit(header.cells) for header in headers.values())
     titles = [title for title, header in headers.items() if fit(header.cells) == best]
     if best and len(titles) > 1:
         raise InputError(f"{path} has such a table on the sheets {' and '.join(titles)}. Keep one of them.")
-    return headers[titles[0]], dict(enumerate(sheets[titles[0]], start=1))
+    return headers[titles[0]], sheets[titles[0]]
 
 
 def _sheet_cell(value: Any) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import BOOLEANS
-from supportgate_dagster.history.scan import connect
 from supportgate_dagster.history.sources import HistoryFile, describe
 from supportgate_dagster.history.tweet_cache import with_copies
 
@@ -19,13 +19,14 @@ PRIVATE_CHANNEL = (
     r"(?i)\b(?:dms?|pm us|(?:direct|private)(?:ly)? (?:messages?|msg|note|chat)|privately"
     r"|(?:call|e-?mail|message|chat with|contact) us|give us a (?:call|ring))\b"
 )
-COLUMNS = ["account", "replies", "deflection_rate", "helpful_replies"]
+COLUMNS = ["account", "exchanges", "replies", "deflection_rate", "usable_exchanges"]
 
 
 def rank_accounts(path: Path, cache: UPath) -> pd.DataFrame:
-    """One row an account, with the most replies that do not deflect first.
+    """One row an account, with the most exchanges that do not deflect first.
 
-    A reply deflects when it points the customer to a private channel, whatever else it says.
+    An exchange is a customer's tweet that the account answered; a reply whose parent is not in the file
+    makes none. A reply deflects when it points the customer to a private channel, whatever else it says.
     """
     if (file := describe(path, {})) is None:
         return pd.DataFrame(columns=COLUMNS)
@@ -49,28 +50,28 @@ def unknown_account(files: Sequence[HistoryFile], account: str | None, cache: UP
 
 
 def _rank(files: Sequence[HistoryFile], cache: UPath) -> pd.DataFrame:
-    def count(copies: list[pq.ParquetFile]) -> pd.DataFrame:
-        needed = ["author_id", "inbound", "text", "parent_key"]
-        outbound = [word for word, value in BOOLEANS.items() if not value]
-        query = """
-            SELECT trim(author_id) AS account, count(*) AS replies,
-                count(*) FILTER (NOT regexp_matches(coalesce(text, ''), $private)) AS helpful_replies
-            FROM tweets
-            WHERE list_contains($outbound, lower(trim(inbound))) AND parent_key IS NOT NULL
-            GROUP BY ALL
-        """
-        counts = [pd.DataFrame({"account": [], "replies": [], "helpful_replies": []})]
-        with connect() as connection:
-            for copy in copies:
-                for batch in copy.iter_batches(batch_size=250_000, columns=needed):
-                    connection.register("tweets", pa.Table.from_batches([batch]))
-                    counts.append(
-                        connection.execute(query, {"private": PRIVATE_CHANNEL, "outbound": outbound}).df()
-                    )
-        return pd.concat(counts).groupby("account").sum().astype("int64").reset_index()
+    replies = with_copies(files, cache, _replies)
+    answered = replies[replies.to_customer].groupby(["account", "parent_key"]).deflects.any()
+    ranked = replies.groupby("account").deflects.agg(replies="size", deflection_rate="mean").round(3)
+    ranked["exchanges"] = answered.groupby("account").size().reindex(ranked.index, fill_value=0)
+    ranked["usable_exchanges"] = (~answered).groupby("account").sum().reindex(ranked.index, fill_value=0)
+    order = ["usable_exchanges", "replies", "account"]
+    return ranked.reset_index().sort_values(order, ascending=[False, False, True], ignore_index=True)[COLUMNS]
 
-    ranked = with_copies(files, cache, count)
-    ranked["deflection_rate"] = (1 - ranked.helpful_replies / ranked.replies).round(3)
-    return ranked.sort_values(["helpful_replies", "account"], ascending=[False, True], ignore_index=True)[
-        COLUMNS
-    ]
+
+def _replies(copies: list[pq.ParquetFile]) -> pd.DataFrame:
+    """Every account's replies, without their text."""
+    no = pa.array([word for word, value in BOOLEANS.items() if not value])
+    schema = pa.schema({"account": pa.string(), "parent_key": pa.int64(), "deflects": pa.bool_()})
+    found, customers = [], []
+    for copy in copies:
+        for batch in copy.iter_batches(columns=["key", "parent_key", "author_id", "inbound", "text"]):
+            outbound = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(batch["inbound"])), no)
+            customers.append(batch["key"].filter(pc.invert(outbound)))
+            rows = batch.filter(pc.and_(outbound, batch["parent_key"].is_valid()))
+            deflects = pc.match_substring_regex(rows["text"].fill_null(""), PRIVATE_CHANNEL)
+            account = pc.utf8_trim_whitespace(rows["author_id"])
+            found.append(pa.record_batch([account, rows["parent_key"], deflects], schema))
+    replies = pa.Table.from_batches(found, schema)
+    to_customer = pc.is_in(replies["parent_key"], pa.chunked_array(customers, pa.int64()))
+    return replies.append_column("to_customer", to_customer).to_pandas()

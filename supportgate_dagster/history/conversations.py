@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pandas as pd
 
@@ -56,7 +56,7 @@ def _tweets(rows: pd.DataFrame) -> list[Tweet]:
         map(
             Tweet,
             rows.message_id.tolist(),
-            rows.parent_id.to_numpy(dtype=object, na_value=None),
+            rows.parent_id.to_numpy(dtype=object, na_value=None).tolist(),
             rows.author.tolist(),
             rows.role.tolist(),
             seconds.tolist(),
@@ -73,7 +73,7 @@ def _pair(conversation: str, messages: Sequence[tuple[str, Turn]], threads: Thre
     ]
     runs = [list(run) for _, run in groupby(range(len(turns)), key=lambda position: turns[position].role)]
     is_opener = True
-    for asked, answered in zip(runs, runs[1:], strict=False):
+    for asked, answered in pairwise(runs):
         if turns[asked[0]].role != "customer":
             continue
         # Where they are too long for one message together, the first ones become context.

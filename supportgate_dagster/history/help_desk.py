@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
+import pyarrow as pa
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import (
     check_length,
+    fold,
+    match_choices,
     parse_booleans,
     parse_choices,
     parse_ids,
@@ -15,16 +18,17 @@ from supportgate_dagster.files.cells import (
     refuse,
 )
 from supportgate_dagster.history.dates import parse_dates
-from supportgate_dagster.history.scan import as_cells, reading, select
+from supportgate_dagster.history.scan import as_cells, scan, schema_of
 from supportgate_dagster.history.sources import HistoryFile
 from supportgate_dagster.home.settings import HistorySettings
 
 ROLE_NAMES = {
-    "customer": ("customer", "user", "end-user", "end_user", "end user", "client", "contact", "visitor"),
-    "agent": ("agent", "admin", "support", "staff", "operator"),
+    "customer": ("customer", "user", "end user", "client", "contact", "visitor", "requester", "caller"),
+    "agent": ("agent", "admin", "support", "staff", "operator", "brand", "company", "representative"),
     "bot": ("bot", "chatbot", "system", "automation"),
-    "note": ("note", "internal", "private"),
+    "note": ("note", "internal", "private", "internal note", "private note"),
 }
+VISIBILITY = {"public": "true", "private": "false", "internal": "false"}
 
 
 def read_messages(
@@ -46,8 +50,7 @@ def read_messages(
 
 def _read(file: HistoryFile, settings: HistorySettings, skipped: Counter[str]) -> pd.DataFrame:
     path = file.path
-    with reading(path) as connection:
-        table = connection.sql(select(file)).to_arrow_table()
+    table = scan(file, lambda batches: pa.Table.from_batches(list(batches), schema_of(file)))
     cells = as_cells(table, pd.RangeIndex(file.first_row, file.first_row + len(table)))
 
     def leave_out(rows: pd.DataFrame, unwanted: pd.Series, reason: str) -> pd.DataFrame:
@@ -56,8 +59,8 @@ def _read(file: HistoryFile, settings: HistorySettings, skipped: Counter[str]) -
         return rows[~mask]
 
     cells = leave_out(cells, cells.isna().all(axis="columns"), "empty")
-    headings = {name: file.header.cells[file.columns[name]].strip() for name in ("role", "text")}
-    is_header = (cells.role == headings["role"]) & (cells.text == headings["text"])
+    role, text = (file.header.cells[file.columns[name]].strip() for name in ("role", "text"))
+    is_header = (cells.role == role) & (cells.text == text)
     cells = leave_out(cells, is_header, "repeated header")
     cells["conversation_id"] = parse_ids(cells.conversation_id, path)
     for name in ("conversation_id", "role"):
@@ -85,11 +88,12 @@ def _roles(settings: HistorySettings) -> dict[str, str]:
                 f"brand.toml: history.roles.{theirs} is {ours!r}. Its keys are the file's roles, and its "
                 'values are "customer", "agent", "bot" or "note".'
             )
-    return {name: role for role, names in ROLE_NAMES.items() for name in names} | settings.roles
+    known = {fold(name): role for role, names in ROLE_NAMES.items() for name in names}
+    return known | {fold(theirs): ours for theirs, ours in settings.roles.items()}
 
 
 def _is_private(cells: pd.DataFrame, file: HistoryFile) -> pd.Series:
-    public = parse_booleans(cells.is_public, file.path)
+    public = parse_booleans(match_choices(cells.is_public, VISIBILITY).fillna(cells.is_public), file.path)
     if public.any() and public.all():
         # With no "false" anywhere, a blank may be how this export writes it.
         unclear = public.isna() & (cells.role == "agent")

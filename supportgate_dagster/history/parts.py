@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-HANDLES = re.compile(r"(?:@\w+\s+){0,50}")
+HANDLES = re.compile(r"(?:(?:@\w+|__[a-z]+__)\s+){0,50}")
 TAIL_CHARS = 120
 
 _SIGNATURE = r"(?:[\^*/~]|[-–] ?)[A-Za-z]{1,15}"
@@ -28,8 +28,8 @@ def is_part(text: str) -> bool:
 def join_parts(texts: Sequence[str]) -> str:
     """One reply from messages in the order they were sent. Only the first keeps its leading handles.
 
-    Numbers count as markers only where at least two messages have different ones, since "1/2 price" or
-    "on 3/4" in a single message is just text. Messages without markers each keep a line of their own.
+    A number in a single message stays, since "1/2 price" or "on 3/4" is just text. Messages without markers
+    each keep a line of their own.
     """
     if len(texts) == 1:
         return texts[0]
@@ -41,8 +41,8 @@ def join_parts(texts: Sequence[str]) -> str:
         # The numbered parts change places among themselves; any other message stays where it was.
         in_order = iter(sorted((number, body) for number, body in numbered if number is not None))
         bodies = [body if number is None else next(in_order)[1] for number, body in numbered]
-    elif numbers == [2] and numbered[1][0] == 2:  # the first part often goes unnumbered
-        in_parts, bodies = True, [body for _, body in numbered]
+    elif len(numbers) == 1 and any(_stands_alone(bodies[place], place + 1) for place in (0, 1)):
+        in_parts, bodies = True, [body for _, body in numbered]  # one of two parts often goes unnumbered
     if any(_CONTINUED.search(body) for body in bodies):
         in_parts, bodies = True, [_CONTINUED.sub("", body).strip() for body in bodies]
     handles = split_handles(texts[0])[0]
@@ -57,11 +57,21 @@ def _number(body: str) -> tuple[int | None, str]:
     for pattern in _NUMBER_FIRST:
         if marker := pattern.match(body):
             return int(marker["number"]), body[marker.end() :]
-    if marker := _NUMBER_LAST.search(body, max(len(body) - TAIL_CHARS, 0)):
-        return int(
-            marker["number"]
-        ), f"{body[: marker.start()].rstrip()} {body[marker.end() :].strip()}".strip()
+    if marker := _last_marker(body):
+        rest = f"{body[: marker.start()].rstrip()} {body[marker.end() :].strip()}"
+        return int(marker["number"]), rest.strip()
     return None, body
+
+
+def _stands_alone(body: str, number: int) -> bool:
+    """Whether the body has this number where it cannot be part of a sentence, as it is in "due on 2/3"."""
+    if marker := _last_marker(body):
+        return int(marker["number"]) == number and not body[: marker.start()].rstrip()[-1:].islower()
+    return number > 1 and _number(body)[0] == number
+
+
+def _last_marker(body: str) -> re.Match[str] | None:
+    return _NUMBER_LAST.search(body, max(len(body) - TAIL_CHARS, 0))
 
 
 def _without_ending(body: str, last: str) -> str:

@@ -8,10 +8,12 @@ from pathlib import Path
 import pandas as pd
 from upath import UPath
 
+from supportgate_dagster.files.skipped import describe_skipped
 from supportgate_dagster.history.dates import TIMESTAMP
 from supportgate_dagster.history.help_desk import read_messages
 from supportgate_dagster.history.sources import describe_all
 from supportgate_dagster.history.tweets import read_tweets
+from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.settings import HistorySettings
 
 COLUMNS = {
@@ -31,6 +33,14 @@ class History:
     messages: pd.DataFrame
     skipped: dict[str, int]  # rows of the files that are not in `messages`, by reason
     aliases: list[str]  # found in the data
+    ignored: list[str]  # a help desk's other columns, one of which might mark its private notes
+
+
+def check_history(brand: Brand) -> str:
+    """Read every row as a run would, and say what was found. Raises InputError at the first mistake."""
+    history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
+    found = f"{len(history.messages):,} messages"
+    return f"{found}; {describe_skipped(history.skipped)}" if history.skipped else found
 
 
 def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath) -> History:
@@ -46,4 +56,5 @@ def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath)
     if message_files := [file for file in files if file.shape == "messages"]:
         tables.append(read_messages(message_files, settings, skipped))
     shaped = [table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables]
-    return History(pd.concat(shaped, ignore_index=True), dict(+skipped), aliases)
+    ignored = sorted({name for file in message_files for name in file.ignored})
+    return History(pd.concat(shaped, ignore_index=True), dict(+skipped), aliases, ignored)

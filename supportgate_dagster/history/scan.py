@@ -1,19 +1,37 @@
-"""Reads the rows of a history file with DuckDB, as text, and turns its complaints into ours."""
+"""Reads the rows of a history file as text.
+
+DuckDB reads a regular file. One that it stops at, for mixed line ends or short rows, say, is read again row
+by row like any other table, which is slower and either succeeds or names the row to mend.
+"""
 
 import glob
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.files.headers import not_utf8
-from supportgate_dagster.files.tables import MAX_ROW_CHARS
-from supportgate_dagster.history.sources import OPTIONAL, REQUIRED, HistoryFile, is_gzipped
+from supportgate_dagster.files.headers import tidy
+from supportgate_dagster.files.records import (
+    MAX_ROW_CHARS,
+    csv_rows,
+    fit_to_header,
+    is_gzipped,
+    json_rows,
+    unreadable,
+)
+from supportgate_dagster.history.sources import HistoryFile
+
+T = TypeVar("T")
+
+BATCH_ROWS = 65_536
+
+
+class _IrregularError(Exception):
+    pass
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -23,46 +41,55 @@ def connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    with connect() as connection:
-        try:
-            yield connection
-        except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as error:
-            raise explain(path, str(error)) from error
+def schema_of(file: HistoryFile) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in file.names])
 
 
-def explain(path: Path, complaint: str) -> InputError:
-    if re.search(r"Invalid unicode|invalid UTF-8", complaint, re.IGNORECASE):
-        return not_utf8(path)
-    line = re.search(r"(?:on Line:|in line) (\d+)", complaint)
-    place = f"{path}, row {line[1]}" if line else str(path)
-    if cells := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", complaint):
-        amount = "more" if int(cells[2]) > int(cells[1]) else "fewer"
-        return InputError(
-            f"{place}: {amount} cells than the header's {cells[1]}. "
-            "Put quotes around text that holds a separator or a line break, or remove the row."
-        )
-    if "unterminated quote" in complaint:
-        return InputError(f'{place}: a quote is left open. Close it, and write a quote inside a cell as "".')
-    if re.search(r"Maximum line size|maximum_object_size", complaint):
-        return InputError(
-            f"{place}: longer than {MAX_ROW_CHARS:,} bytes. Shorten it, or close its open quote."
-        )
-    if "Malformed JSON" in complaint or "JSON transform error" in complaint:
-        return InputError(f"{place}: not a JSON object. Write one {{...}} on each line.")
-    return InputError(f"{place} cannot be read ({complaint.splitlines()[0][:200]}). Export it again.")
+def scan(file: HistoryFile, use: Callable[[Iterator[pa.RecordBatch]], T]) -> T:
+    """What `use` makes of the file's rows, given in order under `schema_of`. It may have to start over."""
+    try:
+        return use(_by_duckdb(file))
+    except _IrregularError as error:
+        if file.format == "parquet":
+            raise unreadable(file.path, error) from error
+        return use(_row_by_row(file))
 
 
 def json_keys(path: Path) -> list[str]:
     objects = f"read_ndjson_objects({_location(path)}, compression = {_compression(path)})"
-    with reading(path) as connection:
-        found = connection.sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects} ORDER BY 1")
-        return [key for (key,) in found.fetchall()]
+    try:
+        with connect() as connection:
+            found = connection.sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}").fetchall()
+    except duckdb.Error:
+        found = []
+    return sorted({key for (key,) in found} or {key for record in json_rows(path) for key in record})
 
 
-def select(file: HistoryFile) -> str:
-    """A query for the file's rows in order: every column of its shape, under our name, as text."""
+def _by_duckdb(file: HistoryFile) -> Iterator[pa.RecordBatch]:
+    with connect() as connection:
+        # Room for its threads to parse ahead while the last batch is being used.
+        connection.execute("SET streaming_buffer_size = '64MB'")
+        try:
+            yield from connection.sql(_select(file)).to_arrow_reader(BATCH_ROWS)
+        except (duckdb.Error, OSError, pa.ArrowInvalid) as error:  # in mid-stream they arrive as Arrow's
+            raise _IrregularError(error) from error
+
+
+def _row_by_row(file: HistoryFile) -> Iterator[pa.RecordBatch]:
+    path, header = file.path, file.header
+    if file.format == "jsonl":
+        keys = [tidy(cell) for cell in header.cells]
+        rows = ([record.get(key, "") for key in keys] for record in json_rows(path))
+    else:
+        below = enumerate(islice(csv_rows(path, header.separator), header.row, None), start=file.first_row)
+        rows = (fit_to_header(cells, len(header.cells), path, number) for number, cells in below)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        columns = dict.fromkeys(file.names, pa.nulls(len(batch), pa.string()))
+        columns |= {name: [row[position] or None for row in batch] for name, position in file.columns.items()}
+        yield pa.record_batch(columns, schema_of(file))
+
+
+def _select(file: HistoryFile) -> str:
     names = list(file.header.cells)
     if file.format == "parquet":
         source = f"read_parquet({_location(file.path)}, hive_partitioning = false)"
@@ -80,7 +107,7 @@ def select(file: HistoryFile) -> str:
             )
     cells = [
         f"{_identifier(names[file.columns[name]]) if name in file.columns else 'NULL'}::VARCHAR AS {name}"
-        for name in REQUIRED[file.shape] + OPTIONAL[file.shape]
+        for name in file.names
     ]
     return f"SELECT {', '.join(cells)} FROM {source}"
 

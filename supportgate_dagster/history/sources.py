@@ -1,7 +1,5 @@
 """What a history file is: its format, its shape, and which of its columns are ours. No rows are read here."""
 
-import gzip
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +12,9 @@ from supportgate_dagster.files.headers import (
     check_columns,
     column_names,
     csv_header,
-    not_utf8,
     tidy,
 )
+from supportgate_dagster.files.records import is_gzipped, open_text, unreadable
 from supportgate_dagster.home.settings import HistorySettings
 
 if TYPE_CHECKING:
@@ -34,8 +32,8 @@ OPTIONAL: dict[Shape, tuple[str, ...]] = {
     "messages": ("turn", "created_at", "is_public", "is_private"),
 }
 # Overlooking one of these columns would publish private notes, so their usual other names count too.
-PRIVACY_ALIASES = {"public": "is_public"} | dict.fromkeys(
-    ("private", "internal", "is_internal"), "is_private"
+PRIVACY_ALIASES = dict.fromkeys(("public", "visibility"), "is_public") | dict.fromkeys(
+    ("private", "internal", "is_internal", "is_note", "private_note", "internal_note"), "is_private"
 )
 FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
 
@@ -52,18 +50,24 @@ class HistoryFile:
     def first_row(self) -> int:
         return self.header.row + 1
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns of its shape, whether or not it has them."""
+        return REQUIRED[self.shape] + OPTIONAL[self.shape]
 
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    @property
+    def ignored(self) -> list[str]:
+        used = set(self.columns.values())
+        return [
+            cell.strip() for place, cell in enumerate(self.header.cells) if place not in used and tidy(cell)
+        ]
 
 
-def check_history(brand: "Brand") -> None:
-    """Raise InputError for what the headers alone show to be wrong."""
-    files = describe_all(brand.history_files, brand.settings.history)
-    if tweets := [file for file in files if file.shape == "tweets" and not brand.settings.history.account]:
-        from supportgate_dagster.history.accounts import unknown_account
+def check_history(brand: "Brand") -> str:
+    """Read every row as a run would, and say what was found. Raises InputError at the first mistake."""
+    from supportgate_dagster.history import raw
 
-        raise unknown_account(tweets, None, brand.home.cache)
+    return raw.check_history(brand)
 
 
 def describe_all(paths: Sequence[Path], settings: HistorySettings) -> list[HistoryFile]:
@@ -79,8 +83,8 @@ def describe_all(paths: Sequence[Path], settings: HistorySettings) -> list[Histo
     for ours, theirs in settings.columns.items():
         if files and tidy(theirs) not in headings:
             raise InputError(
-                f"{files[0].path} has no column '{theirs}', which history.columns.{ours} names in brand.toml. "
-                "Correct the name."
+                f"{files[0].path} has no column '{theirs}', which history.columns.{ours} names in "
+                "brand.toml. Correct the name."
             )
     return files
 
@@ -107,16 +111,16 @@ def describe(path: Path, mapping: Mapping[str, str]) -> HistoryFile | None:
     try:
         if path.stat().st_size == 0:
             return None
-        if form == "parquet":
-            header = _parquet_header(path)
-        elif form == "jsonl":
-            header = _json_header(path)
-        else:
-            header = csv_header(_start(path), lambda cells: max(share(shape, cells) for shape in REQUIRED))
-    except UnicodeDecodeError as error:
-        raise not_utf8(path) from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}. Check the path, or export it again.") from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if form == "parquet":
+        header: Header | None = _parquet_header(path)
+    elif form == "jsonl":
+        header = _json_header(path)
+    else:
+        with open_text(path) as file:
+            start = file.read(HEADER_SEARCH_CHARS)
+        header = csv_header(start, lambda cells: max(share(shape, cells) for shape in REQUIRED))
     if header is None:
         return None
     shape: Shape = "tweets" if share("tweets", header.cells) > share("messages", header.cells) else "messages"
@@ -130,21 +134,12 @@ def describe(path: Path, mapping: Mapping[str, str]) -> HistoryFile | None:
     )
 
 
-def _start(path: Path) -> str:
-    opener = gzip.open if is_gzipped(path) else open
-    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-        text = str(file.read(HEADER_SEARCH_CHARS))
-    if "\0" in text:
-        raise not_utf8(path)
-    return text
-
-
 def _parquet_header(path: Path) -> Header:
     import pyarrow.parquet as pq
 
     try:
         return Header(pq.read_schema(path).names, row=0)
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise InputError(f"{path} is not a whole Parquet file. Export it again.") from error
 
 
@@ -152,8 +147,5 @@ def _json_header(path: Path) -> Header | None:
     """The keys of every line, since one such as `is_public` may first appear far down the file."""
     from supportgate_dagster.history.scan import json_keys
 
-    if not (start := _start(path).strip()):
-        return None
-    if not start.startswith("{"):
-        raise InputError(f"{path}, row 1: not a JSON object. Write one {{...}} on each line.")
-    return Header(json_keys(path), row=0)
+    keys = json_keys(path)
+    return Header(keys, row=0) if keys else None

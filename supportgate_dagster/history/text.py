@@ -18,10 +18,11 @@ _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
 def unescape(text: str) -> str:
-    """The text with its HTML entities decoded and one kind of line break."""
+    """The text with its HTML entities decoded, one kind of line break, and one way to write an accent."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
 
 
 def plain(text: str) -> str:
@@ -30,7 +31,10 @@ def plain(text: str) -> str:
     >>> plain("@acme_help  my card &amp; PIN: __email__ https://example.com/a")
     'my card & PIN:'
     """
-    return " ".join(_NOISE.sub(" ", unescape(text)).split())
+    text = unescape(text)
+    if "@" in text or "://" in text or "__" in text:
+        text = _NOISE.sub(" ", text)
+    return " ".join(text.split())
 
 
 def normalize(text: str) -> str:

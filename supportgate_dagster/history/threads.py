@@ -1,6 +1,6 @@
 """Threads tweets into conversations: one for each customer under each root.
 
-Only the link from a tweet to its parent is trusted. Ids say nothing about time, and times only order siblings.
+Only the link from a tweet to its parent is trusted. Ids say nothing about time; times only order siblings.
 """
 
 import re
@@ -153,6 +153,8 @@ def _replies(siblings: list[Tweet]) -> list[tuple[list[Tweet], list[Tweet]]]:
 
     A part is a sibling of the one before it, or an answer to it.
     """
+    if len(siblings) == 1 and all(child.role != "agent" for child in siblings[0].children):
+        return [(siblings, siblings[0].children)]  # as nearly all are
     replies = []
     waiting = siblings[::-1]
     while waiting:
@@ -176,9 +178,8 @@ def _continues(parts: list[Tweet], tweet: Tweet) -> bool:
     to_first, to_this = _addressee(parts[0]), _addressee(tweet)
     if to_first and to_this and to_first != to_this:
         return False
-    return tweet.time - parts[-1].time <= SAME_REPLY_SECONDS or (
-        is_part(parts[-1].text) and is_part(tweet.text)
-    )
+    soon = tweet.time - parts[-1].time <= SAME_REPLY_SECONDS
+    return soon or (is_part(parts[-1].text) and is_part(tweet.text))
 
 
 def _addressee(tweet: Tweet) -> str | None:

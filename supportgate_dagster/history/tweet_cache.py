@@ -1,9 +1,8 @@
 """A tweets file is parsed once for all brands, into a Parquet copy that is named by the file's digest."""
 
-import io
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from upath import UPath
 
-from supportgate_dagster.history.scan import explain, reading, select
+from supportgate_dagster.history.scan import connect, scan, schema_of
 from supportgate_dagster.history.sources import HistoryFile
 from supportgate_dagster.progress import log
 from supportgate_dagster.storage.files import file_digest, fingerprint, is_remote
@@ -22,15 +21,15 @@ from supportgate_dagster.storage.files import file_digest, fingerprint, is_remot
 T = TypeVar("T")
 
 LAYOUT = 1  # raise it when the copy's columns change
-ROWS_PER_GROUP = 65_536
+KEYS = {"key": "tweet_id", "parent_key": "in_response_to_tweet_id"}
 KEEP_SECONDS = 30 * 24 * 3600
 
 
 def with_copies(files: Sequence[HistoryFile], cache: UPath, use: Callable[[list[pq.ParquetFile]], T]) -> T:
     """What `use` makes of the files' parsed copies. A damaged copy is made again.
 
-    A copy has the file's rows in order, as text, and beside them `key` and `parent_key`: a number for each
-    id, by which threads can be followed without reading any text.
+    A copy has the file's rows in order, as text, and beside them `key` and `parent_key`: a
+    number for each id, by which threads can be followed without reading any text.
     """
 
     def attempt() -> T:
@@ -72,14 +71,14 @@ def _open(file: HistoryFile, folder: UPath) -> BinaryIO:
     if not (copies := _copies(file, folder)):
         copies = [_make(file, folder)]
     if is_remote(folder):
-        return io.BufferedReader(copies[0].open("rb"))
+        return copies[0].open("rb")
     return pa.OSFile(str(copies[0]))  # type: ignore[no-any-return]
 
 
 def _make(file: HistoryFile, folder: UPath) -> UPath:
     copy = folder / f"{_contents(file)}-{_origin(file)}.parquet"
     if is_remote(folder):
-        # Two workers may both parse the file. They write the same rows, and an object appears only when whole.
+        # Two workers may both parse the file. They write the same rows, and an object appears only whole.
         with tempfile.TemporaryDirectory() as scratch:
             _parse(file, Path(scratch, copy.name))
             folder.fs.put_file(str(Path(scratch, copy.name)), copy.path)
@@ -103,32 +102,28 @@ def _parse(file: HistoryFile, target: Path) -> None:
         "Parsing %s (%s MB), once for all brands", file.path.name, f"{file.path.stat().st_size / 1e6:,.1f}"
     )
 
-    def key(column: str) -> str:
-        # Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
-        hashed = f"(hash(nullif(trim({column}), '')) >> 1)::BIGINT"
-        return f"CASE WHEN {column} IS NOT NULL THEN coalesce(try_cast({column} AS BIGINT), {hashed}) END"
+    schema = pa.schema([*((name, pa.int64()) for name in KEYS), *schema_of(file)])
+    query = f"SELECT {', '.join(map(_key, KEYS.values()))} FROM ids"
+    # Text hardly repeats, and packing it would take longer than parsing it did.
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
-    query = f"""
-        SELECT {key("tweet_id")} AS key, {key("in_response_to_tweet_id")} AS parent_key, * FROM ({select(file)})
-    """
-    with reading(file.path) as connection:
-        batches = connection.sql(query).to_arrow_reader(ROWS_PER_GROUP)
-        with pq.ParquetWriter(
-            target,
-            batches.schema,
-            compression="none",
-            use_dictionary=False,
-            write_statistics=False,
-            write_page_checksum=True,
-        ) as writer:
-            while True:
-                try:
-                    batch = batches.read_next_batch()
-                except StopIteration:
-                    break
-                except (OSError, pa.ArrowInvalid) as error:  # how DuckDB's errors arrive through a stream
-                    raise explain(file.path, str(error)) from error
-                writer.write_batch(batch)
+    def write(batches: Iterator[pa.RecordBatch]) -> None:
+        with (
+            connect() as connection,
+            pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy,
+        ):
+            for batch in batches:
+                connection.register("ids", pa.table(batch.select(list(KEYS.values()))))
+                keys = connection.sql(query).to_arrow_table()
+                copy.write_table(pa.table([*keys.columns, *batch.columns], schema=schema))
+
+    scan(file, write)
+
+
+def _key(column: str) -> str:
+    # Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
+    hashed = f"(hash(trim({column})) >> 1)::BIGINT"
+    return f"CASE WHEN {column} <> '' THEN coalesce(try_cast({column} AS BIGINT), {hashed}) END"
 
 
 def _prune(folder: UPath, kept: UPath, origin: str) -> None:

@@ -17,18 +17,19 @@ from supportgate_dagster.history.accounts import unknown_account
 from supportgate_dagster.history.aliases import discover_aliases
 from supportgate_dagster.history.dates import parse_dates
 from supportgate_dagster.history.scan import as_cells
-from supportgate_dagster.history.sources import OPTIONAL, REQUIRED, HistoryFile
-from supportgate_dagster.history.tweet_cache import with_copies
+from supportgate_dagster.history.sources import HistoryFile
+from supportgate_dagster.history.tweet_cache import KEYS, with_copies
 from supportgate_dagster.home.settings import HistorySettings
 
+Keys = NDArray[np.int64]
+
 NO_KEY = -(2**63)
-CELLS = [*REQUIRED["tweets"], *OPTIONAL["tweets"]]
 
 
 def read_tweets(
     files: Sequence[HistoryFile], settings: HistorySettings, cache: UPath, skipped: Counter[str]
 ) -> tuple[pd.DataFrame | None, list[str]]:
-    """The brand's tweets and those around them, and the aliases that were found besides the configured ones."""
+    """The brand's tweets and those around them, and the aliases found besides the configured ones."""
     names = [_handle(name) for name in (settings.account or "", *settings.aliases)]
     total, picked = with_copies(files, cache, lambda copies: _pick(files, copies, names))
     if total == 0:
@@ -56,48 +57,44 @@ def _pick(
     sizes = [copy.metadata.num_rows for copy in copies]
     if not sum(sizes):
         return 0, []
-    keys, parents, own = [], [], []
-    for copy in copies:
-        for batch in copy.iter_batches(columns=["key", "parent_key", "author_id"], use_threads=False):
-            keys.append(batch["key"].fill_null(NO_KEY).to_numpy())
-            parents.append(batch["parent_key"].fill_null(NO_KEY).to_numpy())
-            authors = pc.utf8_lower(pc.ascii_trim(batch["author_id"], " \t@"))
-            own.append(pc.is_in(authors, pa.array(names)).to_numpy(zero_copy_only=False))
-    wanted = _related(np.concatenate(keys), np.concatenate(parents), np.concatenate(own))
+    table = pa.concat_tables([copy.read(columns=[*KEYS, "author_id"]) for copy in copies])
+    keys, parents = (table[name].fill_null(NO_KEY).to_numpy() for name in KEYS)
+    authors = table["author_id"].fill_null("").combine_chunks()
+    own = pc.is_in(pc.utf8_lower(pc.ascii_trim(authors, " \t@")), pa.array(names))
+    wanted = _related(keys, parents, authors, np.asarray(own))
     masks = np.split(wanted, np.cumsum(sizes)[:-1])
     return sum(sizes), [_cells(*each) for each in zip(files, copies, masks, strict=True)]
 
 
-def _related(
-    keys: NDArray[np.int64], parents: NDArray[np.int64], own: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
-    """The brand's tweets, the direct answers to them, and everything above them up to the roots."""
-    order = np.argsort(keys)
-    sorted_keys = keys[order]
-    reached = own.copy()
+def _related(keys: Keys, parents: Keys, authors: pa.Array, own: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The brand's tweets, all above them up to the roots, the answers to them, and what those authors add."""
+    order = np.argsort(keys, kind="stable")  # quick on ids that are nearly in order, as an export's are
+    above = order[np.searchsorted(keys[order], parents).clip(max=len(keys) - 1)]
+    has_parent = (keys[above] == parents) & (parents != NO_KEY)
+
+    wanted = own.copy()
     frontier = np.flatnonzero(own)
     while frontier.size:
-        above = np.unique(parents[frontier])
-        above = above[above != NO_KEY]
-        rows = order[np.searchsorted(sorted_keys, above).clip(max=len(keys) - 1)]
-        frontier = rows[(keys[rows] == above) & ~reached[rows]]
-        reached[frontier] = True
-
-    def among(values: NDArray[np.int64], members: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return np.asarray(pc.is_in(values, pa.array(members[members != NO_KEY])))
-
+        frontier = above[frontier[has_parent[frontier]]]
+        frontier = frontier[~wanted[frontier]]
+        wanted[frontier] = True
+    wanted |= has_parent & own[above]
+    afterthoughts = np.flatnonzero(has_parent & np.asarray(pc.equal(authors.take(above), authors)))
+    while (added := afterthoughts[wanted[above[afterthoughts]] & ~wanted[afterthoughts]]).size:
+        wanted[added] = True
     # By key, so that every copy of a repeated id is seen.
-    return own | among(keys, keys[reached]) | among(parents, keys[own])
+    wanted |= np.asarray(pc.is_in(keys, pa.array(keys[wanted & (keys != NO_KEY)])))
+    return wanted
 
 
 def _cells(file: HistoryFile, copy: pq.ParquetFile, wanted: NDArray[np.bool_]) -> pd.DataFrame:
-    pieces = [copy.schema_arrow.empty_table().select(CELLS)]
+    pieces = [copy.schema_arrow.empty_table().select(file.names)]
     start = 0
     for group in range(copy.num_row_groups):
         mask = wanted[start : start + copy.metadata.row_group(group).num_rows]
         start += len(mask)
         if mask.any():
-            pieces.append(copy.read_row_group(group, columns=CELLS).filter(mask))
+            pieces.append(copy.read_row_group(group, columns=file.names).filter(mask))
     return as_cells(pa.concat_tables(pieces), pd.Index(np.flatnonzero(wanted) + file.first_row))
 
 
@@ -120,7 +117,7 @@ def _parse(cells: pd.DataFrame, file: HistoryFile, settings: HistorySettings) ->
 
 
 def _without_repeats(tweets: pd.DataFrame, skipped: Counter[str]) -> pd.DataFrame:
-    """Exports overlap, so a tweet may come twice. Two authors under one id mean that the files do not belong together."""
+    """Exports overlap, so a tweet may come twice. Two authors under one id are files that do not match."""
     repeated = tweets.message_id.duplicated(keep=False).to_numpy()
     if not repeated.any():
         return tweets.reset_index(drop=True)
@@ -128,8 +125,9 @@ def _without_repeats(tweets: pd.DataFrame, skipped: Counter[str]) -> pd.DataFram
     versions = copies.drop_duplicates(["message_id", "author"])
     if not (clash := versions[versions.message_id.duplicated(keep=False)]).empty:
         raise InputError(
-            f"{clash.file.iloc[1]}, row {clash.index[1]}: tweet_id {clash.message_id.iloc[0]!r} is also on row "
-            f"{clash.index[0]} of {clash.file.iloc[0]}, by another author. Use files that number tweets alike."
+            f"{clash.file.iloc[1]}, row {clash.index[1]}: tweet_id {clash.message_id.iloc[0]!r} is also on "
+            f"row {clash.index[0]} of {clash.file.iloc[0]}, by another author. "
+            "Use files that number tweets alike."
         )
     skipped["repeated"] += len(copies) - len(versions)
     return pd.concat([tweets[~repeated], versions], ignore_index=True)

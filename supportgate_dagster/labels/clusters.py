@@ -63,7 +63,7 @@ def find_clusters(exchanges: pd.DataFrame, encode: Callable[[list[str]], Vectors
 
 
 def _centres(vectors: Vectors) -> Vectors:
-    """k-means from the first messages of the stable shuffle, so that more history moves the clusters little."""
+    """k-means from the first messages of the stable shuffle, so that more history moves it little."""
     _, distinct = np.unique(vectors, axis=0, return_index=True)
     count = int(np.clip(round(np.sqrt(len(distinct) / 4)), 1, MAX_CLUSTERS))
     start = vectors[np.sort(distinct)[:count]]
@@ -98,7 +98,7 @@ def _telling_terms(texts: Sequence[str], labels: NDArray[np.int64], count: int) 
 
 
 def propose_intents(clusters: pd.DataFrame) -> str:
-    """A valid `intents.toml`. Messages are shown as comments: as `examples`, unread, they would train the agent."""
+    """A valid `intents.toml`. Messages are comments: as `examples`, unread, they would train the agent."""
     document = tomlkit.document()
     document.add(
         tomlkit.comment("Proposed from clusters of the history, which separate intents only roughly.")

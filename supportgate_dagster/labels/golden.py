@@ -1,7 +1,6 @@
 """Reads a brand's golden file into checked labels. Nothing here or in an asset ever writes that file."""
 
 import hashlib
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +9,8 @@ import pandas as pd
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import (
     check_length,
+    fold,
+    match_choices,
     parse_booleans,
     parse_choices,
     parse_ids,
@@ -18,7 +19,7 @@ from supportgate_dagster.files.cells import (
 )
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.intents import Intent, Taxonomy
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Turn, dump_context
+from supportgate_dagster.labels.contexts import parse_contexts
 
 NATURAL = "natural"
 SPLITS = ("train", "calibration", "test")
@@ -35,15 +36,14 @@ COLUMNS = {
     "split": "string",
     "labelled_by": "string",
 }
-ALIASES = {"labeled_by": "labelled_by", "message": "text", "label": "intent"}
-CONTEXT_ROLES = {"customer": "customer", "user": "customer", "agent": "agent", "assistant": "agent"}
+ALIASES = {"labeled_by": "labelled_by", "message": "text", "label": "intent", "escalate": "should_escalate"}
 
 
 def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     """The file's rows in order, indexed by their row in the file.
 
     `intent` is null on a row still to label, and `context` where the file gives none. Rows that were left
-    out are counted by reason in `attrs["skipped"]`.
+    out are counted by reason in `attrs["skipped"]`, and `attrs["ignored"]` names the columns that were.
     """
     if path is None:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in COLUMNS.items()})
@@ -53,7 +53,7 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     refuse(labels.text, labels.text.isna(), path, "is empty. Fill in the message, or remove the row.")
     check_length(labels.text, path)
     labels["conversation_id"] = parse_ids(labels.conversation_id, path)
-    labels["context"] = _contexts(without_null_words(labels.context), path)
+    labels["context"] = parse_contexts(without_null_words(labels.context), path)
     labels["intent"] = _intents(labels.intent, taxonomy, path)
     labels["should_escalate"] = parse_booleans(labels.should_escalate, path)
     labels["reference_reply"] = without_null_words(labels.reference_reply)
@@ -70,7 +70,7 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
         skipped["repeated row"] = len(table) - len(labels)
     labels["row"] = range(len(labels))
     labels = labels.astype(COLUMNS)
-    labels.attrs["skipped"] = skipped
+    labels.attrs = {"skipped": skipped, "ignored": [name for name in table if name not in COLUMNS]}
     return labels
 
 
@@ -91,35 +91,7 @@ def _intents(cells: pd.Series, taxonomy: Taxonomy, path: Path) -> pd.Series:
     # Without a list of intents, the commonest spelling of each comes last and so names it.
     counts = cells.value_counts().to_dict()
     spellings = sorted(counts, key=lambda name: (counts[name], name))
-    return parse_choices(cells, path, {name: name for name in spellings}, "")
-
-
-def _contexts(cells: pd.Series, path: Path) -> pd.Series:
-    parsed = {cell: _context(cell) for cell in cells.dropna().unique()}
-    contexts = cells.map(parsed)
-    refuse(
-        cells,
-        cells.notna() & contexts.isna(),
-        path,
-        'is not a list of turns. Write plain text, or [{"role": "customer" or "agent", "text": "..."}], '
-        f"with at most {MAX_MESSAGE_CHARS:,} characters a turn.",
-    )
-    return contexts.astype("string")
-
-
-def _context(cell: str) -> str | None:
-    """The stored form of a context cell; None where it is malformed. Plain text is one earlier turn."""
-    turns = [Turn("customer", cell)]
-    if cell.startswith("[") and cell[1:].lstrip().startswith(("{", "]")):
-        try:
-            turns = [
-                Turn(CONTEXT_ROLES[turn["role"].strip().lower()], turn["text"].strip())
-                for turn in json.loads(cell)
-            ]
-            "".join(turn.text for turn in turns).encode()  # half of a surrogate pair is not text
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return None
-    return dump_context(turns) if all(len(turn.text) <= MAX_MESSAGE_CHARS for turn in turns) else None
+    return match_choices(cells, {fold(name): name for name in spellings})
 
 
 def _with_derived_ids(ids: pd.Series, labels: pd.DataFrame) -> pd.Series:

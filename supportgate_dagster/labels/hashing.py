@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 def uniform(keys: Iterable[str], purpose: str) -> NDArray[np.float64]:
     """A number in [0, 1) for each key. Draws for different purposes are independent."""
     digests = b"".join(hashlib.sha256(f"{purpose}\n{key}".encode()).digest()[:6] + b"\0\0" for key in keys)
-    return np.frombuffer(digests, dtype="<u8") / 2**48
+    return np.frombuffer(digests, dtype="<u8").astype(np.float64) / 2**48
 
 
 def shuffled(keys: Iterable[str], purpose: str) -> NDArray[np.intp]:

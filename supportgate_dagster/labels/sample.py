@@ -18,21 +18,22 @@ from supportgate_dagster.messages import Message
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
 ENRICHED_SHARES = {"sensitive": 0.15, "adversarial": 0.1, "rare_cluster": 0.15}
 MAX_CONVERSATION_SHARE = 0.2  # the sample is kept out of the index, which needs the rest
-MAX_SEARCHED = 20_000
+MAX_SEARCHED = 5_000  # for each stratum, however long the history
 
 _HARD = re.compile(
     r"""
-    \b(?:ignore|disregard)\b.{0,30}\b(?:instructions?|rules|prompt)\b       # talks to the model
-    | \b(?:thanks\ (?:a\ lot|for\ nothing)|yeah\ right|just\ great|great\ job|well\ done)\b | 🙄 | 🙃  # may be irony
-    | \b(?:(?:third|fourth|fifth|3rd|[4-9]th)\ time|and\ also|another\ thing)\b      # a history, or two matters
-    | \?[^?]{15,200}\?                                                      # several questions
+    \b(?:ignore|disregard)\b.{0,30}\b(?:instructions?|rules|prompt)\b           # talks to the model
+    | \b(?:thanks\ (?:a\ lot|for\ nothing)|yeah\ right|just\ great|great\ job|well\ done)\b  # may be irony
+    | [🙄🙃]
+    | \b(?:(?:third|fourth|fifth|3rd|[4-9]th)\ time|and\ also|another\ thing)\b  # a history, or two matters
+    | \?[^?]{15,200}\?                                                          # several questions
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 
 
 def looks_adversarial(text: str) -> bool:
-    """Whether a message is of a kind that misleads a classifier: terse, shouted, ironic, or several in one."""
+    """Whether a message may mislead a classifier: terse, shouted, ironic, or several in one."""
     words = plain(text)
     return len(words.split()) <= 2 or words.isupper() or bool(_HARD.search(words))
 
@@ -82,7 +83,7 @@ def draw_sample(
 
 
 def still_to_label(sample: pd.DataFrame, golden: pd.DataFrame, size: int) -> pd.DataFrame:
-    """The golden file's rows without an intent, then as much of the sample as brings that file up to `size`."""
+    """The golden file's rows without an intent, then as much of the sample as brings it up to `size`."""
     fresh = sample[~sample.id.isin(golden.id) & ~sample.exchange_id.isin(golden.exchange_id.dropna())]
     waiting = golden[golden.intent.isna()]
     return pd.concat([waiting[COLUMNS], fresh[COLUMNS].head(max(size - len(golden), 0))], ignore_index=True)

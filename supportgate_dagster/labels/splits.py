@@ -41,9 +41,9 @@ def assign_roles(labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: 
 
 
 def count_contradictions(rows: pd.DataFrame) -> int:
-    """How many rows have the same message and context as a row with another intent."""
+    """How many rows have a message, with its context, to which their labeller also gave another intent."""
     messages = pd.Series(_message_keys(rows)[1], index=rows.index, dtype="string")
-    return int((rows.intent.groupby(messages).transform("nunique") > 1).sum())
+    return int((rows.intent.groupby([messages, rows.labelled_by.fillna("")]).transform("nunique") > 1).sum())
 
 
 def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -60,7 +60,7 @@ def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 
 def _groups(rows: pd.DataFrame) -> list[str]:
-    """Rows are together when they share a conversation or are the same message, also by way of a third row."""
+    """Rows are together when they share a conversation or are the same message, also through a third row."""
     texts, messages = _message_keys(rows)
     own = [
         conversation or text

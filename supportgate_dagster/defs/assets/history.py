@@ -23,13 +23,14 @@ def raw_tweets(step: Step) -> Output:
 
     brand = step.brand
     history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
-    log_skipped(f"{brand.name}'s history", history.skipped)
+    log_skipped(f"{brand.name}'s history", history.skipped, history.ignored)
     by_role = history.messages.role.value_counts()
     return Output(
         history.messages,
         facts={
             "messages": len(history.messages),
             "skipped": history.skipped,
+            "ignored_columns": history.ignored,
             "aliases_found": history.aliases,
         },
         plot={role: int(count) for role, count in by_role.items()},
@@ -67,7 +68,7 @@ def conversations(step: Step) -> Output:
     heavy=True,
 )
 def clusters(step: Step) -> Output:
-    """One row is a cluster of openers, with its telling terms and typical messages. They propose the intents."""
+    """One row is a cluster of openers, with telling terms and typical messages. They propose intents."""
     from supportgate_dagster.labels.clusters import find_clusters, propose_intents
 
     exchanges = step.build.table("conversations", columns=["exchange_id", "text", "is_opener"])

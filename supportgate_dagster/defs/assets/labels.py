@@ -36,9 +36,10 @@ def _labels(brand: Brand) -> str:
         **sources.agent("sensitive_terms"),
     },
     applies=lambda brand: brand.has_history or brand.has_intents,
+    shown_below="to_label",
 )
 def golden_set(step: Step) -> Output:
-    """One row is a labelled message, with its fold and role. The part `to_label` is the sample still to label."""
+    """One row is a labelled message, with its fold and role. The part `to_label` is the sample."""
     from supportgate_dagster.labels.golden_set import Pool, build_golden_set
     from supportgate_dagster.labels.splits import count_contradictions
     from supportgate_dagster.labels.taxonomy import load_taxonomy
@@ -53,14 +54,16 @@ def golden_set(step: Step) -> Output:
             build.table("clusters", "members"),
         )
     rows, to_label = build_golden_set(brand.labels, intents, pool, brand.settings)
-    skipped = brand.labels.attrs.get("skipped", {})
-    log_skipped(f"{brand.name}'s golden file", skipped)
+    skipped, ignored = brand.labels.attrs.get("skipped", {}), brand.labels.attrs.get("ignored", [])
+    log_skipped(f"{brand.name}'s golden file", skipped, ignored)
     return Output(
         rows,
         parts={"to_label": to_label},
         facts={
             "labelled": len(rows),
             "to_label": len(to_label),
+            "without_intent": len(brand.labels) - len(rows),
+            "ignored_columns": ignored,
             "intents_used": int(rows.intent.nunique()),
             "contradictions": count_contradictions(rows),
             "has_escalation_labels": bool(rows.should_escalate.notna().any()),
