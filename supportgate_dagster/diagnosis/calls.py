@@ -1,12 +1,11 @@
 """A call, its windows, and the words that describe its outcome."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Literal
+
+import pandas as pd
 
 from supportgate_dagster.messages import Turn
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Call = tuple[Turn, ...]
 Window = int | None  # how many turns are seen; None is the whole call
@@ -14,10 +13,10 @@ Window = int | None  # how many turns are seen; None is the whole call
 EARLY_WINDOWS = (2, 4, 6, 10, 14, 18)
 WINDOWS: tuple[Window, ...] = (*EARLY_WINDOWS, None)
 TURN_COLUMNS = {"conversation_id": "string", "turn": "int64", "role": "string", "text": "string"}
-RESOLUTIONS = ("resolved", "probable_cause", "escalated", "handoff", "unresolved")
+Resolution = Literal["resolved", "probable_cause", "escalated", "handoff", "unresolved"]
 
 
-def calls_of(transcripts: "pd.DataFrame", ids: Iterable[str]) -> dict[str, Call]:
+def calls_of(transcripts: pd.DataFrame, ids: Iterable[str]) -> dict[str, Call]:
     """These conversations' turns, in order. `call[:window]` is what a predictor may see."""
     turns: dict[str, list[Turn]] = {name: [] for name in ids}
     rows = transcripts[transcripts.conversation_id.isin(list(turns))].sort_values("turn")
@@ -26,7 +25,7 @@ def calls_of(transcripts: "pd.DataFrame", ids: Iterable[str]) -> dict[str, Call]
     return {name: tuple(call) for name, call in turns.items()}
 
 
-def escalated(resolutions: "pd.Series") -> "pd.Series":
+def escalated(resolutions: pd.Series) -> pd.Series:
     """The one definition of an escalation, for both probes. Null where the resolution is unknown.
 
     It goes by how the call ended, since a resolved call can have an escalation in its timeline too.
@@ -34,6 +33,6 @@ def escalated(resolutions: "pd.Series") -> "pd.Series":
     return resolutions.isin(["escalated", "handoff"]).astype("boolean").mask(resolutions.isna())
 
 
-def at(rows: "pd.DataFrame", window: Window) -> "pd.DataFrame":
+def at(rows: pd.DataFrame, window: Window) -> pd.DataFrame:
     """The rows of one window, in a table that has a `turns` column."""
     return rows[rows.turns.isna() if window is None else (rows.turns == window).fillna(False)]

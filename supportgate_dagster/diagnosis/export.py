@@ -12,14 +12,12 @@ from typing import Annotated, Any, Literal, TypeVar
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from supportgate_dagster.diagnosis.calls import RESOLUTIONS, TURN_COLUMNS
+from supportgate_dagster.diagnosis.calls import TURN_COLUMNS, Resolution
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.headers import not_utf8
-from supportgate_dagster.storage.files import file_digest
 
 _lower = BeforeValidator(lambda value: value.strip().lower() or None if isinstance(value, str) else value)
 Status = Annotated[Literal["pass", "warning", "fail", "unknown"] | None, _lower]
-Resolution = Annotated[Literal[RESOLUTIONS] | None, _lower]  # type: ignore[valid-type]
 
 
 class _Fields(BaseModel):
@@ -59,7 +57,7 @@ class _Key(_Fields):
     actual_root_cause: str = Field(min_length=1)
     root_cause_category: str | None = None
     best_diagnostic_questions: list[str] | None = None
-    resolution_type: Resolution = None
+    resolution_type: Annotated[Resolution | None, _lower] = None
     escalation_timeline: list[_Moment] | None = None
     abandoned_troubleshooting_paths: list[str] | None = None
     difficulty_metadata: _Difficulty | None = None
@@ -71,14 +69,6 @@ class _Report(_Fields):
 
 
 File = TypeVar("File", bound=_Fields)
-
-
-def digests(folder: Path | None, subfolder: str) -> dict[str, str]:
-    """The versions of the manifest and of the JSON files in `transcripts` or `ground_truth`."""
-    if folder is None:
-        return {}
-    paths = [*folder.glob("manifest.json"), *(folder / subfolder).glob("*.json")]
-    return {path.name: file_digest(path) for path in paths if path.is_file()}
 
 
 def read_turns(folder: Path) -> pd.DataFrame:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import pandas as pd
 
 from supportgate_dagster.diagnosis import export
-from supportgate_dagster.diagnosis.calls import RESOLUTIONS
+from supportgate_dagster.diagnosis.calls import Resolution
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import (
     parse_choices,
@@ -78,7 +79,7 @@ def read_root_causes(path: Path) -> pd.DataFrame:
     skipped["no root_cause"] = len(table) - len(keys)
     ids = keys["conversation_id"] = parse_ids(keys.conversation_id, path)
     refuse(ids, ids.isna(), path, "is empty. Fill it in, or remove the row.")
-    for name, choices in (("split", SPLITS), ("resolution_type", RESOLUTIONS)):
+    for name, choices in (("split", SPLITS), ("resolution_type", get_args(Resolution))):
         problem = f"is not one of {', '.join(choices)}. Write one of those, or leave it empty."
         keys[name] = parse_choices(keys[name], path, {choice: choice for choice in choices}, problem)
     turns = parse_numbers(keys.escalation_turn, path)
