@@ -12,7 +12,7 @@ from supportgate_dagster.agent.replies.english import (
     SUBJECTS,
 )
 from supportgate_dagster.agent.replies.purpose import is_courtesy
-from supportgate_dagster.agent.replies.sentences import EMOJI, LINK, SMILEY, SOMEONE, folded, words
+from supportgate_dagster.agent.replies.sentences import EMOJI, LINK, SMILEY, SOMEONE, folded, word_set, words
 
 _TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|sir|capt)\.? "
 _TOKEN = rf"(?:[^\W\d_][\w'’]{{0,30}}(?:[-.][^\W\d_][\w'’]{{0,30}}){{0,2}}(?![\w'’])|{SOMEONE})"
@@ -27,8 +27,9 @@ _GREETING = (
     r"(?i:h+i+|hello|hey+|heya|hiya|howdy|hola|dear|greetings|(?:good )?(?:morning|afternoon|evening))"
 )
 _THANKS = (
-    r"(?i:thanks(?: again| so much| a lot)?|thank you(?: again| so much| very much)?|thx|cheers|sorry|apologies"
-    r"|awesome|great|perfect|got it|good luck|welcome(?: back| aboard)?|congrat(?:ulation)?s|no (?:problem|worries)|oh no|ok(?:ay)?|yes|sure)"
+    r"(?i:thank(?:s| you)(?: again| so much| very much| a lot)?|thx|cheers|sorry|apologies|awesome"
+    r"|(?<!\ba )(?:great|perfect)|(?<!\w )sure|got it|good luck|welcome(?: back| aboard)?"
+    r"|congrat(?:ulation)?s|no (?:problem|worries)|oh no|ok(?:ay)?|yes)"
 )
 
 # Each pattern's match is what goes. They are in order of how surely they hold a name.
@@ -37,7 +38,8 @@ _THANKED = re.compile(rf"\b(?P<keep>{_THANKS}),? {_NAME}{_PAUSE}")
 _OPENING = re.compile(rf"^(?P<keep>){_NAME} ?(?:[,:]| [-–—]) ?(?=(?P<next>[^\W\d_]+))")
 _SET_OFF = re.compile(rf"(?P<keep>)(?: ?, ?| [-–—] ){_NAME}{_PAUSE}")
 _TRAILING = re.compile(
-    rf"(?P<keep>(?:\b(?P<before>[a-z]+) )?\b(?P<last>[a-z]+)) (?![a-z]){_NAME}(?:{_PAUSE}|(?= and (?:thank|we|I|have)\b))"
+    rf"(?P<keep>(?:\b(?P<before>[a-z]+) )?\b(?P<last>[a-z]+)) (?![a-z]){_NAME}"
+    rf"(?:{_PAUSE}|(?= and (?:thank|we|I|have)\b))"
 )
 
 _STARTS_A_CLAUSE = (
@@ -47,33 +49,9 @@ _STARTS_A_CLAUSE = (
     | DETERMINERS
     | frozenset({"what", "when", "where", "which", "why", "how", "if", "let", "glad", "happy"})
 )
-_ENDS_A_CLAUSE = frozenset(
-    [
-        "you",
-        "us",
-        "this",
-        "that",
-        "it",
-        "out",
-        "up",
-        "here",
-        "there",
-        "again",
-        "today",
-        "now",
-        "too",
-        "much",
-        "back",
-        "soon",
-        "then",
-        "though",
-        "help",
-        "know",
-        "hear",
-        "feedback",
-        "patience",
-        "inconvenience",
-    ]
+_ENDS_A_CLAUSE = word_set(
+    "you us this that it out up here there again today now too much back soon though help know hear feedback "
+    "patience inconvenience day"
 )
 _REST_OF_A_LIST = re.compile(
     r", (?:(?:\w+,? )?(?:or|and) (?!(?:we|I|you|thanks?|please|have|enjoy)\b)|[A-Z]\w+,)"
@@ -124,7 +102,8 @@ def without_address(
         goes_on_listing = bool(_REST_OF_A_LIST.match(after))
         in_a_list = goes_on_listing or bool(re.search(r"(?:, | [A-Z])\w* ?$", before[-30:]))
         if match["name"].islower():
-            return not is_word(first) and is_courtesy(before) and not in_a_list
+            is_an_aside = is_courtesy(before) or (len(after) < 3 and not first.endswith("ly"))
+            return not is_word(first) and is_an_aside and not in_a_list
         if is_term(first):
             return not (in_a_list or after.startswith(",") or " " in match["name"])
         return not goes_on_listing or is_courtesy(before)
@@ -135,7 +114,9 @@ def without_address(
             return False
         if last in ("this", "that"):
             return not is_word(first)
-        is_complete = last in _ENDS_A_CLAUSE or (match["before"] in DETERMINERS and is_courtesy(match.string))
+        is_complete = last in _ENDS_A_CLAUSE or (
+            match["before"] in ("the", "your") and is_courtesy(match.string)
+        )
         return is_complete and last not in DETERMINERS and "'" not in match["name"]
 
     sentence = cut(_GREETED, greeted, sentence)

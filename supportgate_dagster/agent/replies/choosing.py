@@ -22,13 +22,6 @@ CITED_AGREEMENT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Match(Evidence):
-    """Evidence from the index, which also knows how well its reply suits the message."""
-
-    fit: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
 class Candidate:
     source: Evidence
     text: str  # what would be said of its reply
@@ -50,7 +43,7 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
         said = len(content_words(candidate.text))
         score = (
             source.similarity
-            + (source.fit if isinstance(source, Match) else 0)
+            + source.fit
             + AGREEMENT_WEIGHT * sum(others) / max(1, len(others))
             + HELP_BONUS * purpose.helps
             - DEFLECTION_PENALTY * purpose.only_deflects

@@ -11,16 +11,17 @@ from functools import lru_cache
 from supportgate_dagster.agent.replies.addressing import without_address
 from supportgate_dagster.agent.replies.english import INTERJECTIONS
 from supportgate_dagster.agent.replies.marks import unmark
-from supportgate_dagster.agent.replies.particulars import borrowed_words, has_private_details
+from supportgate_dagster.agent.replies.particulars import borrowed_words
 from supportgate_dagster.agent.replies.perishable import timeless, was_true_once
+from supportgate_dagster.agent.replies.private import has_private_details
 from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 from supportgate_dagster.messages import Message
 
 _LEANS_BACK = re.compile(
-    r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and|or|then"
-    r"|instead|therefore|also|if (?:so|not)|hope (?:this|that) help|(?:is|does|would) th(?:is|at))\b"
+    r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and"
+    r"|or|then|instead|therefore|also|if (?:so|not)|hope (?:this|that) help|(?:is|does|would) th(?:is|at))\b"
     r"|.*\b(?:carry on|continue|chat|chatting|see you|meet you)\b.{0,20} there\b",
     re.IGNORECASE,
 )
@@ -28,9 +29,17 @@ _LEANS_BACK = re.compile(
 _YES_OR_NO = re.compile(
     r"^((?:hi|hello|hey)(?: there)?, )?(?:yes|yeah|yep|yup|no|nope)(?:, |[.!]+$| - )", re.I
 )
+_BARE_ANSWER = re.compile(
+    r"(?:(?:hi|hello|hey|unfortunately|sadly|sorry|i['’]m afraid),? )*(?:not?|yes|absolutely|correct"
+    r"|(?:that|you)(?:['’](?:s|re)| is| are) (?:\w+ly )?(?:correct|right|not possible)"
+    r"|(?:we|i|it|you|they|there) (?:sure |\w+ly )?(?:do|does|did|is|are|can|will|won|have)"
+    r"(?:n?['’]t| ?not)?)\W*",
+    re.IGNORECASE,
+)
+_CARRIES_ON = re.compile(r"^(?:also|however|and|but|again|plus|additionally),? (\w)", re.IGNORECASE)
 _LEFTOVER = re.compile(f"^[{SOMEONE} ]+$|^[A-Z]{{2,3}}\\.?$")  # handles or initials left on their own
 _POINTS_TO_A_LINK = re.compile(
-    r"\b(?:(?:this|following|attached) link|link below|click here)\b", re.IGNORECASE
+    r"\b(?:(?:this|following|attached|via the) link|link (?:below|provided)|click here)\b", re.IGNORECASE
 )
 _PERSONAL_LINK = re.compile(
     r"\d{6}|[?&](?:token|key|code|id|order|ref|email|session)\w*=|/(?:orders?|cases?)/\w*\d"
@@ -63,9 +72,9 @@ def clean_reply(
 ) -> str:
     """What of a reply can be said to another customer; empty if nothing can.
 
-    `customer_text` is the message that it answered, and `new_words` the `thread_words` of the one that it is to.
+    `customer_text` is the message that it answered, and `new_words` the `thread_words` of the new one.
 
-    >>> clean_reply("@4711 Hi Ines! Your parcel left this morning. You can track it in the app. ^RW 1/2")
+    >>> clean_reply("@4711 Hi Ines! Your parcel left today. You can track it in the app. ^RW 1/2")
     'Hi! You can track it in the app.'
     """
     sentences = _vetted(reply, customer_text, vocabulary)
@@ -79,6 +88,8 @@ def clean_reply(
         elif not (after_a_gap and _LEANS_BACK.match(sentence.text)):
             kept.append(sentence.text)
             after_a_gap = False
+    if kept:
+        kept[0] = _CARRIES_ON.sub(lambda opening: opening[1].upper(), kept[0])
     kept = fit(kept, max_chars)
     while kept and kept[-1].endswith(":"):
         kept.pop()
@@ -86,11 +97,15 @@ def clean_reply(
         _still_replies(sentence, "?" in customer_text) for sentence in kept
     )
     text = " ".join(kept)
-    return "" if lost_the_answer or not word_set(re.sub(r"https?://\S+", "", text)) - _SAYS_NOTHING else text
+    return (
+        ""
+        if lost_the_answer or not word_set(re.sub(r"https?://\S+|#\S+", "", text)) - _SAYS_NOTHING
+        else text
+    )
 
 
 def _still_replies(sentence: str, was_asked: bool) -> bool:
-    """Whether what is left is still a reply. "Thanks for writing" is none, and to a question neither is "Sorry"."""
+    """Thanks for writing is no reply by itself, and to a question neither is an apology."""
     if not word_set(sentence) - _SAYS_NOTHING - _ACKNOWLEDGES:
         return False
     return not was_asked or not is_courtesy(sentence) or gives_help(sentence) or "?" in sentence
@@ -115,7 +130,7 @@ def _vetted(reply: str, customer_text: str, vocabulary: Vocabulary) -> tuple[_Se
     def vet(sentence: str | None) -> _Sentence | None:
         if sentence is None or has_private_details(sentence, customer_text) or was_true_once(sentence):
             return None
-        if not unmarked.links and _POINTS_TO_A_LINK.search(sentence):
+        if _BARE_ANSWER.fullmatch(sentence) or (not unmarked.links and _POINTS_TO_A_LINK.search(sentence)):
             return None
         borrowed = borrowed_words(sentence, customer_words, addressed, vocabulary)
         text = unmarked.with_links(sentence)

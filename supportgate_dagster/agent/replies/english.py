@@ -19,13 +19,13 @@ AUXILIARIES = _words(
 INTERJECTIONS = _words(
     "hi hello hey heya hiya howdy greetings welcome thanks thank thx cheers sorry apologies congrats "
     "congratulations yes yeah yep yup no nope ok okay alright sure oh ah aw aww awww hmm hmmm hm uh oops "
-    "whoops yikes ouch wow whoa woah yay woohoo hooray phew haha ugh well so now then also again first second "
-    "next last lastly finally still however otherwise meanwhile instead plus but and anyway though please "
-    "unfortunately regrettably sadly currently actually alternatively additionally generally usually normally "
-    "typically sometimes hopefully honestly absolutely definitely certainly exactly indeed great awesome "
-    "perfect excellent wonderful fantastic amazing brilliant lovely nice cool sweet good beautiful enjoy "
-    "understood gotcha noted agreed anytime correct right remember note "
-    "therefore hence thus moreover furthermore kindly"
+    "whoops yikes ouch wow whoa woah yay woohoo hooray phew haha ugh well so now then also again first "
+    "second next last lastly finally still however otherwise meanwhile instead plus but and anyway though "
+    "please unfortunately regrettably sadly currently actually alternatively additionally generally usually "
+    "normally typically sometimes hopefully honestly absolutely definitely certainly exactly indeed great "
+    "awesome perfect excellent wonderful fantastic amazing brilliant lovely nice cool sweet good beautiful "
+    "enjoy understood gotcha noted agreed anytime correct right remember note therefore hence thus moreover "
+    "furthermore kindly"
 )
 # What may follow a greeting, thanks or a comma without being a name.
 NOT_NAMES = (
@@ -35,8 +35,8 @@ NOT_NAMES = (
     | INTERJECTIONS
     | (AUXILIARIES - _words("will may don"))
     | _words(
-        "all everyone everybody folks guys y team friend friends too either yet etc here us me them both much "
-        "very really just what when where which who why how if let not back aboard onboard home anyways "
-        "glad happy soon today tonight later asap more one ever always never first though huh eh"
+        "all everyone everybody folks guys y team friend friends too either yet etc here us me them both "
+        "much very really just what when where which who why how if let not back aboard onboard home "
+        "anyways glad happy soon today tonight later asap more one ever always never first though huh eh"
     )
 )

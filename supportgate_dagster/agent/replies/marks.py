@@ -22,9 +22,10 @@ _ADDRESSEES = re.compile(rf"^(?:[.,: ]{{0,3}}(?:{SOMEONE}|__company__))+[,: ]*",
 _END = rf"(?=[ .…]{{0,6}}(?:[{LINK}{EMOJI}{SOMEONE}][ .]?){{0,6}}$)"
 _COUNT = r"(?P<part>[1-9])\ ?(?:/|of)\ ?(?P<parts>[2-9])"
 _PART_MARKERS = re.compile(
-    rf"""[(\[]\ ?(?:(?:part\ )?[1-9]\ ?(?:/|of)\ ?[1-9]?|cont(?:'?d|inued)?\.{{0,3}})\ ?[)\]]
+    rf"""[(\[]\ ?(?:(?:part\ )?[1-9]\ ?(?:/|of)\ ?[1-9]?|c\.|cont(?:'?d|inued)?\.{{0,3}})\ ?[)\]]
     | (?<![\w/$])(?<!\d[.,-])(?:part\ )?{_COUNT}(?![\w/]|[.,]\d)
-    | ^[1-9][:/](?=\ )(?!.*\b[2-9]:\ ) | (?<=[.!?…])\ ?(?:[1-9]/|cont(?:'?d)?\.{{0,3}})$ | \ \([1-9]\)$""",
+    | ^[1-9][:/](?=\ )(?!.*\b[2-9]:\ ) | (?<=[.!?…])\ ?(?:[1-9]/|cont(?:'?d)?\.{{0,3}})$ | \ \([1-9]\)$
+    | \A\([1-9]\)(?![\s\S]*\([2-9]\))""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _MEASURE = re.compile(r" ?(?:[\"”]|(?:of|an?|inch|in|hour|hr|cup|price|off|mile|days?|stars?|lb|size|tsp)\b)")
@@ -39,19 +40,23 @@ _SIGNATURES = re.compile(
     | (?<![\w-])[-–—]{{1,2}}\ ?(?:(?-x:{_CAPITAL_SIGNER})|(?<!\ )[a-z]{{2,12}})\.?{_END}
     | (?<=[.!?{EMOJI}{LINK}])\ ?[-–—*/~][A-Z][A-Za-z]{{1,15}}\b(?=\ [A-Z])
     | (?<=[a-z]{{2}})(?:[-–—/][A-Z]{{2}}|[-–—][A-Z][a-z]{{2,12}})$
+    | (?<=[{EMOJI}{LINK}])\ ?[A-Z]{{2,3}}$
     | (?<=[.!?{EMOJI}])\ ?[(\[][A-Z][A-Za-z]{{1,10}}[)\]]{_END}""",
     re.VERBOSE | re.MULTILINE,
 )
 _COLLEAGUE = re.compile(r"(?<=\b(?:of|to|by) )[*^][A-Z]{2,4}\b")
 _SIGN_OFF = re.compile(
     r"(?:^|(?<=[.!?] ))(?:(?:(?:with )?(?:kind(?:est)?|best|warm(?:est)?|many|thanks (?:and|&)) )?"
-    r"(?:regards|rgds|wishes)|(?:yours )?sincerely|yours truly|warmly|all the best|best)"
+    r"(?:regards|rgds|wishes)|(?:yours )?sincerely|yours truly|warmly|all the best|best"
+    r"|(?:(?:many )?thanks|thank you|cheers)(?=,\n.{0,40}$))"
     r"(?: ?[,.!]?$|,\s.{0,40}$)(?:\n.{0,40}$){0,4}",
     re.IGNORECASE | re.MULTILINE,
 )
+_SALUTATION = re.compile(r"\A(?:dear\b|(hi|hello|hey)\b)([^,!?\n]{0,40}),$", re.I | re.MULTILINE)
 _PART_END = "\x1f"
 _TRAILS_OFF = re.compile(rf"(?:\.\.|…|[,:;&])[ {LINK}]{{0,4}}$")
-_CUT_BY_A_LINK = re.compile(rf"\w(?:\.\.\.|…) [{LINK}]")
+_CUT_BY_A_LINK = re.compile(rf"(?:\w(?:\.\.\.|…)|\b(?:[Ww]e|I|be|\w+['’](?:re|ll|m))) [{LINK}]")
+_CUT_SHORT = re.compile(r"\b(?:the|an?|and|or|but|y?our|my|because|if)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +79,7 @@ def unmark(reply: str) -> Unmarked:
     text = _UNPRINTABLE.sub("", unescape(reply[:MAX_MESSAGE_CHARS]))
     text = "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
     text = _ADDRESSEES.sub("", _PERSON.sub(SOMEONE, _URL.sub(hold_link, text)))
+    text = _SALUTATION.sub(lambda line: f"{line[1] or 'Hello'}{line[2]}.", text)
     parts = [_unsigned(part) for part in _PART_MARKERS.sub(_part_end, text).split(_PART_END)]
     is_part = len(parts) > 1
     text = " ".join(filter(None, parts))
@@ -82,9 +88,9 @@ def unmark(reply: str) -> Unmarked:
     if not sentences:
         return Unmarked([], links)
     last = str(sentences[-1])
-    if (_TRAILS_OFF.search(last) and not re.search(f"[:,] ?[{LINK}]", last[-4:])) or (
-        is_part and not is_finished(last) and not _is_last_part(reply)
-    ):
+    trails_off = _TRAILS_OFF.search(last) and not re.search(f"[:,] ?[{LINK}]", last[-4:])
+    awaits_a_part = is_part and not is_finished(last) and not _is_last_part(reply)
+    if trails_off or awaits_a_part or _CUT_SHORT.search(last):
         sentences[-1] = None
     if text.startswith(("..", "…")) or (is_part and text[0].islower()):
         sentences[0] = None

@@ -1,116 +1,42 @@
-"""What ties a sentence to one past customer: people, places, and the numbers of a booking, order or case."""
+"""To whom each word of a sentence may be repeated: a product to anybody, a person's name to nobody."""
 
 import re
 from collections.abc import Set
 from enum import Enum, auto
 
 from supportgate_dagster.agent.replies.english import DETERMINERS, NOT_NAMES
+from supportgate_dagster.agent.replies.private import without_contacts
 from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
-from supportgate_dagster.agent.replies.sentences import SOMEONE, WORD, folded
+from supportgate_dagster.agent.replies.sentences import WORD, folded, word_set
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 
-_PERSONAL = re.compile(
-    rf"""{SOMEONE} | __\w{{1,30}}__ | \{{\{{ | [\[{{<][\w ]{{0,20}}name[\]}}>]
-    | \b(?:he|she|him|his|hers?|mrs?|ms|dr|sir|ma'?am|madam)\b(?!\ or\ |/)
-    | \bmy\ name(?:\ is|['’]s)\b | \bon\ behalf\ of\b
-    | (?-i:\b(?:[Tt]his\ is|I\ am|I'm|[Ii]t's)\ [A-Z][a-z]+\ (?:from|with|here|at|and)\b)
-    | (?-i:^[A-Z][a-z]+\ here\b)
-    | \b(?:call|reach|text|ring|contact|email)\ you\ (?:back\ )?(?:at|on)\ \S*[\d@]
-    | (?-i:\b\d{{1,5}}\ (?:[A-Z]\w+\ ){{1,3}}(?:St|Street|Ave|Avenue|Rd|Road|Lane|Drive|Blvd|Way)\b)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_EMAIL = re.compile(r"(?<![\w.+-])(?P<mailbox>[\w.+-]{1,64})@[\w-]+(?:\.[\w-]+)+")
-_DESK = re.compile(
-    r"support|help|info|care|service|contact|billing|sales|team|feedback|hello|privacy|returns", re.I
-)
-_PHONE = re.compile(r"(?<![\w#-])\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{2,4}\)?){1,4}(?:[ .-]?\d{3,4}|-[A-Z]{3,8})\b")
-_CALL = re.compile(r"\b(?:call|phone|dial|ring|reach|contact|speak|text|line|desk|shout|team|tel)", re.I)
-_REFERENCE = re.compile(
-    r"""\b(?:flights?|flt|order|booking|reservation|confirmation|case|ticket|ref(?:erence)?|claim|invoice|tracking
-        |account|seats?|row|gate|room|carousel|train|parcel|file|ending(?:\ (?:in|with))?)
-        (?:\ (?:number|no\.?|id|code))?(?:\ is)?[\ :\#]{1,3}[a-z]{0,4}-?\d(?!\d?\ (?:hours?|days?|min))
-    | \#\ ?\d\d | (?<![\d,.$£€])\d{5} | (?-i:\b[A-Z]{2}\ ?\d{2,4}\b|\b[A-Z]{1,5}-\d{3})
-    | \byour\ (?:\w+\ ){0,2}(?:of\ |is\ )?[$£€]\d""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _QUANTITY = re.compile(
     r"\d{1,4}(?:st|nd|rd|th|[ap]m?|[kmgt]b|mbps|[gkhxs]|hrs?|mins?|lbs?|kg|oz|cm|fa)?", re.I
 )
-# Initials that any help desk uses.
-_INITIALS = frozenset(
-    [
-        "dm",
-        "dms",
-        "pm",
-        "id",
-        "url",
-        "faq",
-        "faqs",
-        "pin",
-        "sms",
-        "tv",
-        "pc",
-        "os",
-        "vpn",
-        "usb",
-        "wi",
-        "fi",
-        "wifi",
-        "pdf",
-        "am",
-        "ok",
-        "fyi",
-    ]
+# What any help desk writes with a capital.
+_EVERYDAY = word_set(
+    "dm dms id url faq faqs pin sms tv hd pc os vpn usb wi fi wifi bluetooth pdf ok fyi settings account "
+    "ctrl am pm et est ct cst pt pst gmt utc cet monday tuesday wednesday thursday friday saturday sunday"
 )
-_POINTS_AT_A_THING = DETERMINERS - {"this", "that", "these", "those", "no", "any", "some", "each", "another"}
-_POINTS_AT_A_CONTROL = frozenset(
-    [
-        "tap",
-        "click",
-        "select",
-        "choose",
-        "open",
-        "press",
-        "hit",
-        "under",
-        "in",
-        "on",
-        "into",
-        "via",
-        "using",
-        "use",
-        "enable",
-        "disable",
-        "toggle",
-        "try",
-    ]
+_POINTS_AT_A_THING = DETERMINERS - word_set("this that these those no any some each another")
+_POINTS_AT_A_PLACE = word_set("in at into to from")
+_POINTS_AT_A_CONTROL = re.compile(
+    r"(?:\b(?:tap|click|select|choose|open|press|hit|use|using|enable|disable|toggle|try|restart"
+    r"|(?:re)?install|update|visit|then|under|in|on|into|via|to|as|like|or|pay with|local) "
+    r"|[>→\"“] ?)$",
+    re.IGNORECASE,
 )
+_LISTS_ON = re.compile(r",? (?:or|and) [A-Z]|, [A-Z]")
 _NAMES_THAT_OPEN_SENTENCES = ("will", "may", "hope", "don")
 _CONJUNCTIONS = ("once", "since", "while", "although", "because", "unless", "whenever", "maybe", "perhaps")
 _MENU = re.compile(r"[>→\"“”]|\b(?:go|head|navigate|upgrade|switch|update)(?: over| back)? to\b", re.I)
 _ABOUT_A_PERSON = re.compile(
-    r"(?:['’]s|,? (?:and (?:I|the|team|crew)|is|was|has|had|will|would|did|does|sounds|deserves|loves|rocks|said))\b"
+    r"(?:['’]s|,? (?:and (?:I|the|team|crew)|is|was|has|had|will|would|did|does|sounds|deserves|loves|rocks"
+    r"|said))\b"
 )
 _PRAISE = re.compile(
     r"\b(?:kudos|kind words|compliment|recogni[sz]|shout[ -]?out|praise|proud|care of you)", re.I
 )
-
-
-def has_private_details(sentence: str, customer_text: str) -> bool:
-    """Whether it mentions a particular person, or an address or number that belongs to one."""
-    if _PERSONAL.search(sentence):
-        return True
-    if "@" in sentence:
-        for email in _EMAIL.finditer(sentence):
-            if not _DESK.search(email["mailbox"]):
-                return True
-    if not any(map(str.isdigit, sentence)):
-        return False
-    customer_digits = re.sub(r"\D", "", customer_text)
-    for phone in _PHONE.findall(sentence):
-        if re.sub(r"\D", "", phone)[-7:] in customer_digits:
-            return True
-    return bool(_REFERENCE.search(_without_contacts(sentence)))
 
 
 def borrowed_words(
@@ -120,7 +46,7 @@ def borrowed_words(
 
     "Enjoy Lisbon!" is right for the next customer who flies to Lisbon. No sentence about Marta is.
     """
-    sentence = _without_contacts(sentence)
+    sentence = without_contacts(sentence)
     reading = _Reading(sentence, customer_words, addressed, vocabulary)
     borrowed = set()
     for position, match in enumerate(WORD.finditer(sentence)):
@@ -157,7 +83,7 @@ class _Reading:
 
     def judge(self, match: re.Match[str], is_first: bool) -> _Fit:
         word, key = match[0], folded(match[0])
-        if key in NOT_NAMES or key in _INITIALS:
+        if key in NOT_NAMES or key in _EVERYDAY:
             fit = _Fit.ANYBODY
         elif not key.isalpha():
             fit = self._number(key)
@@ -214,10 +140,18 @@ class _Reading:
 
     def _proper_noun(self, match: re.Match[str], key: str) -> _Fit:
         word, vocabulary = match[0], self._vocabulary
+        # In a step, a capital marks a control or a product, but only after words that lead to one.
+        is_a_control = self._helps and (
+            bool(_POINTS_AT_A_CONTROL.search(self._sentence, max(0, match.start() - 24), match.start()))
+            or (
+                self._thing_ends_at + 2 == match.start()
+                and bool(_LISTS_ON.match(self._sentence, match.end()))
+            )
+        )
         names_a_thing = (
             self._thing_ends_at + 1 == match.start()
             or self._previous in _POINTS_AT_A_THING
-            or (self._helps and (self._has_a_menu or self._previous in _POINTS_AT_A_CONTROL))
+            or (is_a_control and (self._has_a_menu or self._previous not in _POINTS_AT_A_PLACE))
         )
         if vocabulary.is_term(key) and key not in self._addressed:
             fit = _Fit.WHO_SAYS_IT if self._is_echo(key) and not vocabulary.is_word(key) else _Fit.ANYBODY
@@ -229,16 +163,7 @@ class _Reading:
             fit = _Fit.NOBODY
         elif self._is_echo(key) or self._is_small_talk:
             fit = _Fit.WHO_SAYS_IT
-        elif self._previous in ("in", "at", "into", "to", "from") and not self._has_a_menu:
-            fit = _Fit.ANYBODY if self._helps and names_a_thing and not word.isupper() else _Fit.WHO_SAYS_IT
         else:
             fit = _Fit.ANYBODY if names_a_thing or word[0].islower() else _Fit.WHO_SAYS_IT
         self._thing_ends_at = match.end() if fit is _Fit.ANYBODY else -2
         return fit
-
-
-def _without_contacts(sentence: str) -> str:
-    """The brand's own mailboxes and phone numbers are no customer's details."""
-    if "@" in sentence:
-        sentence = _EMAIL.sub("it", sentence)
-    return _PHONE.sub("it", sentence) if _CALL.search(sentence) else sentence

@@ -11,11 +11,13 @@ _COURTESY = re.compile(
 )
 _STEP = (
     "try|check|go|head|tap|click|select|open|visit|use|make sure|turn|log|sign|restart|reset|reinstall|update"
-    "|clear|follow|see|speak|ask|contact|call|submit|fill|file|hold|press|remove|add|reach out to|take a look"
+    "|clear|unplug|choose|find|follow|see|speak|ask|contact|call|submit|fill|file|hold|press|remove|add"
+    "|reach out to|take a look"
 )
 _HELP = re.compile(
-    rf"\byou(?:['’]ll| will| would|['’]d)? (?:can|could|may|must|need|have to|be able|are able|should be able)\b"
-    rf"|(?:^|[,:.!?] |\b(?:please|pls|kindly|just|you|let['’]s) )(?:{_STEP})\b(?! you| us)"
+    r"\byou(?:['’]ll| will| would|['’]d)? (?:can|could|may|must|need|have to|(?:should )?be able|are able)\b"
+    r"|(?:^|[,:.!?] |\b(?:please|pls|kindly|just|you|let['’]s) )"
+    rf"(?:{_STEP})\b(?! you| us)"
     rf"|\b(?:recommend|suggest|have you tried|here['’]s how)|https?://|[{LINK}>]|\d{{3}}[ .-]\d{{4}}",
     re.IGNORECASE,
 )
@@ -24,10 +26,22 @@ _PRIVATE_CHANNEL = re.compile(
     r"|(?:send|shoot|drop|give) (?:us|me) an? (?:message|note|e-?mail|call))\b",
     re.IGNORECASE,
 )
+_CHEER = re.compile(r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat)", re.IGNORECASE)
+_CONCERN = re.compile(r"\?|\b(?:sorry|apolog|regret|unfortunately|please)", re.IGNORECASE)
+_REQUEST = re.compile(r"\?|\b(?:please|pl[sz]|(?:can|could) (?:you|u|i)|need)\b", re.IGNORECASE)
 
 
 def is_courtesy(sentence: str) -> bool:
     return bool(_COURTESY.search(sentence))
+
+
+def only_cheers(reply: str) -> bool:
+    """Whether it answers good news or thanks, and nothing else."""
+    return bool(_CHEER.search(reply)) and not (_CONCERN.search(reply) or gives_help(reply))
+
+
+def asks(message: str) -> bool:
+    return bool(_REQUEST.search(message))
 
 
 def gives_help(sentence: str) -> bool:

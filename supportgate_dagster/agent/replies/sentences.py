@@ -31,6 +31,11 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?i:mrs?|ms|dr|prof|st|vs|e\.g|i\.e|approx|ext|incl|conf|acct|tel)|(?:^|[:\n] ?)\d)\.$"
 )
 _MAY_GO_ON = re.compile(r"(?:\.\.|…|\b\w\.\w\.|\b(?:etc|no|mins?|hrs?|lbs?|oz|[A-Z])\.)$")
+_QUESTION = re.compile(
+    r"(?:(?:wh(?:at|ich|ere|en|y)|how) )?(?:is|are|do|does|did|can|could|would|may) "
+    r"(?:you|your|i|we|it|there)\b",
+    re.IGNORECASE,
+)
 _FINISHED = re.compile(rf"(?:[.!?][\"”')]*|[{EMOJI}{LINK}]|{SMILEY}|#\w+)$")
 
 
@@ -79,7 +84,9 @@ def tidy(sentence: str) -> str:
     sentence = sentence.lstrip(",.!?:;-–— ").rstrip(",;-–— ")
     if sentence[:1].islower() and not sentence[1:2].isupper():  # "iPhone" stays
         sentence = sentence[0].upper() + sentence[1:]
-    return sentence if not sentence or is_finished(sentence) or sentence.endswith(":") else f"{sentence}."
+    if not sentence or is_finished(sentence) or sentence.endswith(":"):
+        return sentence
+    return sentence + ("?" if _QUESTION.match(sentence) else ".")
 
 
 def fit(sentences: Iterable[str], max_chars: int | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a brand's own history says about its words: which are ordinary, which are its terms, which are names."""
+"""What a brand's history says about its words: which are ordinary, which its terms, and which names."""
 
 import json
 from collections import Counter
@@ -75,8 +75,10 @@ def learn_vocabulary(messages: Sequence[Message], replies: Sequence[str]) -> Voc
 
 
 def _uses(reply: str) -> tuple[set[str], set[str], set[str]]:
-    """A reply's words in lower case, those with a capital inside a sentence, and those that address someone."""
-    lower, capital, names = set(), set(), set()
+    """A reply's words: in lower case, with a capital inside a sentence, and addressing someone."""
+    lower: set[str] = set()
+    capital: set[str] = set()
+    names: set[str] = set()
     for sentence in filter(None, unmark(reply).sentences):
         _, addressed = without_address(sentence, NO_VOCABULARY.is_word, NO_VOCABULARY.is_term)
         names.update(addressed)
