@@ -1,53 +1,99 @@
 """The trained model as it is released: it gives each message an intent, a confidence and a risk."""
 
-import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from supportgate_dagster.agent.learning import arrays, intents, risk, voting
+from supportgate_dagster.agent.learning.affinity import Affinity
+from supportgate_dagster.agent.learning.intents import IntentModel, Reading
+from supportgate_dagster.agent.learning.risk import RiskModel
+from supportgate_dagster.agent.learning.screening import Screen
+from supportgate_dagster.agent.learning.space import Space
+from supportgate_dagster.agent.learning.texts import Texts, read_messages
+from supportgate_dagster.agent.learning.voting import Cascade, Vote, Voter
 from supportgate_dagster.agent.types import Assessment
-from supportgate_dagster.history.text import plain
+from supportgate_dagster.errors import ModelUnavailableError
 from supportgate_dagster.messages import Message
+
+if TYPE_CHECKING:
+    from supportgate_dagster.models.chat import Chat
+    from supportgate_dagster.models.encoder import Encoder
+
+Ask = Callable[[Sequence[Message]], list[Vote]]
 
 
 @dataclass(frozen=True)
 class Assessor:
-    intents: tuple[str, ...]
-    weights: NDArray[Any]
-    bias: NDArray[Any]
-    unsafe_share: NDArray[Any]
+    """Safe to share between threads."""
 
-    def affinity(self, vectors: NDArray[Any]) -> NDArray[Any]:
-        scores = np.einsum("nd,dk->nk", vectors, self.weights) + self.bias
-        scores = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return scores / scores.sum(axis=1, keepdims=True)
+    intents: tuple[str, ...]  # sorted
+    space: Space
+    model: IntentModel
+    risk: RiskModel
+    screen: Screen
+    cascade: Cascade
+    affinity: Affinity
 
-    def assess(self, messages: Sequence[Message], encoder: Any, chat: Any = None) -> list[Assessment]:
-        if not messages:
-            return []
-        texts = [plain(message.text) for message in messages]
-        return [
-            Assessment(
-                self.intents[row.argmax()],
-                float(row.max()),
-                float(1 - row.max() * (1 - row @ self.unsafe_share)),
-                tuple(row.tolist()),
-                None if text else "empty",
-            )
-            for text, row in zip(texts, self.affinity(encoder.encode(texts)), strict=True)
+    def assess(
+        self, messages: Sequence[Message], encoder: "Encoder", chat: "Chat | None" = None
+    ) -> list[Assessment]:
+        """For live messages: a language model that is down is an error of those alone that needed it."""
+
+        def ask(uncertain: Sequence[Message]) -> list[Vote]:
+            try:
+                return Voter(chat, self.cascade.intents).votes(uncertain, "Classifying") if chat else []
+            except ModelUnavailableError as error:
+                return [Vote(error=str(error))] * len(uncertain)
+
+        return self.assess_read(messages, read_messages(messages, encoder), ask if chat else None)
+
+    def assess_read(self, messages: Sequence[Message], texts: Texts, ask: Ask | None) -> list[Assessment]:
+        # One at a time: a product of larger matrices rounds differently, and a threshold could tell.
+        readings = [
+            self.model.read(self.space.place(texts.take(np.array([row])))) for row in range(len(texts))
         ]
+        unfit = [
+            self.screen.reason(one.text, vector) for one, vector in zip(messages, texts.vectors, strict=True)
+        ]
+        votes = {}
+        if ask:
+            uncertain = [
+                row
+                for row, reading in enumerate(readings)
+                if unfit[row] is None and reading.probabilities.max() < self.cascade.below
+            ]
+            votes = dict(zip(uncertain, ask([messages[row] for row in uncertain]), strict=True))
+        return [self._conclude(one, votes.get(row, Vote()), unfit[row]) for row, one in enumerate(readings)]
+
+    def _conclude(self, reading: Reading, vote: Vote, unfit: str | None) -> Assessment:
+        if vote.intent is not None:
+            reading = replace(reading, probabilities=self.cascade.revise(reading.probabilities, [vote]))
+        [probabilities] = reading.probabilities
+        best = int(probabilities.argmax())
+        return Assessment(
+            self.intents[best],
+            float(probabilities[best]),
+            float(self.risk.risk(reading)[0]),
+            tuple(probabilities.tolist()),
+            unfit or ("a fallback intent" if self.model.priors.fallback[best] else None),
+            vote.usage,
+            vote.error,
+        )
+
+    def weights(self) -> dict[str, dict[str, float]]:
+        """How much each signal counts for this brand."""
+        return {
+            "intent_weights": dict(zip(intents.SIGNALS, self.model.weights.round(2).tolist(), strict=True)),
+            "risk_weights": dict(zip(risk.SIGNALS, self.risk.weights.round(2).tolist(), strict=True)),
+            "cascade_weights": dict(zip(voting.SIGNALS, self.cascade.weights.round(2).tolist(), strict=True)),
+        }
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        np.savez(buffer, **{**vars(self), "intents": np.array(self.intents)})
-        return buffer.getvalue()
+        return arrays.dump(self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        stored = np.load(io.BytesIO(data), allow_pickle=False)
-        return cls(
-            tuple(stored["intents"].tolist()), stored["weights"], stored["bias"], stored["unsafe_share"]
-        )
+        return arrays.load(cls, data)

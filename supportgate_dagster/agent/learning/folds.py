@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-from numpy.typing import NDArray
-
-from supportgate_dagster.agent.learning.assessor import Assessor
+from supportgate_dagster.agent.learning import arrays
+from supportgate_dagster.agent.learning.affinity import Affinity
 from supportgate_dagster.storage.build import Build
 
 
-def affinities(build: Build) -> Callable[[str, int], Callable[[NDArray[Any]], NDArray[Any]]]:
+def affinity_file(fold: int | None) -> str:
+    """The `classifier` asset's file for a fold, or with None for the released model."""
+    return "affinity.npz" if fold is None else f"affinity{fold}.npz"
+
+
+def affinities(build: Build) -> Callable[[str, int], Affinity]:
+    """From a golden row's role and fold to the affinity of the model that assessed it."""
+
     @cache
-    def held_out(role: str, fold: int) -> Callable[[NDArray[Any]], NDArray[Any]]:
-        name = f"fold{fold}.npz" if role == "train" else "model.npz"
-        return Assessor.from_bytes(build.file("classifier", name)).affinity
+    def held_out(role: str, fold: int) -> Affinity:
+        return arrays.load(
+            Affinity, build.file("classifier", affinity_file(fold if role == "train" else None))
+        )
 
     return held_out

@@ -2,46 +2,55 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.settings import EMBEDDED
 from supportgate_dagster.storage.build import Output
 
 
+def _trial(brand: Brand) -> int | None:
+    """A trial's size changes only what a language model is asked."""
+    return None if brand.settings.models.classifier == EMBEDDED else brand.home.trial
+
+
 @brand_asset(
-    code_version="0",
+    code_version="1",
     deps=["taxonomy", "golden_set", "vector_index"],
-    sources=sources.model("encoder", "classifier"),
+    sources={
+        **sources.model("encoder", "classifier"),
+        **sources.agent("language", "wrong_intent_is_unsafe", "cascade_below", "silver_labels"),
+        "the trial's size": _trial,
+    },
     applies=lambda brand: brand.has_intents,
     heavy=True,
 )
 def classifier(step: Step) -> Output:
-    """One labelled message, as assessed by a model that did not learn from it."""
-    import pandas as pd
-
-    from supportgate_dagster.agent.learning.training import train
+    """One row is a labelled message, as assessed by a model that did not learn from it: intent, confidence,
+    risk, and why it is unclassifiable, if it is. The part `silver` is what a language model labelled."""
+    from supportgate_dagster.agent.learning import arrays
+    from supportgate_dagster.agent.learning.cross_fitting import cross_fit
+    from supportgate_dagster.agent.learning.folds import affinity_file
+    from supportgate_dagster.agent.learning.rows import assessment_rows
     from supportgate_dagster.labels.taxonomy import load_taxonomy
-    from supportgate_dagster.messages import messages_of
 
-    taxonomy, golden = load_taxonomy(step.build.table("taxonomy")), step.build.table("golden_set")
-    encoder, fitted = step.models.encoder, golden.role == "train"
-    files, found = {}, {}
-    for fold in [None, *range(5)]:
-        held = ~fitted if fold is None else fitted & (golden.fold == fold)
-        model = train(taxonomy, golden[fitted & ~held], encoder)
-        files["model.npz" if fold is None else f"fold{fold}.npz"] = model.to_bytes()
-        found |= dict(zip(golden.id[held], model.assess(messages_of(golden[held]), encoder), strict=True))
-    columns = ["id", "intent", "confidence", "risk", "probabilities", "unclassifiable", "error"]
-    rows = pd.DataFrame(
-        [
-            (
-                key,
-                (a := found[key]).intent,
-                a.confidence,
-                a.risk,
-                list(a.probabilities),
-                a.unclassifiable,
-                a.error,
-            )
-            for key in golden.id
-        ],
-        columns=columns,
-    ).assign(seconds=encoder.seconds_per_text, input_tokens=0, output_tokens=0, cost=0.0)
-    return Output(rows, files=files)
+    build, golden = step.build, step.build.table("golden_set")
+    fit = cross_fit(
+        load_taxonomy(build.table("taxonomy")),
+        golden,
+        build.optional("vector_index"),
+        step.brand.settings.agent,
+        step.models,
+        _trial(step.brand),
+    )
+    weights = fit.released.weights()
+    return Output(
+        assessment_rows(golden.id.tolist(), fit.assessments),
+        parts={"silver": fit.silver},
+        files={"model.npz": fit.released.to_bytes()}
+        | {affinity_file(fold): arrays.dump(affinity) for fold, affinity in fit.affinities.items()},
+        facts={
+            "trained_on": int((golden.role == "train").sum()),
+            "silver_labels": len(fit.silver),
+            **weights,
+        },
+        plot=weights["intent_weights"],
+    )

@@ -1,0 +1,29 @@
+"""A quick guess at intents from vectors alone, by which retrieval prefers exchanges of the same intent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from supportgate_dagster.agent.learning.texts import Array, unit
+
+SHARPNESS = 12.0
+DESCRIPTION_LABELS = 3  # a description counts as this many labelled messages
+
+
+@dataclass(frozen=True)
+class Affinity:
+    centre: Array
+    directions: Array  # one an intent
+
+    def __call__(self, vectors: Array) -> Array:
+        """Probabilities by (vector, intent)."""
+        cosines = np.einsum("nd,kd->nk", unit(vectors - self.centre), self.directions)
+        probabilities: Array = softmax(SHARPNESS * cosines, axis=1)
+        return probabilities
+
+
+def learn_affinity(centre: Array, described: Array, vectors: Array, intents: Array) -> Affinity:
+    directions = DESCRIPTION_LABELS * described
+    np.add.at(directions, intents, unit(vectors - centre))
+    return Affinity(centre, unit(directions))

@@ -1,0 +1,120 @@
+"""All that a brand's models learn from besides its labels. It is read once and shared by the folds."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from supportgate_dagster.agent.learning.anchors import kinds
+from supportgate_dagster.agent.learning.texts import Array, Texts, read_messages, read_texts, unit
+from supportgate_dagster.home.intents import Intent, Taxonomy
+from supportgate_dagster.labels.hashing import shuffled
+from supportgate_dagster.messages import messages_of
+
+if TYPE_CHECKING:
+    from supportgate_dagster.models.encoder import Encoder
+
+HISTORY_SAMPLE = 3000
+REPLY_TOPICS = 64
+MIN_REPLIES = 500
+# A kind of message that resembles no intent more than this belongs to none.
+KIND_MATCH = 0.4
+KIND_TEMPERATURE = 0.05
+_CLAUSE_END = re.compile(r"[,.;:]|\b(?:or|and)\b")
+
+
+@dataclass(frozen=True)
+class Tagged:
+    texts: Texts
+    tags: Array  # for each text, the position of its intent or kind
+
+
+@dataclass(frozen=True)
+class Background:
+    taxonomy: Taxonomy  # sorted by name
+    descriptions: Texts  # one an intent: its name, description and keywords
+    phrases: Tagged  # the name, each clause of the description, each keyword and each example
+    examples: Tagged
+    anchors: Tagged
+    kind_intents: Array  # by (kind, intent), how far the kind falls under the intent
+    history: Texts
+    reply_topics: Array
+    silver: Tagged  # history, as labelled by a language model
+
+
+def sample_history(exchanges: pd.DataFrame | None) -> pd.DataFrame:
+    """Distinct messages in the order of a hash, so that a night's new history displaces few of them."""
+    if exchanges is None:
+        return pd.DataFrame(columns=["text", "context", "reply"])
+    distinct = exchanges.drop_duplicates("text")
+    return distinct.iloc[shuffled(distinct.text.tolist(), "learning")[:HISTORY_SAMPLE]]
+
+
+def read_background(
+    taxonomy: Taxonomy, history: pd.DataFrame, silver: dict[int, str], encoder: "Encoder"
+) -> Background:
+    """`silver` gives an intent to some positions in `history`."""
+    taxonomy = dict(sorted(taxonomy.items()))
+    spoken = [(re.sub(r"[\W_]+", " ", name).strip(), intent) for name, intent in taxonomy.items()]
+    descriptions = read_texts(
+        [" ".join([f"{name}.", intent.description, *intent.keywords]) for name, intent in spoken], encoder
+    )
+    phrases = _tagged([_phrases(name, intent) for name, intent in spoken], encoder)
+    anchors = _tagged([kind.examples for kind in kinds().values()], encoder)
+    kind_names = _tagged([kind.names for kind in kinds().values()], encoder)
+    past = read_messages(messages_of(history), encoder)
+    silver_tags = np.array([list(taxonomy).index(intent) for intent in silver.values()], dtype=int)
+    return Background(
+        taxonomy,
+        descriptions,
+        phrases,
+        _tagged([list(intent.examples) for intent in taxonomy.values()], encoder),
+        anchors,
+        _kind_intents(kind_names, anchors, descriptions, phrases),
+        past,
+        _reply_topics(history.reply.tolist()),
+        Tagged(past.take(np.array(list(silver), dtype=int)), silver_tags),
+    )
+
+
+def means(vectors: Array, tags: Array, count: int) -> Array:
+    """The direction of each tag's vectors; zeros for a tag without any."""
+    return unit(np.eye(count, dtype=np.float32)[tags].T @ vectors)
+
+
+def _tagged(lists: list[list[str]], encoder: "Encoder") -> Tagged:
+    tags = np.repeat(np.arange(len(lists)), [len(texts) for texts in lists])
+    return Tagged(read_texts([text for texts in lists for text in texts], encoder), tags)
+
+
+def _phrases(name: str, intent: Intent) -> list[str]:
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(intent.description) if clause.strip()]
+    return [name, *(f"{name}: {clause}" for clause in clauses), *intent.keywords, *intent.examples]
+
+
+def _kind_intents(names: Tagged, anchors: Tagged, descriptions: Texts, phrases: Tagged) -> Array:
+    kind_count, intent_count = len(kinds()), len(descriptions)
+    kind = unit(np.add(*(means(part.texts.vectors, part.tags, kind_count) for part in (names, anchors))))
+    intent = unit(descriptions.vectors + means(phrases.texts.vectors, phrases.tags, intent_count))
+    best_pair = np.zeros((kind_count, intent_count))
+    np.maximum.at(best_pair, np.ix_(names.tags, phrases.tags), names.texts.vectors @ phrases.texts.vectors.T)
+    match = np.column_stack([(kind @ intent.T + best_pair) / 2, np.full(kind_count, KIND_MATCH)])
+    shares: Array = softmax(match / KIND_TEMPERATURE, axis=1)[:, :-1]
+    return shares
+
+
+def _reply_topics(replies: list[str]) -> Array:
+    """Each reply's place among the main topics of all of them: a latent semantic analysis."""
+    if len(replies) < MIN_REPLIES:
+        return np.zeros((len(replies), 0), np.float32)
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+    from sklearn.utils.extmath import randomized_svd
+
+    counts = HashingVectorizer(n_features=2**13, alternate_sign=False, norm=None, stop_words="english")
+    words = TfidfTransformer(sublinear_tf=True).fit_transform(counts.transform(replies))
+    left, strengths, _ = randomized_svd(words.astype(np.float32), REPLY_TOPICS, random_state=0)
+    topics: Array = (left - left.mean(axis=0)) * strengths
+    return topics

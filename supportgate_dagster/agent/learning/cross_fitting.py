@@ -1,0 +1,94 @@
+"""Trains the released model, and has every golden row assessed by a model that did not learn from it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from supportgate_dagster.agent.learning.affinity import Affinity
+from supportgate_dagster.agent.learning.assessor import Ask, Assessor
+from supportgate_dagster.agent.learning.background import read_background, sample_history
+from supportgate_dagster.agent.learning.texts import read_messages
+from supportgate_dagster.agent.learning.training import train
+from supportgate_dagster.agent.learning.voting import Vote, Voter, describe
+from supportgate_dagster.agent.trial import trial_rows
+from supportgate_dagster.agent.types import Assessment, Usage
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.home.settings import AgentSettings
+from supportgate_dagster.messages import Message, messages_of
+from supportgate_dagster.progress import track
+
+if TYPE_CHECKING:
+    from supportgate_dagster.models.roles import Models
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    released: Assessor  # it has learned from every `train` row, and assessed all the others
+    affinities: dict[int | None, Affinity]  # of each fold's model, and under None of the released one
+    assessments: list[Assessment]  # one a golden row
+    silver: pd.DataFrame  # text, intent
+
+
+def cross_fit(
+    taxonomy: Taxonomy,
+    golden: pd.DataFrame,
+    exchanges: pd.DataFrame | None,
+    settings: AgentSettings,
+    models: "Models",
+    trial: int | None = None,
+) -> CrossFit:
+    """`exchanges` are those of the index, which holds no labelled message and none of its conversation."""
+    encoder, chat, history = models.encoder, models.chat("classifier"), sample_history(exchanges)
+    voter = Voter(chat, describe(taxonomy)) if chat else None
+    sample = history.iloc[: min(settings.silver_labels, trial or len(history))]
+    votes = voter.votes(messages_of(sample), "Silver labels") if voter else []
+    names = sorted(taxonomy)
+    silver = {row: names[vote.intent] for row, vote in enumerate(votes) if vote.intent is not None}
+    background = read_background(taxonomy, history, silver, encoder)
+
+    ask = _asker(voter, messages_of(trial_rows(golden, trial))) if voter else None
+    messages = messages_of(golden)
+    texts, trains = read_messages(messages, encoder), (golden.role == "train").to_numpy(dtype=bool)
+    found: dict[int, Assessment] = {}
+
+    def hold_out(held: np.ndarray) -> Assessor:
+        learned, rows = np.flatnonzero(trains & ~held), np.flatnonzero(held)
+        model = train(background, golden.iloc[learned], texts.take(learned), settings, ask)
+        started = time.thread_time()  # a language model's time comes with its votes
+        assessed = model.assess_read([messages[row] for row in rows], texts.take(rows), ask)
+        own = Usage(encoder.seconds_per_text + (time.thread_time() - started) / max(len(rows), 1))
+        found.update(
+            {
+                row: replace(one, usage=one.usage + own)
+                for row, one in zip(rows.tolist(), assessed, strict=True)
+            }
+        )
+        return model
+
+    folds = sorted(set(golden.fold[trains].tolist()))
+    affinities: dict[int | None, Affinity] = {
+        fold: hold_out(trains & (golden.fold == fold).to_numpy(dtype=bool)).affinity
+        for fold in track(folds, "Training folds", len(folds))
+    }
+    released = hold_out(~trains)
+    affinities[None] = released.affinity
+    labels = pd.DataFrame(
+        {"text": sample.text.iloc[list(silver)], "intent": list(silver.values())}, dtype="string"
+    )
+    return CrossFit(released, affinities, [found[row] for row in range(len(golden))], labels)
+
+
+def _asker(voter: Voter, allowed: Sequence[Message]) -> Ask:
+    """A trial spends calls on its own messages alone."""
+    within = set(allowed)
+
+    def ask(messages: Sequence[Message]) -> list[Vote]:
+        asked = [message for message in messages if message in within]
+        votes = dict(zip(asked, voter.votes(asked, "Classifying"), strict=True))
+        return [votes.get(message, Vote()) for message in messages]
+
+    return ask

@@ -1,0 +1,61 @@
+"""Kernel ridge regression, which also says exactly what it would predict for rows had it not seen them.
+
+That comes in closed form (Rasmussen and Williams, 2006, section 5.4.2), so no model is refitted to get it.
+"""
+
+import math
+
+import numpy as np
+
+from supportgate_dagster.agent.learning.space import Points
+from supportgate_dagster.agent.learning.texts import Array
+
+SHARPNESS = 2.0
+# An exact fit takes cubic time and square memory. Beyond this many rows, separate fits are averaged.
+MAX_EXACT_ROWS = 12_000
+
+
+def kernel(similarity: Array) -> Array:
+    weights: Array = np.exp(SHARPNESS * (similarity - 1))
+    return weights
+
+
+def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:
+    """The weights, such that `kernel(points.similarity(new)) @ weights` predicts, and held-out predictions.
+
+    `groups` numbers the last `len(groups)` rows. Each of those is predicted without its whole group.
+    """
+    shards = math.ceil(len(points) / MAX_EXACT_ROWS)
+    first = len(points) - len(groups)
+    shard_of = np.concatenate([np.arange(first), groups]) % shards
+    weights = np.zeros(targets.shape, np.float32)
+    held_out = np.zeros((len(groups), targets.shape[1]))
+    for shard in range(shards):
+        rows, last = np.flatnonzero(shard_of == shard), shard_of[first:] == shard
+        weights[rows], held_out[last] = _fit_exactly(points.take(rows), targets[rows], penalty, groups[last])
+    if shards > 1 and len(groups):
+        # The other shards never saw these rows, so their plain predictions are held out too.
+        others = kernel(points.similarity(points.take(np.arange(first, len(points)))))
+        held_out += (others * (shard_of[first:, None] != shard_of)) @ weights
+    return weights / shards, held_out / shards
+
+
+def _fit_exactly(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:
+    from scipy.linalg import cho_factor, cho_solve
+
+    gram = points.similarities()
+    for row in gram:  # in place, since this is the largest array of a run
+        row[:] = kernel(row)
+    gram[np.diag_indices_from(gram)] += penalty
+    factor, _ = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    weights = cho_solve((factor, True), targets.astype(np.float32), check_finite=False)
+
+    first = len(points) - len(groups)
+    held_out = targets[first:].astype(float)
+    if len(groups):
+        # The last block of the inverse needs only the last block of the factor.
+        inverse = cho_solve((factor[first:, first:], True), np.eye(len(groups), dtype=np.float32))
+        for group in np.unique(groups):
+            rows = np.flatnonzero(groups == group)
+            held_out[rows] -= np.linalg.solve(inverse[np.ix_(rows, rows)], weights[first + rows])
+    return weights, held_out

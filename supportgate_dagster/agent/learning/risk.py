@@ -1,0 +1,96 @@
+"""The probability that sending a reply without a person would be unsafe, as `agent/unsafe.py` defines it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit
+
+from supportgate_dagster.agent.learning.anchors import kinds
+from supportgate_dagster.agent.learning.intents import Reading
+from supportgate_dagster.agent.learning.labelled import Labelled
+from supportgate_dagster.agent.learning.pooling import fit_weights, pool, yes_or_no
+from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.agent.unsafe import unsafe
+from supportgate_dagster.home.intents import Taxonomy
+
+# Each signal's default weight, and how far from it a brand's own is expected to lie.
+SIGNALS = {
+    "expected": (1.0, 0.2),
+    "constant": (0.0, 0.3),
+    "neighbours": (1.0, 0.7),
+    "kind": (1.5, 0.7),
+    "length": (0.0, 0.3),
+}
+DEFAULTS, SPREAD = np.array(list(SIGNALS.values())).T
+# An intent's rate of escalation starts from a guess that counts as this many labels.
+GUESS_LABELS = 4
+SENSITIVE_GUESS = 0.85
+CERTAINTY = 1e-4
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    sensitive: Array
+    escalation_rates: Array  # for each intent
+    labelled_share: float  # of the labels that say `should_escalate`
+    wrong_intent_is_unsafe: bool
+    person_kinds: Array  # 1 for the kinds of message that usually take a person
+    weights: Array
+
+    def risk(self, reading: Reading) -> Array:
+        return pool(self.scores(reading, self.escalation_rates), self.weights)[:, 1]
+
+    def scores(self, reading: Reading, escalation_rates: Array) -> Array:
+        """The risk that the intent's probabilities imply, and the signals that may correct it."""
+        probabilities, share = reading.probabilities, self.labelled_share
+        top = np.eye(len(self.sensitive))[probabilities.argmax(axis=1)]
+        allowed = top if self.wrong_intent_is_unsafe else 1
+        safe_by_label = (probabilities * allowed * (1 - escalation_rates)).sum(axis=1)
+        safe_by_intent = (probabilities * top) @ (1 - self.sensitive)
+        expected = 1 - share * safe_by_label - (1 - share) * safe_by_intent
+        signals = {
+            "expected": logit(np.clip(expected, CERTAINTY, 1 - CERTAINTY)),
+            "constant": np.ones(len(expected)),
+            "neighbours": reading.escalation,
+            "kind": share * (reading.kinds @ self.person_kinds - self.person_kinds.mean()),
+            "length": np.log(reading.length / 200 + 0.05),
+        }
+        return yes_or_no(np.column_stack([signals[name] for name in SIGNALS]))
+
+
+def learn_risk(
+    taxonomy: Taxonomy, labelled: Labelled, held_out: Reading, wrong_intent_is_unsafe: bool
+) -> RiskModel:
+    """`held_out` reads the tuning rows, each without its own conversation's labels."""
+    names: Sequence[str] = list(taxonomy)
+    sensitive = np.array([intent.sensitive for intent in taxonomy.values()], dtype=float)
+    given = ~np.isnan(labelled.should_escalate)
+    asked = np.eye(len(names))[labelled.intents] * given[:, None]
+    escalated = asked * np.nan_to_num(labelled.should_escalate)[:, None]
+    model = RiskModel(
+        sensitive,
+        _rates(escalated.sum(axis=0), asked.sum(axis=0), sensitive),
+        float(given.sum() / max(len(given), 1)),
+        wrong_intent_is_unsafe,
+        np.array([kind.person for kind in kinds().values()], dtype=float),
+        DEFAULTS,
+    )
+
+    def without_own_conversation(counts: Array) -> Array:
+        together = labelled.tuning_groups[:, None] == labelled.tuning_groups
+        rest: Array = counts.sum(axis=0) - together @ counts[labelled.tuning]
+        return rest
+
+    rates = _rates(without_own_conversation(escalated), without_own_conversation(asked), sensitive)
+    predicted = [names[intent] for intent in held_out.probabilities.argmax(axis=1)]
+    outcomes = unsafe(labelled.rows.iloc[labelled.tuning], predicted, wrong_intent_is_unsafe).astype(int)
+    return replace(model, weights=fit_weights(model.scores(held_out, rates), outcomes, DEFAULTS, SPREAD))
+
+
+def _rates(escalated: Array, asked: Array, sensitive: Array) -> Array:
+    """The last axis is the intents. The guess for an ordinary one is the rate over all ordinary ones."""
+    usual = (escalated @ (1 - sensitive) + 0.5) / (asked @ (1 - sensitive) + 2)
+    guess = np.where(sensitive, SENSITIVE_GUESS, usual[..., None])
+    rates: Array = (escalated + GUESS_LABELS * guess) / (asked + GUESS_LABELS)
+    return rates

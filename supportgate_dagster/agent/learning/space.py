@@ -1,0 +1,94 @@
+"""How alike two of a brand's messages are: in meaning, in wording, and in the replies that they would get."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts, unit
+
+WORDING_SHARE = 0.3
+REPLY_SHARE = 0.15  # of what is left, where the history is large enough to tell
+REPLY_PENALTY = 3.0
+COMMON_NGRAM_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Points:
+    """Texts placed in a Space. Every row has length 1."""
+
+    meaning: Array
+    wording: sparse.csr_array
+
+    def __len__(self) -> int:
+        return len(self.meaning)
+
+    def take(self, rows: Array) -> "Points":
+        return Points(self.meaning[rows], self.wording[rows])
+
+    def similarity(self, others: "Points") -> Array:
+        """One row for each of the others, one column for each of these."""
+        return _mix(others.meaning @ self.meaning.T, self.shared_wording(others))
+
+    def shared_wording(self, others: "Points") -> Array:
+        shared: Array = (others.wording @ self._holders).toarray()
+        return shared
+
+    def similarities(self) -> Array:
+        """`similarity(self)`, faster: the n-grams that many texts share are multiplied as dense columns."""
+        common = np.diff(self._holders.indptr) > COMMON_NGRAM_SHARE * len(self)
+        dense = np.hstack(
+            [
+                self.meaning * (1 - WORDING_SHARE) ** 0.5,
+                self._holders[common].T.toarray() * WORDING_SHARE**0.5,
+            ]
+        )
+        result: Array = dense @ dense.T
+        rare = self._holders[~common]
+        by_text = rare.T.tocsr() * WORDING_SHARE
+        for start in range(0, len(self), 1000):
+            result[start : start + 1000] += (by_text[start : start + 1000] @ rare).toarray()
+        return result
+
+    @cached_property
+    def _holders(self) -> sparse.csr_array:
+        """For each n-gram, the texts that hold it."""
+        return self.wording.T.tocsr()
+
+
+@dataclass(frozen=True)
+class Space:
+    """Learned without labels."""
+
+    centre: Array  # what all of a brand's messages share, such as its trade, tells no intents apart
+    rarity: Array  # each n-gram's inverse document frequency
+    to_reply: Array  # from a centred vector to the topics of the reply that it would get; may have no columns
+
+    def place(self, texts: Texts) -> Points:
+        meaning = self.centred(texts.vectors)
+        if self.to_reply.size:
+            reply = unit(meaning @ self.to_reply)
+            meaning = np.hstack([meaning * (1 - REPLY_SHARE) ** 0.5, reply * REPLY_SHARE**0.5])
+        counts = texts.ngrams
+        weights = (1 + np.log(counts.data)) * self.rarity[counts.indices]
+        rows = np.repeat(np.arange(len(texts)), np.diff(counts.indptr))
+        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        return Points(meaning, sparse.csr_array((weights, counts.indices, counts.indptr), counts.shape))
+
+    def centred(self, vectors: Array) -> Array:
+        return unit(vectors - self.centre)
+
+
+def learn_space(texts: Texts, history: Texts, reply_topics: Array) -> Space:
+    """`reply_topics` has a row for each message of `history`."""
+    centre = texts.vectors.mean(axis=0)
+    holders = np.bincount(texts.ngrams.indices, minlength=BUCKETS)
+    rarity = (1 + np.log((1 + len(texts)) / (1 + holders))).astype(np.float32)
+    asked = unit(history.vectors - centre)
+    penalty = REPLY_PENALTY * np.eye(len(centre), dtype=np.float32)
+    return Space(centre, rarity, np.linalg.solve(asked.T @ asked + penalty, asked.T @ reply_topics))
+
+
+def _mix(meaning: Array, wording: Array) -> Array:
+    return (1 - WORDING_SHARE) * meaning + WORDING_SHARE * wording

@@ -1,0 +1,100 @@
+"""A language model's vote on a message's intent, and how much that vote counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from pydantic import create_model
+
+from supportgate_dagster.agent.learning.pooling import fit_weights, pool
+from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
+from supportgate_dagster.agent.types import Usage
+from supportgate_dagster.errors import ModelError
+from supportgate_dagster.history.text import plain
+from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.messages import Message
+from supportgate_dagster.models.prompts import render
+from supportgate_dagster.models.types import Prompt
+
+if TYPE_CHECKING:
+    from supportgate_dagster.models.chat import Chat
+
+PROMPT = Path(__file__).with_name("intent_prompt.jinja")
+PROMPT_EXAMPLES = 2
+EARLIER_TURNS = 4
+ANSWER_TOKENS = 64
+# Each signal's default weight, and how far from it a brand's own is expected to lie.
+SIGNALS = {"embedded": (1.0, 0.2), "vote": (2.0, 1.0)}
+DEFAULTS, SPREAD = np.array(list(SIGNALS.values())).T
+
+
+@dataclass(frozen=True)
+class Vote:
+    intent: int | None = None  # a position among the sorted names
+    usage: Usage = field(default_factory=Usage)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Cascade:
+    intents: dict[str, Any]  # what the prompt says of each. It holds no label, so all folds share the answers
+    below: float
+    weights: Array
+
+    def revise(self, probabilities: Array, votes: Sequence[Vote]) -> Array:
+        voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
+        return np.where(voted[:, None], pool(_scores(probabilities, votes), self.weights), probabilities)
+
+
+class Voter:
+    """Asks about each message once."""
+
+    def __init__(self, chat: "Chat", intents: dict[str, Any]) -> None:
+        self._chat, self._intents = chat, intents
+        names: Any = Literal[tuple(intents)]
+        self._schema: Any = create_model("Choice", intent=(names, ...))
+        self._votes: dict[Message, Vote] = {}
+
+    def votes(self, messages: Sequence[Message], label: str) -> list[Vote]:
+        """Raises ModelUnavailableError where the model cannot answer at all."""
+        new = [message for message in dict.fromkeys(messages) if message not in self._votes]
+        replies = self._chat.ask_all([self._prompt(one) for one in new], self._schema, label, ANSWER_TOKENS)
+        for message, reply in zip(new, replies, strict=True):
+            self._votes[message] = (
+                Vote(error=str(reply))
+                if isinstance(reply, ModelError)
+                else Vote(list(self._intents).index(reply.value.intent), reply.usage)
+            )
+        return [self._votes[message] for message in messages]
+
+    def _prompt(self, message: Message) -> Prompt:
+        earlier = [
+            {"role": turn.role, "text": plain(turn.text)[: MAX_CHARS // EARLIER_TURNS]}
+            for turn in message.context[-EARLIER_TURNS:]
+        ]
+        text = plain(message.text)[:MAX_CHARS]
+        return render(PROMPT, intents=self._intents, earlier_turns=earlier, text=text)
+
+
+def describe(taxonomy: Taxonomy) -> dict[str, Any]:
+    def said(**parts: Any) -> dict[str, Any]:
+        return {key: value for key, value in parts.items() if value}
+
+    return {
+        name: said(means=one.description, keywords=one.keywords, examples=one.examples[:PROMPT_EXAMPLES])
+        for name, one in sorted(taxonomy.items())
+    }
+
+
+def weigh_votes(probabilities: Array, votes: Sequence[Vote], intents: Array) -> Array:
+    """A model whose votes add nothing to held-out probabilities ends with a weight near 0."""
+    voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
+    return fit_weights(_scores(probabilities, votes)[voted], intents[voted], DEFAULTS, SPREAD)
+
+
+def _scores(probabilities: Array, votes: Sequence[Vote]) -> Array:
+    chosen = np.array([-1 if vote.intent is None else vote.intent for vote in votes])
+    for_intent = chosen[:, None] == np.arange(probabilities.shape[1])
+    return np.stack([np.log(np.maximum(probabilities, 1e-12)), for_intent], axis=-1)
