@@ -13,11 +13,14 @@ from supportgate_dagster.history.scan import connect
 TIMESTAMP = "datetime64[us, UTC]"
 TIMES = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
 NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+# Forms with an offset are tried apart: in one list, DuckDB carries an offset over to the next date.
 UNAMBIGUOUS = """
     CASE
         WHEN regexp_matches(cell, '^[0-9]{4}[-/]') THEN try_cast(cell AS TIMESTAMPTZ)
         WHEN regexp_full_match(cell, '[0-9]{9,10}([.][0-9]+)?') THEN to_timestamp(try_cast(cell AS DOUBLE))
         WHEN regexp_full_match(cell, '[0-9]{12,13}([.]0)?') THEN to_timestamp(try_cast(cell AS DOUBLE) / 1000)
+        WHEN regexp_matches(cell, ' [+-][0-9]{4}') THEN
+            try_strptime(cell, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z'])
         ELSE try_strptime(cell, $formats)
     END
 """
@@ -29,8 +32,7 @@ def parse_dates(cells: pd.Series, path: Path, date_format: str | None = None) ->
     cells = without_null_words(cells)
     if cells.isna().all():
         return pd.Series(pd.NaT, index=cells.index, dtype=TIMESTAMP)
-    known = ["%a %b %d %H:%M:%S %z %Y", "%a, %d %b %Y %H:%M:%S %z", *_with_times(*NAMED_MONTHS)]
-    dates = _evaluate(cells, UNAMBIGUOUS, known)
+    dates = _evaluate(cells, UNAMBIGUOUS, _with_times(*NAMED_MONTHS))
     if not (rest := cells[cells.notna() & dates.isna()]).empty:
         dates = dates.fillna(_with_format(rest, date_format) if date_format else _either_order(rest, path))
     refuse(cells, cells.notna() & dates.isna(), path, f"is not a date. {FIX}")

@@ -1,7 +1,7 @@
 """Reads the rows of a history file as text.
 
-DuckDB reads a regular file. One that it stops at, for mixed line ends or short rows, say, is read again row
-by row like any other table, which is slower and either succeeds or names the row to mend.
+DuckDB reads a regular file. One with title rows, mixed line ends or short rows, say, is read row by row like
+any other table, which is slower and either succeeds or names the row to mend.
 """
 
 import glob
@@ -47,6 +47,9 @@ def schema_of(file: HistoryFile) -> pa.Schema:
 
 def scan(file: HistoryFile, use: Callable[[Iterator[pa.RecordBatch]], T]) -> T:
     """What `use` makes of the file's rows, given in order under `schema_of`. It may have to start over."""
+    # Unless the header is the first line and only that, DuckDB can skip the data with it, and say nothing.
+    if file.format == "csv" and (file.header.row > 1 or "\n" in "".join(file.header.cells)):
+        return use(_row_by_row(file))
     try:
         return use(_by_duckdb(file))
     except _IrregularError as error:
@@ -102,7 +105,7 @@ def _select(file: HistoryFile) -> str:
             names = [f"column{position}" for position in range(len(names))]
             source = (
                 f"read_csv({_location(file.path)}, columns = {_text_columns(names)}, auto_detect = false, "
-                f"header = true, skip = {file.header.row - 1}, delim = {_literal(file.header.separator)}, "
+                f"header = true, delim = {_literal(file.header.separator)}, "
                 f"quote = '\"', escape = '\"', max_line_size = {MAX_ROW_CHARS}, {options})"
             )
     cells = [
