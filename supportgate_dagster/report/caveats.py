@@ -31,9 +31,9 @@ def _labels(found: Findings) -> Iterator[Caveat]:
     if unlabelled := facts["scored"] - facts["escalation_labels"]:
         yield Caveat(
             "Who needs a person",
-            f"{unlabelled:,} of {counted(facts['scored'], 'message')} have no should_escalate label. They count "
-            "as unsafe only when their intent is sensitive or was predicted wrongly, and escalation is not "
-            "compared across systems on them.",
+            f"{unlabelled:,} of {counted(facts['scored'], 'message')} have no should_escalate label. "
+            "They count as unsafe only when their intent is sensitive or was predicted wrongly, and "
+            "escalation is not compared across systems on them.",
             True,
         )
     if not audit["labelled_twice"]:

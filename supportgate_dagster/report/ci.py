@@ -35,12 +35,12 @@ def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = No
     for element in (root, *root):
         element.attrib |= {count: str(len(element.findall(path))) for count, path in COUNTED.items()}
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
 def _cases(found: Findings) -> Iterator[Case]:
-    marks = "".join(f" (The labels are {mark}.)" for mark in found.label_marks)
     for gate in found.table("gates").itertuples():
+        marks = f" ({gate.note})" if gate.note else ""
         if gate.status == "passed":
             yield gate.gate, None, gate.detail + marks
         elif gate.status == "off":

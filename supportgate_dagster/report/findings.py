@@ -18,9 +18,7 @@ class Findings:
 
     def __init__(self, build: Build, trial: bool = False) -> None:
         self.build, self.brand, self.trial = build, build.root.name, trial
-        self.facts: Callable[[str], dict[str, Any]] = cache(  # TEMP
-            lambda asset: build.facts(asset) if asset in (build.parents or [asset]) else {}
-        )
+        self.facts: Callable[[str], dict[str, Any]] = cache(build.facts)
         self._optional = cache(build.optional)
         self.metrics = {
             (row["system"], row["metric"]): row for row in self.table("bootstrap_metrics").to_dict("records")

@@ -38,12 +38,8 @@ class Section:
     sentences: list[str] = field(default_factory=list)
 
 
-def headline(build: Build, trial: bool = False) -> str:
-    return verdict(Findings(build, trial)).headline
-
-
-def sections(build: Build, trial: bool = False) -> list[Section]:
-    return summarize(Findings(build, trial))
+def sections(build: Build) -> list[Section]:
+    return summarize(Findings(build))
 
 
 def summarize(found: Findings) -> list[Section]:
@@ -93,7 +89,8 @@ def _traffic(found: Findings) -> Section:
 
 
 def _agent(found: Findings) -> Section:
-    pairs, rivals = _pairs(found), {}
+    pairs = _pairs(found)
+    rivals: dict[str, str] = {}
     for main, shown in PICKED_ON.items():
         scores = {name: pairs[name, main].other_value for name in BASELINES if (name, main) in pairs}
         if scores:
@@ -109,7 +106,7 @@ def _agent(found: Findings) -> Section:
         _marked(found, f"The agent on {counted(facts['scored'], 'labelled message')}", facts["held_out"]),
         rows,
         ["", "agent (95% interval)", "n", "best baseline", "the agent is"],
-        [*_judge_note(found, AGENT), *_running_cost(found, AGENT)],
+        [*_judge_note(found, AGENT), *running_cost(found, AGENT)],
     )
 
 
@@ -124,7 +121,7 @@ def _other_system(found: Findings, system: str) -> Section:
         _marked(found, f"System {system}"),
         rows,
         ["", "system (95% interval)", "n", "agent, same rows", "the agent is"],
-        [*_judge_note(found, system), *unmatched(found, system), *_running_cost(found, system)],
+        [*_judge_note(found, system), *unmatched(found, system), *running_cost(found, system)],
     )
 
 
@@ -191,7 +188,7 @@ def _judge_note(found: Findings, system: str) -> list[str]:
     return doubts or [f"Replies were scored by {judge}."]
 
 
-def _running_cost(found: Findings, system: str) -> list[str]:
+def running_cost(found: Findings, system: str) -> list[str]:
     cost, tokens, median, slow = (
         found.estimate(metric, system).value
         for metric in ("cost_per_1000", "tokens_per_message", "latency_p50_ms", "latency_p95_ms")

@@ -49,8 +49,8 @@ def _automation(found: Findings) -> list[str]:
     within = unsafe.high is not None and found.facts("gates")["safe"]
     provisional = " These figures are provisional." if found.label_marks else ""
     return [
-        f"The agent would {verb} about {share.value:.0%} of real traffic without a person. "
-        f"About {unsafe.value:.1%} of those messages would be unsafe to automate, and it could be as many as "
+        f"The agent would {verb} about {share.value:.1%} of real traffic without a person. "
+        f"About {unsafe.value:.1%} of those should have gone to one, and this unsafe share could be up to "
         f"{unsafe.high:.1%}{', within the limit of' if within else '; the limit is'} "
         f"{found.unsafe_limit:.1%}.{provisional}"
     ]
@@ -110,7 +110,7 @@ def next_steps(found: Findings) -> list[str]:
         steps.append(f"Write `brands/{brand}/golden.csv`, with the columns text and intent.")
     else:
         steps.append(
-            f"Name a history file in `brands/{brand}/brand.toml`, or put intents.toml or golden.csv beside it."
+            f"Name a history file in `brands/{brand}/brand.toml`, or add intents.toml or golden.csv."
         )
     return [*steps, f"Then {run}."]
 
@@ -120,7 +120,9 @@ def _improving(found: Findings) -> list[str]:
     if found.trial:
         return [f"Measure all the messages, and release if the gates pass: `supportgate run {brand}`."]
     sending = found.facts("policy")["policy"]["auto_send"]
-    if gates["passed"] and sending and not gates["safe"]:
+    if found.estimate("auto_rate").value == 0:
+        steps.append(f"See which rules stop every message: `supportgate show {brand} decisions.rules`.")
+    elif gates["passed"] and sending and not gates["safe"]:
         steps.append("Set `auto_send = false` in thresholds.toml, unless a person checks every answer.")
     if gates["safe"] and not sending:
         steps.append("To leave shadow mode, set `auto_send = true` in thresholds.toml.")

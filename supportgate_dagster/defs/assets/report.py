@@ -10,11 +10,13 @@ from supportgate_dagster.storage.build import Output
         *("conversations", "clusters", "taxonomy", "golden_set", "systems", "predictions"),
         *("thresholds", "policy", "decisions", "bootstrap_metrics", "comparisons", "breakdown", "gates"),
         *("judge_scores", "judge_validity", "corrected_scores", "ablation", "label_audit", "drift"),
+        *("diagnosis_curve", "diagnosis_gate", "diagnosis_stopping", "escalation_foresight"),
+        "call_record_scores",
     ],
 )
 def report(step: Step) -> Output:
-    """One row is a line of the summary: the verdict, a metric, a gate, a caveat or a next step. The file `html`
-    is the whole report, and opens offline. The index across brands is rewritten with it."""
+    """One row is a line of the summary: the verdict, a metric, a gate, a caveat or a next step. The file
+    `html` is the whole report, and opens offline. The index across brands is rewritten with it."""
     from datetime import UTC, datetime
 
     from supportgate_dagster.evaluation.trend import read_trend

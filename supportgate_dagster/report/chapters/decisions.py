@@ -10,8 +10,8 @@ from supportgate_dagster.report.figures import words
 from supportgate_dagster.report.findings import Findings
 
 NOT_CERTIFIED = (
-    'No threshold is certified. For a guaranteed bound, set `max_risk = "certified"` in thresholds.toml and '
-    "`calibration_share` in brand.toml."
+    'No threshold is certified. To have one chosen that keeps the limit, set `max_risk = "certified"` in '
+    "thresholds.toml and `calibration_share` in brand.toml."
 )
 
 
@@ -31,8 +31,9 @@ def decisions(found: Findings) -> Chapter:
     )
 
 
-def _risk_coverage(found: Findings) -> Iterator[Chart]:
+def _risk_coverage(found: Findings) -> Iterator[Block]:
     if not len(curve := found.table("policy", "risk_coverage")):
+        yield Note("There is no risk-coverage curve: no message drawn at random got past the other rules.")
         return
     shares = curve.auto_rate.tolist()
     texts = [
@@ -56,8 +57,8 @@ def _risk_coverage(found: Findings) -> Iterator[Chart]:
         shapes=[plots.rule("y", found.unsafe_limit, f"limit {100 * found.unsafe_limit:g}%")],
     )
     caption = (
-        "What each risk threshold would do to the random messages, with its 95% band. A threshold picked from "
-        "this curve is not certified."
+        "What each risk threshold would do to the random messages, with its 95% band. A threshold picked "
+        "from this curve is not certified."
     )
     yield Chart("Risk against coverage", figure, caption, found.label_marks)
 
@@ -123,7 +124,7 @@ def _failures(proportion: Estimate) -> int:
 
 def _rules(found: Findings) -> Chart:
     rules = found.table("decisions", "rules")
-    series = [("fired", rules.fired.tolist(), "--band"), ("decided", rules.decided.tolist(), plots.OURS)]
+    series = [("fired", rules.fired.tolist(), plots.BAND), ("decided", rules.decided.tolist(), plots.OURS)]
     return Chart(
         "Which rule decided",
         plots.bars([words(rule) for rule in rules.rule], series, plots.axis("Scored messages"), "overlay"),

@@ -27,8 +27,8 @@ def diagnosis(found: Findings) -> Chapter:
     for by, rows in slices.groupby("by", sort=False) if len(slices) else ():
         blocks.append(_by_window(f"By {by}", rows.assign(name=rows.group)))
     lead = (
-        f"The diagnoser sees only the first turns of each of {counted(facts['calls'], 'call')}, and names the "
-        "specific cause. This gate does not block a release. Each call's answers: "
+        f"The diagnoser sees only the first turns of each of {counted(facts['calls'], 'call')}, and names "
+        "the specific cause. This gate does not block a release. Each call's answers: "
         f"`supportgate show {found.brand} diagnosis_scores`."
     )
     return Chapter("diagnosis", "Diagnosis", "How soon does a conversation reveal its cause?", lead, blocks)

@@ -74,14 +74,15 @@ def _confusion(found: Findings) -> Chart:
     shade = (cells.n / cells.groupby("intent").n.transform("sum")) ** 0.5 * 0.85 + 0.15
     shade = shade.where(cells.intent == cells.predicted, -shade).round(2)
     grids: dict[str, list[list[Any]]] = {
-        name: [[None] * len(predicted) for _ in labelled] for name in ("z", "text", "hovertext")
+        name: [[blank] * len(predicted) for _ in labelled]
+        for name, blank in (("z", None), ("text", ""), ("hovertext", ""))
     }
     for cell, z in zip(cells.itertuples(), shade, strict=True):
         said = f"Label: {plots.label(cell.intent)}<br>Agent: {plots.label(cell.predicted)}<br>{cell.n:,}"
         for name, value in (("z", z), ("text", str(cell.n)), ("hovertext", said)):
             grids[name][row_of[cell.intent]][column_of[cell.predicted]] = value
     many = len(predicted) > 30
-    side, font = (13, {"size": 9}) if many else (30, {"size": 11})
+    side, font = (12, {"size": 9}) if many else (28, {"size": 11})
     heatmap = {
         "type": "heatmap",
         **grids,
@@ -91,8 +92,8 @@ def _confusion(found: Findings) -> Chart:
         "showscale": False,
     }
     layout = {
-        "width": side * len(predicted) + 200,
-        "height": side * len(labelled) + 190,
+        "width": side * len(predicted) + 180,
+        "height": side * len(labelled) + 180,
         "plot_bgcolor": "--page",
         "xaxis": plots.named_axis(
             predicted, title={"text": "The agent's intent"}, tickangle=-90, tickfont=font

@@ -20,8 +20,8 @@ def labels(found: Findings) -> Chapter:
     if len(found.table("label_audit")):
         blocks += [_suspicion(found), _suspects(found), _labellers(found)]
     lead = (
-        "A label is suspect when a model that never saw it disagrees. The model may be the one that is wrong; "
-        "no label is ever changed."
+        "A label is suspect when a model that never saw it disagrees. The model may be the one that is "
+        "wrong; no label is ever changed."
     )
     return Chapter("labels", "Labels", "Can the labels be trusted?", lead, blocks)
 
@@ -48,14 +48,14 @@ def _suspicion(found: Findings) -> Chart:
 
 def _suspects(found: Findings) -> Table:
     audit = found.table("label_audit")
-    top = audit[audit.suspect].head(SUSPECTS).fillna({"suggested": ""})
+    top = audit[audit.suspect & (audit.role == "train")].head(SUSPECTS).fillna({"suggested": ""})
     scored = set(found.scored.id)
     return Table(
         "The most suspect",
         ["Message", "Row", "Label", "A model suggests"],
         [[row.text, str(row.file_row), row.intent, row.suggested] for row in top.itertuples()],
-        f"Reread them in `supportgate serve`, which hides the suggestion. All of them: "
-        f"`supportgate show {found.brand} label_audit`.",
+        "Reread them in `supportgate serve`, which hides the suggestion. Test and calibration rows are left "
+        "out: mending only those that a model doubts would flatter the model.",
         folded=True,
         replays=[id_ if id_ in scored else None for id_ in top.id],
     )

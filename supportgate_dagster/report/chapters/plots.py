@@ -10,9 +10,10 @@ from typing import Any
 
 from supportgate_dagster.evaluation.intervals import Estimate
 from supportgate_dagster.report.chapters.blocks import Figure
-from supportgate_dagster.report.figures import one_line, with_interval
+from supportgate_dagster.report.figures import figure, one_line, with_interval
 
 OURS, THEIRS, MUTED, BAD, WARN = "--accent", "--other", "--edge", "--harm", "--caution"
+BAND = "--band"
 ROW_HEIGHT = 26
 CURVE_HEIGHT = 290
 TICK_CHARS = 26
@@ -44,7 +45,7 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
 
 def _rows_layout(names: Sequence[str], xaxis: Mapping[str, Any], legend: bool = False) -> dict[str, Any]:
     return {
-        "height": ROW_HEIGHT * len(names) + 44 + 26 * legend + 22 * ("title" in xaxis),
+        "height": ROW_HEIGHT * max(len(names), 2) + 50 + 26 * legend + 22 * ("title" in xaxis),
         "yaxis": named_axis(names, range=[len(names) - 0.5, -0.5]),
         "xaxis": xaxis,
         "showlegend": legend,
@@ -86,8 +87,13 @@ def dots(
         )
     xaxis = {"range": span, **(SHARE if metric.endswith(("_rate", "accuracy")) else {})}
     layout = _rows_layout([name for name, _, _ in rows], xaxis)
-    if mark:
-        layout |= {"shapes": [rule("x", *mark)], "margin": {"t": 18}, "height": layout["height"] + 12}
+    beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 8, "showarrow": False}
+    layout["annotations"] = [
+        {"y": place, "text": figure(metric, estimate.value), "font": {"color": "--ink"}, **beside}
+        for place, (_, estimate, _) in enumerate(rows)
+        if estimate.value is not None
+    ]
+    layout |= {"shapes": [rule("x", *mark)] if mark else [], "margin": {"t": 16, "r": 54}}
     return {"data": data, "layout": layout}
 
 
@@ -107,12 +113,14 @@ def bars(
             "x": list(values),
             "y": list(range(len(names))),
             "marker": {"color": colour},
+            "text": [f"{value:{number}}" if value and colour != BAND else "" for value in values],
+            **{"textposition": "auto", "textangle": 0, "constraintext": "none", "cliponaxis": False},
             **hover([f"{name}: {value:{number}} {title}" for name, value in zip(names, values, strict=True)]),
         }
         for title, values, colour in series
     ]
     layout = _rows_layout(names, xaxis, legend=len(series) > 1)
-    return {"data": data, "layout": layout | {"barmode": mode, "bargap": 0.35}}
+    return {"data": data, "layout": layout | {"barmode": mode, "bargap": 0.3}}
 
 
 def line(
@@ -124,13 +132,14 @@ def line(
 
 def band(x: Sequence[Any], low: Sequence[float], high: Sequence[float]) -> Trace:
     outline = {"x": [*x, *reversed(x)], "y": [*high, *reversed(low)], "mode": "none", "fill": "toself"}
-    return {**outline, "fillcolor": "--band", "hoverinfo": "skip", "showlegend": False}
+    return {**outline, "fillcolor": BAND, "hoverinfo": "skip", "showlegend": False}
 
 
 def rule(along: str, at: float, text: str) -> dict[str, Any]:
     """A dashed line across the plot, where the axis `along` is at a limit."""
     across = "y" if along == "x" else "x"
-    place = {"textposition": "end", "yanchor": "bottom", "textangle": 0}
+    place = {"textposition": "end", "textangle": 0, "yanchor": "bottom"}
+    place["xanchor"] = "center" if along == "x" else "right"
     return {
         "type": "line",
         **{f"{along}0": at, f"{along}1": at, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"},

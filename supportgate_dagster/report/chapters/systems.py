@@ -11,10 +11,10 @@ from supportgate_dagster.report.chapters import plots
 from supportgate_dagster.report.chapters.blocks import Block, Chapter, Chart, Note, Table
 from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval, words
 from supportgate_dagster.report.findings import Findings
-from supportgate_dagster.report.summary import unmatched
+from supportgate_dagster.report.summary import running_cost, unmatched
 
 CHARTED = {
-    "intent_macro_f1": "How well each intent is recognized, with rare ones weighing as much as common ones.",
+    "intent_macro_f1": "Rare intents weigh as much as common ones.",
     "intent_accuracy": "The share of messages given the right intent.",
     "escalation_recall": "Of the messages that need a person, the share that reach one.",
     "escalation_f1": "Balances missed escalations against needless ones.",
@@ -104,12 +104,13 @@ def running(found: Findings) -> Chapter:
     series = [
         (title, [found.estimate(metric, name).value or 0 for name in timed], tint)
         for title, metric, tint in (
-            ("ms, 95th percentile", "latency_p95_ms", "--band"),
+            ("ms, 95th percentile", "latency_p95_ms", plots.BAND),
             ("ms, median", "latency_p50_ms", plots.OURS),
         )
     ]
     drawn = plots.bars(timed, series, plots.axis("Milliseconds a message"), "overlay", ",.2f")
-    blocks: list[Block] = [Chart("Latency", drawn, "A baseline does one job; the agent does them all.")]
+    caption = " ".join(["The agent:", *running_cost(found, AGENT), "A baseline does only one of its jobs."])
+    blocks: list[Block] = [Chart("Latency", drawn, caption)]
     if any(found.estimate("cost_per_1000", name).value for name in found.systems_with("cost_per_1000")):
         priced = found.systems_with("cost_per_1000")
         dollars = [found.estimate("cost_per_1000", name).value or 0 for name in priced]
@@ -119,7 +120,9 @@ def running(found: Findings) -> Chapter:
         [name, *(_cost(found, name, metric) for metric in COSTS)]
         for name in dict.fromkeys([*timed, *found.systems_with("cost_per_1000")])
     ]
-    blocks.append(Table("Cost and latency", ["System", *(title for title, _ in COSTS.values())], rows))
+    blocks.append(
+        Table("Cost and latency", ["System", *(title for title, _ in COSTS.values())], rows, folded=True)
+    )
     lead = "Times are those of real calls, never of cache hits. Costs count model calls, not the machine."
     return Chapter("running", "Cost", "What does it cost to run?", lead, blocks)
 
@@ -149,7 +152,7 @@ def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
         texts = [f"{run['time']:%d %b %Y %H:%M} UTC: {figure(metric, run['value'])}" for run in own]
         trace = plots.line(range(len(own)), [run["value"] for run in own], texts, plots.OURS)
         trace["marker"]["symbol"] = ["circle" if run["passed"] else "circle-open" for run in own]
-        trace["error_y"] = plots.whiskers(estimates, "--band")
+        trace["error_y"] = plots.whiskers(estimates, plots.BAND)
         ticks = list(range(len(own)))[:: -(-len(own) // 5)]
         days = {
             "tickvals": ticks,

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -78,7 +79,7 @@ def _tiles(found: Findings) -> list[dict[str, Any]]:
         estimate, tile = found.estimate(metric), {"value": "n/a", "interval": "no such messages"}
         if estimate.value is not None:
             value, low, high = (f"{end:.1%}" for end in estimate[:3])
-            tile = {"value": value, "interval": f"{low} to {high}, n = {estimate.n:,}"}
+            tile = {"value": value, "interval": f"{low} to {high}, n\xa0=\xa0{estimate.n:,}"}
         marks = [mark for mark in found.label_marks if mark in found.notes(metric)]
         tiles.append({"title": title, "marks": marks, **tile})
     return tiles
@@ -104,4 +105,4 @@ def _replay(found: Findings) -> str:
 def _plotly() -> Markup:
     """The bundle that Plotly's Python package ships, found without importing the package."""
     bundle = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return Markup(bundle.read_text(encoding="utf-8"))
+    return Markup(Path(str(bundle)).read_text(encoding="utf-8"))
