@@ -1,4 +1,4 @@
-"""Properties of threading, on any graph of parents: with cycles, missing parents and clocks that are wrong."""
+"""Properties of threading, on any graph of parents: with cycles, missing parents and wrong clocks."""
 
 import re
 from collections import Counter
