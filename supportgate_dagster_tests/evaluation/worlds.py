@@ -29,7 +29,7 @@ def golden(intents, **columns):
 
 def answering(labels, system="agent", **columns):
     """A system that gave these answers to the rows, in their order."""
-    return Outcomes(system, labels, pd.DataFrame({"intent": [None] * len(labels)} | columns))
+    return Outcomes(system, labels, pd.DataFrame({"intent": [None] * len(labels)} | columns, labels.index))
 
 
 @dataclass(frozen=True)

@@ -53,8 +53,8 @@ def unsafe_rate(unsafe: Estimate, drawn: int, limit: float) -> Result:
         detail = f"All {drawn:,} random messages go to a person, so there is no unsafe rate to measure."
         return Result("not evaluated", detail, threshold=limit)
     stated = (
-        f"Of {unsafe.n:,} random messages that the rules would send, {round(unsafe.value * unsafe.n):,} "
-        f"were unsafe: the rate may be up to {unsafe.high:.1%}"
+        f"{round(unsafe.value * unsafe.n):,} unsafe among the {unsafe.n:,} random messages that the rules "
+        f"would send: the rate may be up to {unsafe.high:.1%}"
     )
     if unsafe.high <= limit:
         return Result("passed", f"{stated}, within the limit of {limit:.1%}.", unsafe.high, limit)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.evaluation.intervals import wilson
+from supportgate_dagster.evaluation.intervals import Estimate, wilson
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, score
 
 PROBES = ("stripped", "generic_apology", "off_topic", "invented_refund")
@@ -52,7 +52,10 @@ def spoil(real: Sequence[Case]) -> dict[str, list[Case]]:
 
 
 def run_probes(judge: Judge, real: Sequence[Case]) -> pd.DataFrame:
-    """For each kind, how often the real reply won, a tie counting half. It passes above one half."""
+    """For each kind, how often the real reply won, a tie counting half.
+
+    A probe passes where the whole interval is above one half, fails at one half or less, or stays open.
+    """
     cases = [*real, *(case for spoiled in spoil(real).values() for case in spoiled)]
     scores = score(judge, cases, "probing the judge").score.to_numpy().reshape(len(PROBES) + 1, len(real))
     rows = []
@@ -60,10 +63,15 @@ def run_probes(judge: Judge, real: Sequence[Case]) -> pd.DataFrame:
         margins = scores[0] - spoiled
         margins = margins[~np.isnan(margins)]
         wins, n = float((margins > 0).sum() + (margins == 0).sum() / 2), len(margins)
-        low, high = wilson(wins, n)
-        passed = n >= MIN_READABLE * len(real) and low is not None and low > 0.5
-        rows.append(
-            (kind, wins / n if n else None, low, high, n, passed if len(real) >= MIN_PROBES else None)
-        )
-    table = pd.DataFrame(rows, columns=["subject", "value", "low", "high", "n", "passed"])
-    return table.assign(metric="win_rate")
+        won = Estimate(wins / n if n else None, *wilson(wins, n), n)
+        rows.append((kind, *won, _passed(won, len(real))))
+    table = pd.DataFrame(rows, columns=["subject", *Estimate._fields, "passed"])
+    return table.astype({"passed": "boolean"}).assign(metric="win_rate")
+
+
+def _passed(won: Estimate, tried: int) -> bool | None:
+    if tried < MIN_PROBES:
+        return None
+    if won.value is None or won.low is None or won.n < MIN_READABLE * tried or won.value <= 0.5:
+        return False
+    return True if won.low > 0.5 else None

@@ -2,7 +2,10 @@
 
 import pandas as pd
 
+from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.purpose import deflects
+from supportgate_dagster.agent.replies.sentences import split_sentences
 from supportgate_dagster.agent.retrieval.index import Index
 from supportgate_dagster.evaluation.judging.judge import Case, shown
 from supportgate_dagster.history.text import normalize, plain
@@ -10,7 +13,7 @@ from supportgate_dagster.messages import messages_of
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.storage.files import fingerprint
 
-MIN_WORDS = 12  # a shorter reply has too little to strip
+MIN_WORDS = 10  # a shorter reply has too little to strip
 EVIDENCE = 3
 
 
@@ -23,7 +26,9 @@ def real_cases(
 ) -> list[Case]:
     """Up to `size` replies that people wrote, each with evidence from other conversations alone.
 
-    Openers come first, since a reply to one can be judged without knowing more.
+    A probe is fair only if the rubric puts the real reply first, so one that does little but send the
+    customer elsewhere, or claims what its evidence does not show, is passed over. Openers come first, since a
+    reply to one can be judged without knowing more.
     """
     columns = ["conversation_id", "text", "context", "reply"]
     tables = [] if exchanges is None else [exchanges[columns]]
@@ -36,7 +41,7 @@ def real_cases(
     rows = pd.concat(tables).drop_duplicates("conversation_id")
     # By a hash and not a seed: a night's new history then changes few probes, and most verdicts stay cached.
     rows = rows.assign(mid_thread=rows.context != "[]", draw=rows.conversation_id.map(fingerprint))
-    rows = rows.sort_values(["mid_thread", "draw"]).head(50 * size)
+    rows = rows.sort_values(["mid_thread", "draw"]).head(20 * size)
 
     cases: dict[str, Case] = {}
     for row, message in zip(rows.itertuples(), messages_of(rows), strict=True):
@@ -45,9 +50,11 @@ def real_cases(
         reply = (
             clean_reply(row.reply, row.text, index.vocabulary) if index else clean_reply(row.reply, row.text)
         )
-        if len(plain(reply).split()) < MIN_WORDS or normalize(reply) in cases:
+        substance = " ".join(part for part in split_sentences(plain(reply)) if not deflects(part))
+        if len(substance.split()) < MIN_WORDS or normalize(reply) in cases:
             continue
         found = index.search([message], encoder, EVIDENCE + 1)[0] if index else []
-        elsewhere = [item for item in found if item.conversation_id != row.conversation_id]
-        cases[normalize(reply)] = Case(message, reply, shown(elsewhere[:EVIDENCE]))
+        evidence = shown([item for item in found if item.conversation_id != row.conversation_id][:EVIDENCE])
+        if not unsupported_claims(reply, evidence):
+            cases[normalize(reply)] = Case(message, reply, evidence)
     return list(cases.values())

@@ -101,14 +101,13 @@ def _on_probes(probes: pd.DataFrame, tried: int) -> tuple[bool | None, str]:
             False,
             f"Its verdicts were readable for only {probes.n.min()} of {tried} probes; choose another model.",
         )
-    failed = probes[~probes.passed.astype(bool)]
-    if failed.empty:
+    unmet = probes[~probes.passed.fillna(False)]
+    if unmet.empty:
         return True, "It ranks real replies above all four kinds of spoiled reply."
-    kinds = ", ".join(f"{row.subject.replace('_', ' ')} ({row.value:.0%} won)" for row in failed.itertuples())
-    return (
-        False,
-        f"It does not reliably rank a real reply above a spoiled one: {kinds}; choose another judge.",
-    )
+    kinds = ", ".join(f"{row.subject.replace('_', ' ')} ({row.value:.0%} won)" for row in unmet.itertuples())
+    if unmet.passed.isna().all():
+        return None, f"On {tried} real replies it is not shown to rank them above spoiled ones: {kinds}."
+    return False, f"It does not rank a real reply above a spoiled one: {kinds}; choose another judge."
 
 
 def _on_ratings(pairs: pd.DataFrame, rated: int, overall: pd.DataFrame) -> tuple[bool | None, str]:
