@@ -17,8 +17,11 @@ from supportgate_dagster.progress import track
 LABELS = ("root_cause", "category", "escalates")
 RIDGE = 0.3
 
+Labels = dict[str, tuple[NDArray[Any], NDArray[np.intp]]]  # each label's values, and each example's code
+
 
 class _Fit(NamedTuple):
+    label: str
     error: float  # on the examples, each left out in turn
     guesses: NDArray[Any]
     margins: NDArray[np.float32]  # the best label's lead over the next
@@ -35,40 +38,49 @@ def predict_from_examples(
     if examples.empty:
         return pd.DataFrame()
     ids, teachers = pd.Index(list(calls)), pd.Index(examples.conversation_id.unique())
-    similarity = Similarity(list(calls.values()), encode)
+    similarity, positions = Similarity(list(calls.values()), encode), ids.get_indexer(teachers)
+    lessons = [
+        (ids.get_indexer(folds.conversation_id[folds.fold == fold]), list(_tasks(taught, teachers)))
+        for fold, taught in examples.groupby("fold")
+    ]
     tables = []
     for window in track(WINDOWS, "Diagnosing", len(WINDOWS)):
-        views = list(similarity.views(window, ids.get_indexer(teachers)))
-        for fold, taught in examples.groupby("fold"):
-            asked = folds.conversation_id[folds.fold == fold]
-            known, unknown = ids.get_indexer(taught.conversation_id), ids.get_indexer(asked)
-            columns = teachers.get_indexer(taught.conversation_id)
+        views = list(similarity.views(window, positions))
+        for asked, tasks in lessons:
             fits = [
-                dict(_fit(view[np.ix_(known, columns)], view[np.ix_(unknown, columns)], taught))
+                fit
+                for known, labels in tasks
                 for view in views
+                for fit in _fit(view[np.ix_(positions[known], known)], view[np.ix_(asked, known)], labels)
             ]
-            best = {label: min((fit[label] for fit in fits), key=lambda fit: fit.error) for label in fits[0]}
+            # Worst first, so that each label ends with the view that suits its examples best.
+            best = {fit.label: fit for fit in sorted(fits, key=lambda fit: -fit.error)}
             table = {label: fit.guesses for label, fit in best.items()}
             if "root_cause" in best:
                 table["confidence"] = best["root_cause"].margins
-            tables.append(pd.DataFrame({"conversation_id": asked, "turns": window, **table}))
+            tables.append(pd.DataFrame({"conversation_id": ids[asked], "turns": window, **table}))
     return pd.concat(tables)
 
 
-def _fit(among: Matrix, against: Matrix, examples: pd.DataFrame) -> Iterator[tuple[str, _Fit]]:
-    """The leave-one-out residuals come in closed form (Allen's PRESS), so choosing a view needs no inner folds."""
+def _tasks(taught: pd.DataFrame, teachers: pd.Index) -> Iterator[tuple[NDArray[np.intp], Labels]]:
+    """Labels with the examples that have them. Those that the same examples have share one factorization."""
+    shared: dict[tuple[int, ...], Labels] = {}
+    for label in LABELS:
+        if len(known := taught[taught[label].notna()]):
+            members = tuple(teachers.get_indexer(known.conversation_id))
+            shared.setdefault(members, {})[label] = np.unique(known[label].to_numpy(), return_inverse=True)
+    return ((np.array(members), labels) for members, labels in shared.items())
+
+
+def _fit(among: Matrix, against: Matrix, labels: Labels) -> Iterator[_Fit]:
+    """Leave-one-out residuals come in closed form, so choosing a view needs no inner folds."""
     root, _ = strtri(cholesky(among + RIDGE * np.eye(len(among), dtype=np.float32), lower=True), lower=True)
     leverage = np.square(root).sum(axis=0)[:, None]  # the diagonal of the inverse, which is root.T @ root
-    for label in LABELS:
-        codes, names = pd.factorize(examples[label], sort=True)
-        if not len(names):
-            continue
+    for label, (names, codes) in labels.items():
         targets = np.eye(len(names), dtype=np.float32)[codes]
-        prior = targets[codes >= 0].mean(axis=0)
-        targets[codes < 0] = prior  # an example without this label pulls towards none
+        prior = targets.mean(axis=0)
         weights = root.T @ (root @ (targets - prior))
         scores = against @ weights + prior
         ranked = np.sort(scores, axis=1)
         margins = ranked[:, -1] - (ranked[:, -2] if len(names) > 1 else 0)
-        error = float(np.square(weights / leverage).sum())
-        yield label, _Fit(error, np.asarray(names)[scores.argmax(axis=1)], margins)
+        yield _Fit(label, float(np.square(weights / leverage).sum()), names[scores.argmax(axis=1)], margins)

@@ -1,4 +1,4 @@
-"""The only way from the answer keys to a predictor: for each fold of calls, the labels of calls outside it."""
+"""The only way from the answer keys to a predictor: for each fold, the labels of calls outside it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.diagnosis.calls import escalated
+from supportgate_dagster.errors import InputError
 from supportgate_dagster.home.settings import EMBEDDED, BrandSettings
 from supportgate_dagster.labels.hashing import shuffled, uniform
 
@@ -17,6 +18,13 @@ MAX_EXAMPLES = 4000  # fitting is cubic in their number
 
 # How the specific cause is predicted and scored.
 Method = Literal["learned", "chosen", "judged", "unavailable"]
+WHAT_TO_CONFIGURE = (
+    "The causes are free text, so one language model must name them and another must judge them. Under "
+    "[models] in brand.toml, set diagnoser and judge to two different models, such as "
+    '"ollama:qwen2.5:7b-instruct-q4_K_M" and "ollama:llama3.1:8b-instruct-q4_K_M". Until then only '
+    "categories and escalations are predicted, by the embedded diagnoser. If the causes are a fixed set "
+    'after all, set causes = "fixed" under [diagnosis].'
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,7 @@ class Lessons:
 
 
 def choose_method(causes: pd.Series, settings: BrandSettings) -> Method:
-    """A fixed set is `learned` by the embedded model or `chosen` from by a language model. Text is `judged`."""
+    """A fixed set is `learned`, or `chosen` from by a language model. Free text is `judged`, by a second."""
     models, kind = settings.models, settings.diagnosis.causes
     two_models = EMBEDDED not in (models.diagnoser, models.judge)
     if kind == "auto":
@@ -40,6 +48,11 @@ def choose_method(causes: pd.Series, settings: BrandSettings) -> Method:
 
 def prepare_lessons(keys: pd.DataFrame, method: Method) -> Lessons:
     """Test calls are examples to nobody. Without any, each fold learns from the other nine."""
+    if method in ("learned", "chosen") and keys.split.isin([TEST]).all():
+        raise InputError(
+            "root_causes.csv marks every call as test, which leaves none to learn the causes from. "
+            "Mark some as train, or remove the split column."
+        )
     folds = _folds(keys)
     calls = pd.DataFrame({"conversation_id": keys.conversation_id, "fold": folds})[folds.notna()]
     labels = keys[["conversation_id", "root_cause", "category"]].assign(

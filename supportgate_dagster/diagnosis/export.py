@@ -6,6 +6,7 @@ ids from the first and the turns from the second, and drops every other field as
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from supportgate_dagster.diagnosis.calls import TURN_COLUMNS, Resolution
 from supportgate_dagster.errors import InputError
-from supportgate_dagster.files.headers import not_utf8
+from supportgate_dagster.files.records import open_text
 
 _lower = BeforeValidator(lambda value: value.strip().lower() or None if isinstance(value, str) else value)
 Status = Annotated[Literal["pass", "warning", "fail", "unknown"] | None, _lower]
@@ -81,13 +82,16 @@ def read_turns(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(TURN_COLUMNS)).astype(TURN_COLUMNS)
 
 
-def read_keys(folder: Path) -> pd.DataFrame:
-    """The answer keys. Calls that have none are counted in `attrs["skipped"]`."""
-    cases = _cases(folder)
-    paths = [folder / "ground_truth" / f"{case.case_id}.ground_truth.json" for case in cases]
-    rows = [_key(folder, case, path) for case, path in zip(cases, paths, strict=True) if path.exists()]
+def read_keys(folder: Path, keyed: Collection[str] = ()) -> pd.DataFrame:
+    """The answer keys. Calls with none, and not `keyed` elsewhere, are counted in `attrs["skipped"]`."""
+    rows, skipped = [], Counter[str]()
+    for case in _cases(folder):
+        if (path := folder / "ground_truth" / f"{case.case_id}.ground_truth.json").exists():
+            rows.append(_key(folder, case, path))
+        elif case.case_id not in keyed:
+            skipped["no ground truth"] += 1
     keys = pd.DataFrame(rows)
-    keys.attrs["skipped"] = dict(+Counter({"no ground truth": len(cases) - len(rows)}))
+    keys.attrs["skipped"] = dict(skipped)
     return keys
 
 
@@ -139,13 +143,8 @@ def _turns(folder: Path, case: _Case) -> list[_Turn]:
 
 def _read(path: Path, model: type[File]) -> File:
     try:
-        return model.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise not_utf8(path) from error
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}. Restore it, or take its case out of manifest.json."
-        ) from error
+        with open_text(path) as file:
+            return model.model_validate_json(file.read())
     except ValidationError as error:
         first = error.errors()[0]
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])

@@ -7,14 +7,8 @@ import pandas as pd
 
 from supportgate_dagster.diagnosis.calls import at
 from supportgate_dagster.diagnosis.curve import CURVE, chance, counted, in_words, share, table_of
+from supportgate_dagster.diagnosis.examples import WHAT_TO_CONFIGURE
 from supportgate_dagster.home.thresholds import GateSettings
-
-WHAT_TO_CONFIGURE = (
-    "The causes are free text, so one language model must name them and another must judge them. Under "
-    '[models] in brand.toml, set diagnoser and judge to two different models, such as "ollama:qwen2.5:7b-'
-    'instruct-q4_K_M" and "ollama:llama3.1:8b-instruct-q4_K_M". If they are in fact a fixed set, set '
-    'causes = "fixed" under [diagnosis].'
-)
 
 
 def decide(early: pd.Series, whole: pd.Series, mark: float) -> tuple[str, str]:
@@ -27,7 +21,7 @@ def decide(early: pd.Series, whole: pd.Series, mark: float) -> tuple[str, str]:
     if (share(early.fillna(True)).high or 1) >= mark:
         return "inconclusive", "These calls are too few to tell it from the mark"
     if _reaches(whole, mark):
-        return "no-go", "The cause is there to be found, but not that early, at the mark"
+        return "no-go", "The whole call passes, so the cause comes out too late for the mark"
     return "inconclusive", "The diagnoser may be at fault: even the whole call is not shown to reach the mark"
 
 
@@ -44,7 +38,7 @@ def run_gate(
         ("clean calls", turns, early[early.leakage == "PASS"]),
     ]
     rows = [(subject, window, *share(calls.correct)) for subject, window, calls in subjects]
-    crosses_at = None if mark is None else _crossing(curve, "accuracy", mark)
+    crosses_at = _crossing(curve, "accuracy", mark)
     figures = (
         f"The cause is named in {in_words(share(early.correct))} of {early.correct.count():,} calls after "
         f"{turns} turns, and in {in_words(share(whole.correct))} on the whole call."
@@ -62,11 +56,14 @@ def run_gate(
         notes.insert(
             0, f"It crosses the mark at {crosses_at} turns." if crosses_at else "No window reaches the mark."
         )
-    facts = {"verdict": verdict, "detail": detail, "notes": notes, "turns": turns, "mark": mark}
-    surely_at = None if mark is None else _crossing(curve, "low", mark)
-    return table_of(rows, {"subject": "string", **CURVE}), facts | {
+    return table_of(rows, {"subject": "string", **CURVE}), {
+        "verdict": verdict,
+        "detail": detail,
+        "notes": notes,
+        "turns": turns,
+        "mark": mark,
         "crosses_at": crosses_at,
-        "low_crosses_at": surely_at,
+        "low_crosses_at": _crossing(curve, "low", mark),
     }
 
 
@@ -75,7 +72,9 @@ def _reaches(hits: pd.Series, mark: float) -> bool:
     return low is not None and low >= mark
 
 
-def _crossing(curve: pd.DataFrame, column: str, mark: float) -> int | None:
+def _crossing(curve: pd.DataFrame, column: str, mark: float | None) -> int | None:
+    if mark is None:
+        return None
     windows = curve.turns[(curve[column] >= mark).fillna(False)].dropna()
     return int(windows.min()) if len(windows) else None
 

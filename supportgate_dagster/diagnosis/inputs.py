@@ -1,4 +1,4 @@
-"""A brand's transcripts and answer keys, from its history and `root_causes.csv`, from a call export, or both."""
+"""A brand's transcripts and answer keys: from its history and `root_causes.csv`, a call export, or both."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,8 +8,10 @@ import pandas as pd
 
 from supportgate_dagster.diagnosis import export
 from supportgate_dagster.diagnosis.calls import Resolution
+from supportgate_dagster.diagnosis.examples import WHAT_TO_CONFIGURE, choose_method
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import (
+    fold,
     parse_choices,
     parse_ids,
     parse_numbers,
@@ -18,6 +20,7 @@ from supportgate_dagster.files.cells import (
 )
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.progress import log
 
 NAMES = ("root_cause", "category", "source", "difficulty")
 FILE_COLUMNS = ("conversation_id", *NAMES, "split", "resolution_type", "escalation_turn")
@@ -29,9 +32,11 @@ SPLITS = ("train", "calibration", "test")
 
 def check_inputs(brand: Brand) -> None:
     """Raises InputError at the first mistake that shows without threading the history."""
-    read_keys(brand)
+    keys = read_keys(brand)
     if brand.calls_folder:
         export.read_turns(brand.calls_folder)
+    if choose_method(keys.root_cause, brand.settings) == "unavailable":
+        log.warning("%s: %s", brand.name, WHAT_TO_CONFIGURE)
 
 
 def read_transcripts(history: pd.DataFrame | None, calls: Path | None) -> pd.DataFrame:
@@ -51,7 +56,9 @@ def read_keys(brand: Brand) -> pd.DataFrame:
     path, folder = brand.table_file("root_causes"), brand.calls_folder
     if path and not (brand.has_history or folder):
         raise InputError(f"{path} gives the causes of conversations, and there are none. Give a history too.")
-    tables = [*([read_root_causes(path)] if path else []), *([export.read_keys(folder)] if folder else [])]
+    tables = [read_root_causes(path)] if path else []
+    if folder:
+        tables.append(export.read_keys(folder, keyed=set(tables[0].conversation_id) if path else set()))
     skipped = sum((Counter(table.attrs.pop("skipped")) for table in tables), Counter[str]())
     keys = pd.concat([table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables])
     if keys.empty and path:
@@ -75,7 +82,7 @@ def read_root_causes(path: Path) -> pd.DataFrame:
     )
     skipped = Counter(table.attrs.pop("skipped"))
     cells = table.reindex(columns=list(FILE_COLUMNS)).astype("string").apply(without_null_words)
-    keys = cells[cells.root_cause.notna()].copy() if len(table) else cells
+    keys = cells[cells.root_cause.notna()].copy()
     skipped["no root_cause"] = len(table) - len(keys)
     ids = keys["conversation_id"] = parse_ids(keys.conversation_id, path)
     refuse(ids, ids.isna(), path, "is empty. Fill it in, or remove the row.")
@@ -94,13 +101,13 @@ def read_root_causes(path: Path) -> pd.DataFrame:
 
 
 def with_transcripts(keys: pd.DataFrame, ids: pd.Series, path: Path | None) -> pd.DataFrame:
-    """The keys whose conversation is among `ids`. An export's always is; one in the file at `path` may not be."""
+    """The keys whose conversation is among `ids`, which one in the file at `path` may not be."""
     found = keys[keys.conversation_id.isin(ids)].reset_index(drop=True)
     if found.empty:
         theirs = f", whose ids look like {ids.iloc[0]!r}" if len(ids) else ""
         raise InputError(
-            f"No conversation_id of {path}, such as {keys.conversation_id.iloc[0]!r}, is in the history{theirs}. "
-            "Use the ids that `supportgate show BRAND transcripts` prints."
+            f"No conversation_id of {path}, such as {keys.conversation_id.iloc[0]!r}, is in the history"
+            f"{theirs}. Use the ids that `supportgate show BRAND transcripts` prints."
         )
     if (keys.split == "test").any() and not (found.split == "test").any():
         raise InputError(f"No conversation that {path} marks as test is in the history. Add their history.")
@@ -110,5 +117,5 @@ def with_transcripts(keys: pd.DataFrame, ids: pd.Series, path: Path | None) -> p
 
 def _one_spelling(names: pd.Series) -> pd.Series:
     """`Customs hold` and `customs_hold` are one name, spelled as it first appears."""
-    folded = names.str.casefold().str.replace(r"[\s_-]+", " ", regex=True).str.rstrip(".")
+    folded = names.str.rstrip(".").map(fold, na_action="ignore")
     return names.groupby(folded).transform("first").astype("string")

@@ -1,4 +1,4 @@
-"""A language model as the diagnoser. Each prompt holds one window of one call, and no word of its length or id."""
+"""A language model as the diagnoser. A prompt holds one window of a call, and not its length or its id."""
 
 from collections.abc import Mapping
 from pathlib import Path

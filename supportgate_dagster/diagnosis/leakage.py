@@ -20,7 +20,7 @@ def leak_turn(call: Call, cause: str) -> int | None:
 
 
 def leakage_status(reported: str | None, leaks_at: int | None, turns_seen: int) -> str:
-    """`reported` is an export's own status. Our check can warn; it cannot fail a call, nor clear an unknown."""
+    """`reported` is an export's own status. Ours can warn, but neither fail a call nor clear it."""
     if reported != "FAIL" and leaks_at is not None and leaks_at <= turns_seen:
         return "WARNING"
     return reported or "PASS"

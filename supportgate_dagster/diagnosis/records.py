@@ -1,4 +1,4 @@
-"""The fallback where early diagnosis fails: a structured record written after the call, and how good it is."""
+"""A structured record written after the call, which is of use even where early diagnosis fails."""
 
 import json
 from collections.abc import Mapping

@@ -45,7 +45,7 @@ def stopping_rule(scores: pd.DataFrame, target: float) -> tuple[pd.DataFrame, pd
 
 
 def choose_threshold(early: pd.DataFrame, target: float) -> float | None:
-    """The lowest confidence at which the lower bound of the rule's accuracy reaches the target, if any does."""
+    """The lowest confidence at which the lower bound of the rule's accuracy reaches the target, if any."""
     early = early[early.confidence.notna()].astype({"confidence": float})
     if early.empty:
         return None

@@ -1,4 +1,4 @@
-"""The early-diagnosis branch. Answer keys reach a predictor only as `diagnosis_examples`: other calls' labels."""
+"""Early diagnosis. Answer keys reach a predictor only as `diagnosis_examples`: other calls' labels."""
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Source, Step, brand_asset
@@ -176,7 +176,7 @@ def diagnosis_gate(step: Step) -> Output:
     applies=_has_keys,
 )
 def diagnosis_stopping(step: Step) -> Output:
-    """One row is a measure of a diagnoser that speaks only once it is sure: accuracy, coverage, median turn."""
+    """One row is the accuracy, coverage or median turn of a diagnoser that speaks only once it is sure."""
     from supportgate_dagster.diagnosis.stopping import stopping_rule
 
     target = step.brand.settings.diagnosis.sure_accuracy
