@@ -1,6 +1,7 @@
 """Which past reply to offer: one that suits the message, that the others agree with, and that helps."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,15 +37,22 @@ class _Purpose:
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The best first; among equals, the earlier."""
     helping = [each.source.similarity for each in candidates if _purpose(each.text).helps]
+    votes: dict[str, float] = defaultdict(float)
+    for candidate in candidates:
+        words = content_words(candidate.text)
+        for word in words:
+            votes[word] += len(words) ** -0.5
 
     def merit(candidate: Candidate) -> tuple[bool, float]:
         source, purpose = candidate.source, _purpose(candidate.text)
-        others = [_agreement(candidate.text, other.text) for other in candidates if other is not candidate]
-        said = len(content_words(candidate.text))
+        words = content_words(candidate.text)
+        said = len(words)
+        # The sum of its `_agreement` with each of the others, without comparing every pair.
+        agreed = math.fsum(votes[word] for word in words) / math.sqrt(said) - 1 if said else 0
         score = (
             source.similarity
             + source.fit
-            + AGREEMENT_WEIGHT * sum(others) / max(1, len(others))
+            + AGREEMENT_WEIGHT * agreed / max(1, len(candidates) - 1)
             + HELP_BONUS * purpose.helps
             - DEFLECTION_PENALTY * purpose.only_deflects
             - CUT_PENALTY * (1 - said / max(1, said, len(content_words(source.reply))))

@@ -30,7 +30,7 @@ Nearest = list[tuple[int, float]]  # rows and their similarities, closest first
 VOCABULARY_FILE = "vocabulary.json"
 CONSENSUS_FILE = "consensus.npz"
 # Beyond k: the conversations that compete for the k places, and those whose replies are cleaned to decide.
-CANDIDATES, FINALISTS = 13, 3
+CANDIDATES, FINALISTS = 13, 1
 MAX_GAP = 0.2  # a message this much less similar than the nearest is about something else
 # The similarity that a certain match of intent is worth, and full agreement with the consensus.
 INTENT_WEIGHT, CONSENSUS_WEIGHT = 0.1, 1.5
@@ -133,7 +133,7 @@ class Index:
             return []
         # Cleaning is the dear step, so the replies are first ranked as they were written.
         promising = best_first([candidate(place, cleaned=False) for place in range(len(nearest))])
-        finalists = {place: candidate(place, cleaned=True) for place in {0, *promising[: k + FINALISTS - 1]}}
+        finalists = {place: candidate(place, cleaned=True) for place in {0, *promising[: k + FINALISTS]}}
         usable = best_first([each for _, each in sorted(finalists.items()) if each.text])
         places = list(dict.fromkeys([0, *usable, *sorted(finalists)]))[:k]
         return [finalists[place].source for place in sorted(places)]
