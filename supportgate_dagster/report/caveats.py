@@ -19,7 +19,6 @@ def caveats(found: Findings) -> list[Caveat]:
     listed = [Caveat("The policy", warning, True) for warning in found.facts("policy").get("warnings", ())]
     if found.measured:
         listed += [*_labels(found), *_sample(found), *_replies(found), *_promise(found)]
-    listed += [Caveat("Early diagnosis", note) for note in found.facts("diagnosis_gate").get("notes", ())]
     return sorted(listed, key=lambda caveat: not caveat.urgent)
 
 

@@ -8,7 +8,12 @@ from supportgate_dagster.report.findings import Findings
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
-DIAGNOSIS_TONES: dict[str, Tone] = {"go": "good", "no-go": "bad", "inconclusive": "warn", "off": "plain"}
+DIAGNOSES: dict[str, tuple[str, Tone]] = {
+    "go": ("Go for early diagnosis", "good"),
+    "no-go": ("No-go for early diagnosis", "bad"),
+    "inconclusive": ("Inconclusive on early diagnosis", "warn"),
+    "off": ("The diagnosis gate is off", "plain"),
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,8 @@ def _automation(found: Findings) -> list[str]:
 def _unmeasured(found: Findings) -> Verdict:
     diagnosis = found.facts("diagnosis_gate")
     if diagnosis and not found.facts("taxonomy"):
-        call = f"early diagnosis: {diagnosis['verdict']}"
-        return Verdict(call.capitalize(), DIAGNOSIS_TONES[diagnosis["verdict"]], call, [diagnosis["detail"]])
+        call, tone = DIAGNOSES[diagnosis["verdict"]]
+        return Verdict(call, tone, f"early diagnosis: {diagnosis['verdict']}", [diagnosis["detail"]])
     history, intents = found.facts("conversations"), found.facts("taxonomy")
     sentences = []
     if history:
@@ -79,7 +84,7 @@ def _unmeasured(found: Findings) -> Verdict:
         )
     else:
         lacking = "there are no intents or labels yet" if history else "the brand has no data yet"
-    return Verdict("No verdict yet", "plain", f"not released: {lacking}", sentences)
+    return Verdict("Not measured yet", "plain", f"not released: {lacking}", sentences)
 
 
 def next_steps(found: Findings) -> list[str]:
@@ -91,7 +96,10 @@ def next_steps(found: Findings) -> list[str]:
     if golden.get("labelled"):
         return [f"Finish the build: {run}."]
     if found.facts("diagnosis_gate") and not found.facts("taxonomy"):
-        return [f"Read the calls that it got wrong: `supportgate show {brand} diagnosis_scores`."]
+        steps = [f"Read each call's diagnosis: `supportgate show {brand} diagnosis_scores`."]
+        if found.facts("clusters"):
+            steps.append("To build an agent that replies, too, name the intents in `supportgate serve`.")
+        return steps
     steps = []
     if found.facts("taxonomy"):
         steps.append(f'Try the agent: `supportgate triage {brand} "a message" --candidate`.')

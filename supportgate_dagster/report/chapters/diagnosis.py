@@ -10,14 +10,13 @@ from supportgate_dagster.report.chapters.blocks import Block, Chapter, Chart, No
 from supportgate_dagster.report.figures import counted, with_interval, words
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import DIAGNOSIS_EXTRAS, window_name
-from supportgate_dagster.report.verdict import DIAGNOSIS_TONES
+from supportgate_dagster.report.verdict import DIAGNOSES
 
 
 def diagnosis(found: Findings) -> Chapter:
     gate, facts = found.facts("diagnosis_gate"), found.facts("diagnosis_curve")
-    blocks: list[Block] = [
-        Note(f"{words(gate['verdict'])}. {gate['detail']}", DIAGNOSIS_TONES[gate["verdict"]])
-    ]
+    call, tone = DIAGNOSES[gate["verdict"]]
+    blocks: list[Block] = [Note(" ".join([f"{call}.", gate["detail"], *gate["notes"]]), tone)]
     if found.table("diagnosis_curve").accuracy.notna().any():
         blocks.append(_curve(found))
     blocks += [Note(detail) for name in DIAGNOSIS_EXTRAS if (detail := found.facts(name).get("detail"))]
@@ -61,8 +60,6 @@ def _curve(found: Findings) -> Chart:
     caption = (
         f"With its 95% band. Diagnosed by {facts['diagnoser']}, scored by {facts['judge'] or 'exact match'}."
     )
-    if gate["crosses_at"] is not None:
-        caption += f" The estimate reaches the mark at {gate['crosses_at']} turns."
     return Chart("The diagnosis curve", figure, caption)
 
 
@@ -72,11 +69,12 @@ def _by_window(title: str, rows: pd.DataFrame) -> Table:
     for row in rows[rows.n > 0].to_dict("records"):
         cells.setdefault(row["name"], {})[window_name(row["turns"])] = _accuracy(row)
     windows = list(dict.fromkeys(window_name(turns) for turns in rows.turns.sort_values()))
-    calls = rows.groupby("name").n.max()
-    listed = [
-        [name, f"{calls[name]:,}", *(own.get(window, "n/a") for window in windows)]
-        for name, own in cells.items()
-    ]
+    # Whether a call gives its cause away depends on the window, so a group's size may too.
+    sizes = {
+        name: " to ".join(f"{n:,}" for n in sorted({own.n.min(), own.n.max()}))
+        for name, own in rows[rows.n > 0].groupby("name")
+    }
+    listed = [[name, sizes[name], *(own.get(each, "n/a") for each in windows)] for name, own in cells.items()]
     return Table(title, ["", "n", *windows], listed, folded=True)
 
 
