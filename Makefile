@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: run dev serve test lint test-ollama test-browser test-slow test-fleet fleet-up fleet-down benchmark lock
+.PHONY: run dev serve test lint test-ollama test-browser test-slow test-fleet benchmark lock
 
 run: .venv/.core  ## Build the demo brands and print their scorecards
 	$(BIN)/supportgate run
@@ -32,8 +32,17 @@ test-browser: .venv/.dev  ## Needs chromium on PATH
 test-slow: .venv/.dev
 	$(PYTEST) -m slow -n 2
 
-lock:  ## Needs uv
-	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+test-fleet: export LOCAL_FLEET_DIR ?= $(or $(TMPDIR),/tmp)/supportgate-test-fleet-$(shell id -u)
+test-fleet: export LOCAL_FLEET_PORT ?= 17500
+test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
+	trap 'scripts/local-fleet down' EXIT; servers=$$(scripts/local-fleet up) && eval "$$servers" && $(PYTEST) -m fleet
+
+benchmark: .venv/.dev .venv-peers/.done  ## make benchmark DATA=DIR; see docs/performance.md
+	$(PIP) --group benchmark
+	for name in ingest embedding triage runs; do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
+
+lock: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --group benchmark --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 .venv/.core: pyproject.toml requirements.lock
@@ -44,4 +53,10 @@ lock:  ## Needs uv
 .venv/.dev: .venv/.core
 	$(PIP) --upgrade 'pip>=25.1'
 	$(PIP) --editable '.[openai,anthropic,fleet]' --group dev
+	touch $@
+
+.venv-peers/.done:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --upgrade 'pip>=25.1'
+	.venv-peers/bin/python -m pip install --quiet --group peer-encoder
 	touch $@

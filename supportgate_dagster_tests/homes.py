@@ -1,9 +1,12 @@
 """Reads and edits a test's home as a user would."""
 
 import json
+import re
 
 import tomlkit
 
+from supportgate_dagster.defs.catalog import catalog, lineage
+from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster_tests.conftest import invoke
 
 BRAND, OTHER = "lumora", "parcelwick"
@@ -40,6 +43,25 @@ def rows(home, brand, asset):
     result = invoke("show", brand, asset, "--format", "jsonl", "--home", home.root)
     assert result.exit_code == 0, result.output
     return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def metrics(home, brand):
+    """All that two builds from the same files must agree on."""
+    return [row for row in rows(home, brand, "bootstrap_metrics") if "latency" not in row["metric"]]
+
+
+def built(result):
+    """The assets that a run materialized."""
+    return set(re.findall(r": building (\w+)$", result.stderr, re.MULTILINE))
+
+
+def downstream(asset):
+    """The asset and all that depends on it."""
+    return {name for name in catalog() if asset in lineage(name)}
+
+
+def release_id(home, brand):
+    return Shelf(home, brand).listing().current
 
 
 def triage(home, brand, *requests, flags=()):

@@ -17,7 +17,7 @@ def model(*roles: str) -> dict[str, Source]:
             if (name := getattr(models, role)) == EMBEDDED:
                 return name
             endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)
-            return name, endpoint, models.context_tokens, models.prices.get(name)
+            return name, endpoint, models.context_tokens, models.reasoning_tokens, models.prices.get(name)
 
         return read
 

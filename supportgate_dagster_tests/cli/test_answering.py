@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster_tests.homes import BRAND, release_id, rows, run, set_key, triage
+
+QUESTION = {"text": "How do I change the playback speed?"}
+
+
+def test_an_answer_has_the_contracts_shape(demo_home):
+    [answer] = triage(demo_home, BRAND, QUESTION)
+    assert {"text", "intent", "confidence", "risk", "draft", "escalate", "rule", "fired"} <= answer.keys()
+    assert len(answer["evidence"]) == 3
+    assert {"conversation_id", "text", "reply", "similarity"} <= answer["evidence"][0].keys()
+
+
+def test_an_answer_does_not_depend_on_its_batch(demo_home):
+    others = [{"text": row["text"]} for row in rows(demo_home, BRAND, "predictions")[:20]]
+    assert triage(demo_home, BRAND, *others, QUESTION)[-1:] == triage(demo_home, BRAND, QUESTION)
+
+
+@pytest.mark.parametrize(
+    ("request_", "rule"),
+    [
+        ({"text": ""}, "unclassifiable"),
+        ({"text": "My lawyer will be in touch about this app."}, "sensitive_content"),
+        (QUESTION | {"draft": "A credit will appear on your next bill."}, "unsupported_claim"),
+        (QUESTION | {"draft": " "}, "no_draft"),
+    ],
+)
+def test_each_no_go_escalates(demo_home, request_, rule):
+    [answer] = triage(demo_home, BRAND, request_)
+    assert answer["escalate"]
+    assert rule in answer["fired"]
+
+
+def test_a_failed_stage_escalates(demo_home, monkeypatch):
+    monkeypatch.setattr("supportgate_dagster.agent.retrieval.index.Index.search", lambda *_: 1 / 0)
+    [answer] = triage(demo_home, BRAND, QUESTION)
+    assert answer["escalate"]
+    assert "model_error" in answer["fired"]
+
+
+@pytest.mark.parametrize(
+    "line", ["{", "[]", '{"text": 5}', json.dumps({"text": "x" * (MAX_MESSAGE_CHARS + 1)})]
+)
+def test_a_bad_line_is_named_before_any_is_answered(cli, demo_home, line):
+    lines = f"{json.dumps(QUESTION)}\n{line}\n"
+    result = cli("triage", BRAND, "--input", "-", "--home", demo_home.root, input=lines)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "line 2" in result.stderr
+
+
+def test_shadow_mode_rollback_pinning_and_pruning(cli, home):
+    def released(key, value):
+        set_key(home, BRAND, "thresholds.toml", key, value)
+        assert run(home, BRAND).exit_code == 0
+        return Shelf(home, BRAND).listing().releases[-1].id
+
+    first, easy = release_id(home, BRAND), [{"text": row["text"]} for row in rows(home, BRAND, "predictions")]
+    assert cli("rollback", BRAND, "--home", home.root).exit_code == 2
+    set_key(home, BRAND, "brand.toml", "keep_releases", 2)
+    shadow = released("policy.auto_send", False)
+    answers = triage(home, BRAND, *easy[:30])
+    assert all(answer["escalate"] for answer in answers)
+    assert any(answer["would_send"] for answer in answers)
+
+    assert cli("rollback", BRAND, "--home", home.root).exit_code == 0
+    assert not all(answer["escalate"] for answer in triage(home, BRAND, *easy[:30]))
+    newer = [released("policy.missed_cost", cost) for cost in (3.0, 4.0)]
+    assert release_id(home, BRAND) == first
+    stored = {path.name for path in (home.releases_folder(BRAND) / "bundles").iterdir()}
+    assert stored == {first, *newer}, f"{shadow} is the one to prune"
+    assert len(list((home.releases_folder(BRAND) / "indexes").iterdir())) == 1
+
+    assert cli("rollback", BRAND, "--unpin", "--home", home.root).exit_code == 0
+    assert release_id(home, BRAND) == newer[-1]

@@ -1,0 +1,82 @@
+import dagster as dg
+
+from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
+from supportgate_dagster.defs.instance import open_instance
+from supportgate_dagster_tests.homes import (
+    BRAND,
+    OTHER,
+    built,
+    release_id,
+    rows,
+    run,
+    set_key,
+    triage,
+    unfresh,
+)
+
+
+def materialize_release(home):
+    """As the Materialize button does for that asset alone."""
+    job = build_definitions(home).resolve_job_def(ASSET_JOB)
+    result = job.get_subset(asset_selection={dg.AssetKey("release")}).execute_in_process(
+        instance=open_instance(home), partition_key=BRAND, raise_on_error=False
+    )
+    [failure] = result.get_step_failure_events()
+    return failure.step_failure_data.user_failure_data.description
+
+
+def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
+    kept, other = release_id(home, BRAND), release_id(home, OTHER)
+    set_key(home, BRAND, "thresholds.toml", "gates.min_intent_macro_f1", 0.99)
+    set_key(home, OTHER, "thresholds.toml", "policy.missed_cost", 3.0)
+
+    first = run(home)
+    assert first.exit_code == 1
+    assert "min_intent_macro_f1" in first.stderr
+    assert unfresh(home, BRAND).keys() == {"release"}
+    assert release_id(home, BRAND) == kept
+    assert release_id(home, OTHER) != other
+    assert triage(home, BRAND, {"text": "How do I cancel?"})[0]["intent"]
+    key = dg.AssetCheckKey(dg.AssetKey("candidate"), "min_intent_macro_f1")
+    history = open_instance(home).event_log_storage.get_asset_check_execution_history(key, limit=2)
+    assert {(each.partition, each.status.value) for each in history} == {
+        (BRAND, "FAILED"),
+        (OTHER, "SUCCEEDED"),
+    }
+
+    again = run(home, BRAND)
+    assert (again.exit_code, built(again)) == (1, set())
+    assert "min_intent_macro_f1" in materialize_release(home)
+    assert release_id(home, BRAND) == kept
+
+    set_key(home, BRAND, "thresholds.toml", "gates.min_intent_macro_f1", 0.4)
+    assert run(home, BRAND).exit_code == 0
+    assert release_id(home, BRAND) != kept
+
+
+def test_release_refuses_stale_inputs(home):
+    kept = release_id(home, BRAND)
+    set_key(home, BRAND, "thresholds.toml", "policy.min_confidence", 0.2)
+    assert "policy.min_confidence changed" in materialize_release(home)
+    assert release_id(home, BRAND) == kept
+
+
+def test_a_history_that_shrinks_to_nothing_keeps_the_release(home):
+    kept, history = release_id(home, OTHER), home.brand_folder(OTHER) / "history.csv"
+    (home.brand_folder(OTHER) / "root_causes.csv").unlink()
+    history.write_text(history.read_text(encoding="utf-8").partition("\n")[0] + "\n", encoding="utf-8")
+    result = run(home, OTHER)
+    assert result.exit_code == 1, result.output
+    assert "history_volume" in {
+        row["gate"] for row in rows(home, OTHER, "gates") if row["status"] == "failed"
+    }
+    assert release_id(home, OTHER) == kept
+    assert triage(home, OTHER, {"text": "Where is my parcel?"})[0]["evidence"]
+
+
+def test_nothing_is_sent_without_a_certificate(home):
+    set_key(home, BRAND, "thresholds.toml", "policy.max_risk", "certified")
+    result = run(home, BRAND)
+    assert result.exit_code == 1
+    assert "more randomly drawn calibration labels" in " ".join(result.stdout.split())
+    assert not any(row["send"] for row in rows(home, BRAND, "decisions"))
