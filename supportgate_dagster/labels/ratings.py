@@ -1,6 +1,7 @@
 """Reads people's ratings of replies from a brand's ratings file."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +25,7 @@ def read_ratings(path: Path | None) -> pd.DataFrame:
     """The rows that somebody has rated, indexed by their row in the file.
 
     `human_score` is the mean of the rated dimensions where the file leaves it empty. `evidence` is a JSON
-    list of `{text, reply}`, and `context` one of `{role, text}`.
+    list of `{text, reply}`, and `context` one of `{role, text}`. `attrs["skipped"]` counts the other rows.
     """
     if path is None:
         return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
@@ -45,7 +46,10 @@ def read_ratings(path: Path | None) -> pd.DataFrame:
     ratings["context"] = parse_contexts(without_null_words(ratings.context), path).fillna("[]")
     ratings["evidence"] = _evidence(without_null_words(ratings.evidence).fillna("[]"), path)
     ratings["stratum"] = without_null_words(ratings.stratum).str.lower().fillna(NATURAL)
-    return ratings.astype(COLUMNS)
+    ratings = ratings.astype(COLUMNS)
+    unrated = Counter({"not rated yet": len(table) - len(ratings)})
+    ratings.attrs = {"skipped": dict(Counter(table.attrs["skipped"]) + unrated)}
+    return ratings
 
 
 def _check_score_columns(table: pd.DataFrame, path: Path) -> None:

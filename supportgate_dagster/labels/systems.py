@@ -1,5 +1,6 @@
 """Reads another agent's answers from `systems/`, and matches them to the labelled messages by id."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,15 @@ import pandas as pd
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.evaluation.answers import AGENT, BASELINES, answers_of, stack
-from supportgate_dagster.files.cells import check_length, parse_booleans, parse_ids, parse_numbers, refuse
+from supportgate_dagster.files.cells import (
+    check_length,
+    match_choices,
+    parse_booleans,
+    parse_ids,
+    parse_numbers,
+    refuse,
+)
+from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import TABLE_SUFFIXES
 
@@ -34,8 +43,8 @@ def read_system(path: Path, intents: Collection[str]) -> pd.DataFrame:
         if name in columns:
             refuse(table[name], columns[name] < 0, path, "is negative. Correct it, or leave it empty.")
     if "intent" in table:
-        names = {name.strip().casefold(): name for name in intents}
-        columns["intent"] = table["intent"].str.casefold().map(names).fillna(table["intent"])
+        known = match_choices(table["intent"], {name: name for name in intents})
+        columns["intent"] = known.fillna(table["intent"])
     if "escalate" in table:
         columns["escalate"] = parse_booleans(table["escalate"], path)
     if "reply" in table:
@@ -44,6 +53,7 @@ def read_system(path: Path, intents: Collection[str]) -> pd.DataFrame:
     answers = answers_of(path.stem, ids, **columns).drop_duplicates()
     repeated = ids[answers.index]
     refuse(repeated, repeated.duplicated(), path, "is answered twice, differently. Keep one answer.")
+    answers.attrs["skipped"] = Counter(table.attrs["skipped"]) + Counter(repeated=len(table) - len(answers))
     return answers
 
 
@@ -54,6 +64,7 @@ def read_systems(
     tables, facts = [], {}
     for name, path in files.items():
         answers = read_system(path, intents)
+        log_skipped(f"systems/{path.name}", skipped := dict(answers.attrs.pop("skipped")))
         known = answers[answers.id.isin(golden.id)]
         answered = known.id[known[list(ANSWER_COLUMNS)].notna().any(axis=1)]
         missing = golden.id[golden.scored & ~golden.id.isin(answered)]
@@ -68,5 +79,6 @@ def read_systems(
             "unknown_ids": unknown.head(EXAMPLES).tolist(),
             "unknown_intents": len(strange),
             "unknown_intent_names": strange.drop_duplicates().head(EXAMPLES).tolist(),
+            "skipped": skipped,
         }
     return stack(tables), facts

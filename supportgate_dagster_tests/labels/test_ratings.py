@@ -24,6 +24,7 @@ def test_the_overall_score_is_the_mean_of_the_rated_dimensions_unless_given(tmp_
     )
     assert ratings.human_score.to_dict() == {2: 3.5, 3: 1.0}
     assert set(ratings.stratum) == {"natural"}
+    assert ratings.attrs["skipped"] == {"not rated yet": 1}
 
 
 def test_json_lines_load_under_other_names(tmp_path):

@@ -23,6 +23,7 @@ def test_missing_ids_unknown_ids_and_unknown_intents_are_reported(tmp_path):
         "unknown_ids": ["77"],
         "unknown_intents": 1,
         "unknown_intent_names": ["chitchat"],
+        "skipped": {},
     }
     assert rows.intent.dropna().to_dict() == {"0": "chitchat"}
 
@@ -32,7 +33,7 @@ def test_a_file_loads_as_a_spreadsheet_saves_it(tmp_path):
         tmp_path, "\ufeffID;Intent;Escalate\n0.0; Refund ;YES\n1.0;refund;0\n1.0;refund;0\n2.0;;TRUE\n"
     )
     assert rows.escalate.to_dict() == {"0": True, "1": False, "2": True}
-    assert (facts["missing"], facts["unknown_intents"]) == (0, 0)
+    assert (facts["missing"], facts["unknown_intents"], facts["skipped"]) == (0, 0, {"repeated": 1})
 
 
 def test_json_lines_with_replies_alone(tmp_path):

@@ -60,6 +60,7 @@ def judge_validity(step: Step) -> Output:
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
     from supportgate_dagster.evaluation.judging.real_replies import real_cases
     from supportgate_dagster.evaluation.judging.validity import check_judge
+    from supportgate_dagster.files.skipped import log_skipped
     from supportgate_dagster.labels.ratings import read_ratings
 
     build, judge = step.build, configured_judge(step.models)
@@ -71,11 +72,19 @@ def judge_validity(step: Step) -> Output:
         step.models.encoder,
         judge.probe_size,
     )
-    found = check_judge(judge, real, read_ratings(step.brand.table_file("ratings")))
+    ratings = read_ratings(step.brand.table_file("ratings"))
+    log_skipped(f"{step.brand.name}'s ratings", skipped := ratings.attrs.pop("skipped", {}))
+    found = check_judge(judge, real, ratings)
     return Output(
         found.rows,
         parts={"pairs": found.pairs},
-        facts={"judge": judge.name, "status": found.status, "detail": found.detail, "rated": found.rated},
+        facts={
+            "judge": judge.name,
+            "status": found.status,
+            "detail": found.detail,
+            "rated": found.rated,
+            "skipped": skipped,
+        },
         plot=found.rows[found.rows.check == "probe"].set_index("subject").value.dropna().to_dict(),
     )
 

@@ -21,7 +21,7 @@ from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.storage.files import fingerprint
 
 DEPTHS = (0, 1, 3, 5)
-MAX_ROWS = 200
+MAX_ROWS = 100
 MAX_ROWS_WITH_A_LANGUAGE_MODEL = 40
 
 
@@ -97,12 +97,12 @@ class Ablation:
         )
 
     def _retrieve(self, rows: pd.DataFrame, k: int) -> list[list[Evidence]]:
-        return [
-            self.index.search(
-                [message], self.encoder, k, [row.probabilities], self.affinity_for(row.role, row.fold)
-            )[0]
-            for row, message in zip(rows.itertuples(), messages_of(rows), strict=True)
-        ]
+        found: dict[str, list[Evidence]] = {}
+        for fold, own in rows.groupby("fold"):
+            affinity = self.affinity_for("train", fold)
+            evidence = self.index.search(messages_of(own), self.encoder, k, list(own.probabilities), affinity)
+            found.update(zip(own.id, evidence, strict=True))
+        return [found[key] for key in rows.id]
 
     def _likeness(self, drafts: list[str | None], references: list[str]) -> pd.Series:
         ours, theirs = (
