@@ -103,7 +103,6 @@ def _parse(file: HistoryFile, target: Path) -> None:
     )
 
     schema = pa.schema([*((name, pa.int64()) for name in KEYS), *schema_of(file)])
-    query = f"SELECT {', '.join(map(_key, KEYS.values()))} FROM ids"
     # Text hardly repeats, and packing it would take longer than parsing it did.
     plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
@@ -113,17 +112,22 @@ def _parse(file: HistoryFile, target: Path) -> None:
             pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy,
         ):
             for batch in batches:
-                connection.register("ids", pa.table(batch.select(list(KEYS.values()))))
-                keys = connection.sql(query).to_arrow_table()
-                copy.write_table(pa.table([*keys.columns, *batch.columns], schema=schema))
+                keys = [_keys(batch[column], connection) for column in KEYS.values()]
+                copy.write_batch(pa.record_batch([*keys, *batch.columns], schema=schema))
 
     scan(file, write)
 
 
-def _key(column: str) -> str:
-    # Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
-    hashed = f"(hash(trim({column})) >> 1)::BIGINT"
-    return f"CASE WHEN {column} <> '' THEN coalesce(try_cast({column} AS BIGINT), {hashed}) END"
+def _keys(ids: pa.Array, connection: duckdb.DuckDBPyConnection) -> pa.Array:
+    """A number is its own key, and any other id is hashed.
+
+    Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
+    """
+    with suppress(pa.ArrowInvalid):
+        return ids.cast(pa.int64())
+    key = "coalesce(try_cast(id AS BIGINT), (hash(trim(id)) >> 1)::BIGINT)"  # this cast also reads 848.0
+    keys = connection.from_arrow(pa.table({"id": ids})).select(f"CASE WHEN id <> '' THEN {key} END")
+    return keys.to_arrow_table().column(0).combine_chunks()
 
 
 def _prune(folder: UPath, kept: UPath, origin: str) -> None:

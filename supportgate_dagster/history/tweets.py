@@ -83,7 +83,7 @@ def _related(keys: Keys, parents: Keys, authors: pa.Array, own: NDArray[np.bool_
     while (added := afterthoughts[wanted[above[afterthoughts]] & ~wanted[afterthoughts]]).size:
         wanted[added] = True
     # By key, so that every copy of a repeated id is seen.
-    wanted |= np.asarray(pc.is_in(keys, pa.array(keys[wanted & (keys != NO_KEY)])))
+    wanted |= np.isin(keys, keys[wanted & (keys != NO_KEY)])
     return wanted
 
 
