@@ -27,8 +27,9 @@ def scorecard(build: Build, trial: bool = False) -> str:
 
 def _section(section: Section) -> list[str]:
     lines = [section.title, *(_table(section.header, section.rows) if section.rows else [])]
+    bullet = "- " if len(section.sentences) > 1 and not section.rows else ""
     for sentence in section.sentences:
-        lines += _wrap(sentence, INDENT, INDENT * 2)
+        lines += _wrap(sentence, INDENT + bullet, INDENT * 2 if bullet or section.rows else INDENT)
     return lines
 
 
