@@ -22,7 +22,8 @@ _LINK = re.compile(
 _PHONE = re.compile(
     r"""\b(?:1[-. ])?8\d\d[-. ](?=[A-Z\d-]{0,8}[A-Z]{3})[A-Z\d][A-Z\d-]{5,10}\b    # 1-800-LETTERS
     | (?<![\w.])(?!\d{4}-\d\d-\d\d\b|\d\d?[.-]\d\d?[.-]\d{4}\b|\d{4}\ ?[-–]\ ?\d{4}\ (?:hours|daily))
-      \+?\(?\d(?:[ ().\-‐–]{0,3}\d){6,}""",
+      \+?\(?\d(?:[ ().\-‐–]{0,3}\d){6,}
+    | (?i:\b(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|hundred|double)\b[ ,-]{0,2}){7,})""",
     re.VERBOSE,
 )
 _SHORT_CODE = re.compile(
@@ -35,8 +36,9 @@ _SPELLED = (
     r"|sixty|seventy|eighty|ninety|hundred|thousand)[ -]){1,4}"
 )
 _UNITS = {
-    "$": r"dollars?|bucks|usd|cad|aud", "£": r"pounds?|quid|gbp", "€": r"euros?|eur", "₹": r"rupees?|inr|rs\.?",
-    "¥": r"yen|jpy", "¢": r"cents?|pence", "%": r"per ?cent", "points": r"(?:bonus |reward )?(?:\w*miles|points)",
+    "$": r"dollars?|bucks|usd|cad|aud", "£": r"pounds?|quid|gbp", "€": r"euros?|eur",
+    "₹": r"rupees?|inr|rs\.?", "¥": r"yen|jpy", "¢": r"cents?|pence", "%": r"per ?cent",
+    "points": r"(?:bonus |reward )?(?:\w*miles|points)",
 }  # fmt: skip
 _UNIT = "|".join(_UNITS.values())
 AMOUNT = re.compile(
@@ -45,6 +47,9 @@ AMOUNT = re.compile(
         "\n    ", ""
     ),
     re.IGNORECASE,
+)
+_BARE_PRICE = re.compile(
+    r"(?<![\w.,])\d{1,6}[.,]\d\d(?= ?(?:/ ?mo|(?:a|per|each) (?:month|year|week)|monthly|fee))"
 )
 # "100% agree" is no amount.
 _EMPHASIS = re.compile(r"\b1[01]0 ?%(?! (?:off|of|refund|discount|back|credit|cash))", re.IGNORECASE)
@@ -104,6 +109,7 @@ _KINDS: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     ("link", _LINK, _link),
     ("placeholder", _PLACEHOLDER, lambda match: match[0]),
     ("amount", AMOUNT, _amount),
+    ("amount", _BARE_PRICE, lambda match: match[0]),
     ("phone", _SHORT_CODE, _phone),
     ("phone", _PHONE, _phone),
 ]

@@ -12,17 +12,22 @@ _SHARED_MAILBOX = re.compile(
 _SPELLED_EMAIL = re.compile(
     r"\w ?[\[( ]at[\]) ] ?\w{2,30} ?[\[( ]dot[\]) ] ?(?:com|net|org|co)\b", re.IGNORECASE
 )
+_PASSWORD = re.compile(
+    r"\b(?:password|passcode|pwd?|pin)(?: is)? ?[:=] ?(?=\S{0,30}[\d!@#$%*])\S{4}", re.IGNORECASE
+)
 _NUMBER = re.compile(r"(?<![\w$£€#/.-])\+?\(?\d(?:[ ().\-–]{0,2}\d){6,}(?!\w)")
 _PHONE_SHAPE = re.compile(
     r"\+.{9,}|(?:1[ .-]?)?\(?[2-9]\d\d\)?[ .-]{0,2}\d{3}[ .-]\d{4}|0\d{1,4}[ -]?\d{3,4}[ -]?\d{3,4}"
 )
+_VERSION = re.compile(r"\d\d?\.\d\.")
 _SOCIAL_SECURITY = re.compile(r"\d{3}-\d\d-\d{4}")
 _GROUPED_CARD = re.compile(r"[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5}")
 _TOLL_FREE = re.compile(r"1?8(?:00|88|77|66|55|44|33)\d{7}|0(?:800|808|3\d\d|84\d)\d{6,7}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d{4}){2,6}(?: ?\d{1,3})?\b")
 # The words just before a number say whose it is.
 _MINE = re.compile(
-    r"\b(?:(?:call|text|reach|ring|contact|phone) me|my (?:\w+ )?(?:phone|cell|mobile)|my (?:number|#)|phone|cell|mobile|whatsapp|tel)\b[^\d]{0,20}$",
+    r"\b(?:(?:call|text|reach|ring|contact|phone) me|my (?:\w+ )?(?:phone|cell|mobile)|my (?:number|#)"
+    r"|phone|cell|mobile|whatsapp|tel)\b[^\d]{0,20}$",
     re.I,
 )
 _NOT_MINE = re.compile(
@@ -33,7 +38,7 @@ _NOT_MINE = re.compile(
 
 
 def has_personal_data(text: str) -> bool:
-    if _MASK.search(text) or _SPELLED_EMAIL.search(text) or _IBAN.search(text):
+    if any(pattern.search(text) for pattern in (_MASK, _SPELLED_EMAIL, _IBAN, _PASSWORD)):
         return True
     if "@" in text and any(not _SHARED_MAILBOX.match(address) for address in EMAIL.findall(text)):
         return True
@@ -53,7 +58,7 @@ def _is_personal(number: str, before: str) -> bool:
         and (_passes_luhn(digits) or "card" in before.lower())
     ):
         return True
-    if _TOLL_FREE.fullmatch(digits) or len(digits) > 15:
+    if _TOLL_FREE.fullmatch(digits) or len(digits) > 15 or _VERSION.match(number):
         return False
     if _MINE.search(before):
         return True

@@ -24,8 +24,8 @@ class Grammar:
         self._classes = classes
 
     def compile(self, phrases: str) -> re.Pattern[str]:
-        """One pattern for phrases given one a line. A line that starts with `#` is a comment."""
-        lines = [line.split() for line in phrases.splitlines()]
+        """One pattern for phrases given one a line. `#` starts a comment line, and `\\` continues a line."""
+        lines = [line.split() for line in re.sub(r"\\\n *", "", phrases).splitlines()]
         sources = ["".join(map(self._term, terms)) for terms in lines if terms and terms[0] != "#"]
         return re.compile(rf"(?<!\S)(?:{'|'.join(sources)})")
 

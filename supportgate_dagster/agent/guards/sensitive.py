@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from supportgate_dagster.agent.guards.personal_data import has_personal_data
-from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, TOLD_SECRET
+from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, PAIRS, TOLD_SECRET
 from supportgate_dagster.agent.guards.wording import tidy, words
 from supportgate_dagster.messages import Message
 
@@ -29,8 +29,10 @@ def sensitive_content(message: Message, extra_terms: Sequence[str] = ()) -> tupl
 def _kinds(text: str) -> set[str]:
     found = {"personal_data"} if has_personal_data(text) else set()
     text = _HASHTAG.sub(lambda tag: re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
-    for sentence in _SENTENCE_END.split(text):
-        spoken = FIGURATIVE.sub("", words(sentence))
+    sentences = [FIGURATIVE.sub("", words(sentence)) for sentence in _SENTENCE_END.split(text)]
+    whole = "".join(sentences)
+    found |= {kind for kind, subject, trouble in PAIRS if subject.search(whole) and trouble.search(whole)}
+    for spoken in sentences:
         found |= {kind for kind, pattern in KINDS.items() if pattern.search(spoken)}
         if TOLD_SECRET.search(spoken):
             found.add("personal_data")
