@@ -79,12 +79,6 @@ class Chat:
             )
         return [results[prompt] for prompt in prompts]
 
-    def announce(
-        self, prompts: Sequence[Prompt], schema: type[BaseModel], label: str, max_tokens: int = 256
-    ) -> int:
-        """Log, and return, how many real calls these prompts would take."""
-        return len(self._survey(prompts, schema, label, max_tokens)[1])
-
     def _survey(
         self, prompts: Sequence[Prompt], schema: type[Schema], label: str, max_tokens: int
     ) -> tuple[dict[Prompt, Reply[Schema] | ModelError], list[Prompt]]:

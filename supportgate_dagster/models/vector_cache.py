@@ -151,5 +151,5 @@ def _check(record: bytes) -> bytes:
 
 
 def _read_range(path: UPath, start: int, length: int) -> bytes:
-    data: bytes = path.fs.cat_file(path.path, start, start + length)
+    data: bytes = path.fs.cat_file(path.path, start=start, end=start + length)
     return data
