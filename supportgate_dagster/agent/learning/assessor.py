@@ -63,7 +63,7 @@ class Assessor:
             uncertain = [
                 row
                 for row, reading in enumerate(readings)
-                if unfit[row] is None and reading.probabilities.max() < self.cascade.below
+                if unfit[row] is None and reading.confidence[0] < self.cascade.below
             ]
             votes = dict(zip(uncertain, ask([messages[row] for row in uncertain]), strict=True))
         return [self._conclude(one, votes.get(row, Vote()), unfit[row]) for row, one in enumerate(readings)]
@@ -71,8 +71,7 @@ class Assessor:
     def _conclude(self, reading: Reading, vote: Vote, unfit: str | None) -> Assessment:
         if vote.intent is not None:
             reading = replace(reading, probabilities=self.cascade.revise(reading.probabilities, [vote]))
-        [probabilities] = reading.probabilities
-        best = int(probabilities.argmax())
+        [probabilities], [best] = reading.probabilities, reading.intents
         return Assessment(
             self.intents[best],
             float(probabilities[best]),
@@ -86,9 +85,9 @@ class Assessor:
     def weights(self) -> dict[str, dict[str, float]]:
         """How much each signal counts for this brand."""
         return {
-            "intent_weights": dict(zip(intents.SIGNALS, self.model.weights.round(2).tolist(), strict=True)),
-            "risk_weights": dict(zip(risk.SIGNALS, self.risk.weights.round(2).tolist(), strict=True)),
-            "cascade_weights": dict(zip(voting.SIGNALS, self.cascade.weights.round(2).tolist(), strict=True)),
+            "intent_weights": intents.SIGNALS.named(self.model.weights),
+            "risk_weights": risk.SIGNALS.named(self.risk.weights),
+            "cascade_weights": voting.SIGNALS.named(self.cascade.weights),
         }
 
     def to_bytes(self) -> bytes:

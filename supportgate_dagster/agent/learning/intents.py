@@ -1,31 +1,35 @@
 """The intent model: the priors, and what the labels add to them, pooled into probabilities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from supportgate_dagster.agent.learning.background import Background
 from supportgate_dagster.agent.learning.labelled import Labelled
-from supportgate_dagster.agent.learning.pooling import fit_weights, pool
-from supportgate_dagster.agent.learning.priors import Priors, learn_priors
+from supportgate_dagster.agent.learning.pooling import Signals, pool
+from supportgate_dagster.agent.learning.priors import Impression, Priors, learn_priors
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
-from supportgate_dagster.agent.learning.texts import Array, join
+from supportgate_dagster.agent.learning.texts import Array, join, unit
 
-# Each signal's default weight, and how far from it a brand's own is expected to lie.
-SIGNALS = {
-    "description": (3.0, 1.0),
-    "phrase": (2.5, 1.0),
-    "wording": (3.0, 1.0),
-    "kind": (2.7, 0.6),
-    "silver": (5.0, 3.0),
-    "fallback": (0.7, 0.4),
-    "brevity": (0.7, 0.3),
-    "nearest": (4.0, 1.0),
-    "ridge": (4.0, 1.0),
-}
-DEFAULTS, SPREAD = np.array(list(SIGNALS.values())).T
+SIGNALS = Signals(
+    description=(1.0, 0.7),
+    phrase=(1.8, 0.7),
+    wording=(2.2, 1.0),
+    kind=(0.7, 0.3),
+    anchor=(2.5, 0.7),
+    silver=(5.0, 3.0),
+    fallback=(0.55, 0.3),
+    brevity=(1.0, 0.3),
+    profile=(2.2, 0.5),
+    neighbourhood=(0.7, 0.3),
+    nearest=(4.3, 0.8),
+    ridge=(3.2, 1.0),
+)
 PENALTY = 0.1
+# Where two intents are about as likely, the rarer is chosen, since every intent counts alike in macro-F1.
+# This is the exponent of a logit adjustment (Menon and others, 2021). The probabilities stay as they are.
+BALANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,57 +37,97 @@ class Reading:
     """What the intent model makes of some messages, one row each."""
 
     probabilities: Array
+    favour: Array  # for each intent
     kinds: Array
-    escalation: Array  # how much more often than usual the labelled messages like it needed a person
     length: Array
+    escalation: Array  # how much more often than usual the labelled messages like it needed a person
+
+    @property
+    def intents(self) -> Array:
+        chosen: Array = (self.probabilities * self.favour).argmax(axis=1)
+        return chosen
+
+    @property
+    def confidence(self) -> Array:
+        return self.probabilities[np.arange(len(self.probabilities)), self.intents]
 
 
 @dataclass(frozen=True)
 class IntentModel:
     priors: Priors
-    known: Points  # each intent's description and examples, then the labelled messages
-    by_intent: Array  # the order that sorts `known` by intent
-    intent_starts: Array  # where each intent begins in that order
+    known: Points  # each intent's description and examples, and the labelled messages; sorted by intent
+    intent_starts: Array
+    profiles: Array  # each intent's direction in the view of that name
+    neighbourhoods: Array
     ridge_weights: Array  # a column an intent, and a last one for `should_escalate`
+    favour: Array
     weights: Array
 
     def read(self, points: Points) -> Reading:
-        similarity = self.known.similarity(points)
-        return self.reading(points, similarity, kernel(similarity) @ self.ridge_weights)
-
-    def reading(self, points: Points, similarity: Array, ridge: Array) -> Reading:
-        scores, kinds = self.scores(points, similarity, ridge)
-        return Reading(pool(scores, self.weights), kinds, ridge[:, -1], np.diff(points.wording.indptr))
-
-    def scores(self, points: Points, similarity: Array, ridge: Array) -> tuple[Array, Array]:
-        kinds = self.priors.kinds(points)
-        signals = self.priors.scores(points, kinds) | {
-            "nearest": np.maximum.reduceat(similarity[:, self.by_intent], self.intent_starts, axis=1),
-            "ridge": ridge[:, :-1],
-        }
-        return np.stack([signals[name] for name in SIGNALS], axis=-1, dtype=float), kinds
+        seen, similarity = self.priors.impression(points), self.known.similarity(points)
+        ridge = kernel(similarity) @ self.ridge_weights
+        scores = SIGNALS.stack(
+            **seen.signals,
+            profile=seen.views["profile"] @ self.profiles.T,
+            neighbourhood=seen.views["neighbourhood"] @ self.neighbourhoods.T,
+            nearest=np.maximum.reduceat(similarity, self.intent_starts, axis=1),
+            ridge=ridge[:, :-1],
+        )
+        return Reading(pool(scores, self.weights), self.favour, seen.kinds, seen.length, ridge[:, -1])
 
 
 def learn_intents(background: Background, space: Space, labelled: Labelled) -> tuple[IntentModel, Reading]:
     """The model, and its reading of the tuning rows, each as if its conversation had not been labelled."""
-    count, examples = len(background.taxonomy), background.examples
+    count, examples, groups = len(background.taxonomy), background.examples, labelled.tuning_groups
+    priors = learn_priors(background, space)
     known = space.place(join(background.descriptions, examples.texts, labelled.texts))
     intents = np.concatenate([np.arange(count), examples.tags, labelled.intents])
+    members = np.eye(count, dtype=np.float32)[intents]
     escalation = np.concatenate([np.zeros(count + len(examples.tags)), _centred(labelled.should_escalate)])
-    targets = np.column_stack([np.eye(count)[intents] - 1 / count, escalation])
-    groups = labelled.tuning_groups
-    ridge_weights, ridge = fit_ridge(known, targets, PENALTY, groups)
+    ridge_weights, ridge = fit_ridge(
+        known, np.column_stack([members - 1 / count, escalation]), PENALTY, groups
+    )
+    sums = _view_sums(priors, known, members)
+    order = np.argsort(intents, kind="stable")
+    starts = np.searchsorted(intents[order], np.arange(count))
 
     tuning = np.arange(len(known) - len(groups), len(known))
     points = known.take(tuning)
-    similarity = known.similarity(points)
+    seen, similarity = priors.impression(points), known.similarity(points)
     similarity[:, tuning] = np.where(groups[:, None] == groups, -1, similarity[:, tuning])
-    by_intent = np.argsort(intents, kind="stable")
-    starts = np.searchsorted(intents[by_intent], np.arange(count))
-    model = IntentModel(learn_priors(background, space), known, by_intent, starts, ridge_weights, DEFAULTS)
-    weights = fit_weights(model.scores(points, similarity, ridge)[0], intents[tuning], DEFAULTS, SPREAD)
-    model = replace(model, weights=weights)
-    return model, model.reading(points, similarity, ridge)
+    scores = SIGNALS.stack(
+        **seen.signals,
+        **_held_out_views(seen, sums, members[tuning], groups),
+        nearest=np.maximum.reduceat(similarity[:, order], starts, axis=1),
+        ridge=ridge[:, :-1],
+    )
+    weights, favour = SIGNALS.fit(scores, intents[tuning]), (members.sum(axis=0) + 1) ** -BALANCE
+    directions = unit(sums["profile"]), unit(sums["neighbourhood"])
+    return (
+        IntentModel(priors, known.take(order), starts, *directions, ridge_weights[order], favour, weights),
+        Reading(pool(scores, weights), favour, seen.kinds, seen.length, ridge[:, -1]),
+    )
+
+
+def _view_sums(priors: Priors, known: Points, members: Array) -> dict[str, Array]:
+    """In each view, the sum of each intent's vectors."""
+    sums: dict[str, Array] = {}
+    for rows in np.array_split(np.arange(len(known)), len(known) // 1000 + 1):
+        for name, view in priors.impression(known.take(rows)).views.items():
+            sums[name] = sums.get(name, 0) + members[rows].T @ view
+    return sums
+
+
+def _held_out_views(
+    seen: Impression, sums: dict[str, Array], members: Array, groups: Array
+) -> dict[str, Array]:
+    """In each view, a row's cosine to each intent's direction, once its group is taken out of that."""
+    cosines = {name: np.zeros(members.shape) for name in sums}
+    for group in np.unique(groups):
+        rows = np.flatnonzero(groups == group)
+        for name, view in seen.views.items():
+            cosines[name][rows] = view[rows] @ unit(sums[name] - members[rows].T @ view[rows]).T
+    return cosines
 
 
 def _centred(answers: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What speaks for each intent before there are labels: its description, kinds of message, silver labels."""
+"""What can be said of a message without labels: from descriptions, anchors, history and silver labels."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,21 @@ from supportgate_dagster.agent.learning.space import Points, Space
 from supportgate_dagster.agent.learning.texts import Array, unit
 
 KIND_PENALTY = 0.3
-KIND_SHARPNESS = 12.0
+KIND_SHARPNESS = 18.0
+NEIGHBOUR_SHARPNESS = 15.0
 SILVER_SHRINKAGE = 3  # an intent with this many silver labels counts half
+USUAL_NGRAMS = 200  # of a tweet
+
+
+@dataclass(frozen=True)
+class Impression:
+    """One row a message."""
+
+    signals: dict[str, Array]  # by (message, intent)
+    # Unit vectors in which messages of one intent lie closer together than in the encoder's own.
+    views: dict[str, Array]
+    kinds: Array  # the probability of each kind of `anchors.toml`
+    length: Array  # on a log scale, 0 for a usual tweet
 
 
 @dataclass(frozen=True)
@@ -23,51 +36,55 @@ class Priors:
     phrases: Array
     phrase_starts: Array  # where each intent's phrases begin
     anchors: Points
+    anchor_starts: Array  # where each kind's anchors begin
     kind_weights: Array
     kind_intents: Array
+    unlabelled: Array  # the meanings of the history and the anchors
     silver: Array  # one direction an intent, or zeros
     fallback: Array
 
-    def kinds(self, points: Points) -> Array:
-        """By (message, kind of `anchors.toml`), the probability that the message is of that kind."""
-        scores = kernel(self.anchors.similarity(points)) @ self.kind_weights
-        probabilities: Array = softmax(KIND_SHARPNESS * scores, axis=1)
-        return probabilities
-
-    def scores(self, points: Points, kind_probabilities: Array) -> dict[str, Array]:
-        """Each signal by (message, intent)."""
+    def impression(self, points: Points) -> Impression:
         meaning = unit(points.meaning[:, : self.prototypes.shape[1]])
-        length = np.log(np.diff(points.wording.indptr) / 200 + 0.05)
-        return {
+        to_anchors = self.anchors.similarity(points)
+        profile = kernel(to_anchors) @ self.kind_weights
+        kind = softmax(KIND_SHARPNESS * profile, axis=1)
+        nearest_anchor = np.maximum.reduceat(to_anchors, self.anchor_starts, axis=1).clip(0)
+        neighbours = np.exp(NEIGHBOUR_SHARPNESS * (points.meaning @ self.unlabelled.T))
+        length = np.log(np.diff(points.wording.indptr) / USUAL_NGRAMS + 0.05)
+        signals = {
             "description": meaning @ self.prototypes.T,
             "phrase": np.maximum.reduceat(meaning @ self.phrases.T, self.phrase_starts, axis=1),
             "wording": self.descriptions.shared_wording(points),
-            "kind": kind_probabilities @ self.kind_intents,
+            "kind": kind @ self.kind_intents,
+            "anchor": (nearest_anchor[:, :, None] * self.kind_intents).max(axis=1),
             "silver": meaning @ self.silver.T,
             # No description can say what a fallback's messages are like, except that they tend to be short.
             "fallback": np.outer(np.ones(len(points)), self.fallback),
             "brevity": np.outer(-length, self.fallback),
         }
+        views = {"profile": unit(profile), "neighbourhood": unit(neighbours @ self.unlabelled)}
+        return Impression(signals, views, kind, length)
 
 
 def learn_priors(background: Background, space: Space) -> Priors:
     count, phrases, silver = len(background.taxonomy), background.phrases, background.silver
     described = unit(background.descriptions.vectors + means(phrases.texts.vectors, phrases.tags, count))
-    anchors = space.place(background.anchors.texts)
-    targets = np.eye(len(kinds()))[background.anchors.tags]
+    anchors, targets = space.place(background.anchors.texts), np.eye(len(kinds()))[background.anchors.tags]
     kind_weights, _ = fit_ridge(anchors, targets - targets.mean(axis=0), KIND_PENALTY, np.empty(0, int))
     silver_counts = np.bincount(silver.tags, minlength=count)[:, None]
+    silver_trust = silver_counts / (silver_counts + SILVER_SHRINKAGE)
     return Priors(
-        space.place(background.descriptions),
-        _contrasts(described),
-        _contrasts(phrases.texts.vectors),
-        np.searchsorted(phrases.tags, np.arange(count)),
-        anchors,
-        kind_weights,
-        background.kind_intents,
-        means(space.centred(silver.texts.vectors), silver.tags, count)
-        * (silver_counts / (silver_counts + SILVER_SHRINKAGE)),
-        np.array([intent.fallback for intent in background.taxonomy.values()], dtype=float),
+        descriptions=space.place(background.descriptions),
+        prototypes=_contrasts(described),
+        phrases=_contrasts(phrases.texts.vectors),
+        phrase_starts=np.searchsorted(phrases.tags, np.arange(count)),
+        anchors=anchors,
+        anchor_starts=np.searchsorted(background.anchors.tags, np.arange(len(kinds()))),
+        kind_weights=kind_weights,
+        kind_intents=background.kind_intents.astype(np.float32),
+        unlabelled=np.vstack([space.place(background.history).meaning, anchors.meaning]),
+        silver=silver_trust * means(space.centred(silver.texts.vectors), silver.tags, count),
+        fallback=np.array([intent.fallback for intent in background.taxonomy.values()], dtype=float),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from supportgate_dagster.agent.learning.space import Points
 from supportgate_dagster.agent.learning.texts import Array
 
-SHARPNESS = 2.0
+SHARPNESS = 1.5
 # An exact fit takes cubic time and square memory. Beyond this many rows, separate fits are averaged.
 MAX_EXACT_ROWS = 12_000
 

@@ -1,6 +1,5 @@
 """The probability that sending a reply without a person would be unsafe, as `agent/unsafe.py` defines it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,20 +8,18 @@ from scipy.special import logit
 from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.intents import Reading
 from supportgate_dagster.agent.learning.labelled import Labelled
-from supportgate_dagster.agent.learning.pooling import fit_weights, pool, yes_or_no
+from supportgate_dagster.agent.learning.pooling import Signals, pool, yes_or_no
 from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.agent.unsafe import unsafe
 from supportgate_dagster.home.intents import Taxonomy
 
-# Each signal's default weight, and how far from it a brand's own is expected to lie.
-SIGNALS = {
-    "expected": (1.0, 0.2),
-    "constant": (0.0, 0.3),
-    "neighbours": (1.0, 0.7),
-    "kind": (1.5, 0.7),
-    "length": (0.0, 0.3),
-}
-DEFAULTS, SPREAD = np.array(list(SIGNALS.values())).T
+SIGNALS = Signals(
+    expected=(1.0, 0.2),
+    constant=(0.0, 0.3),
+    neighbours=(1.0, 0.7),
+    kind=(1.5, 0.7),
+    length=(0.0, 0.3),
+)
 # An intent's rate of escalation starts from a guess that counts as this many labels.
 GUESS_LABELS = 4
 SENSITIVE_GUESS = 0.85
@@ -44,26 +41,27 @@ class RiskModel:
     def scores(self, reading: Reading, escalation_rates: Array) -> Array:
         """The risk that the intent's probabilities imply, and the signals that may correct it."""
         probabilities, share = reading.probabilities, self.labelled_share
-        top = np.eye(len(self.sensitive))[probabilities.argmax(axis=1)]
+        top = np.eye(len(self.sensitive))[reading.intents]
         allowed = top if self.wrong_intent_is_unsafe else 1
         safe_by_label = (probabilities * allowed * (1 - escalation_rates)).sum(axis=1)
         safe_by_intent = (probabilities * top) @ (1 - self.sensitive)
         expected = 1 - share * safe_by_label - (1 - share) * safe_by_intent
-        signals = {
-            "expected": logit(np.clip(expected, CERTAINTY, 1 - CERTAINTY)),
-            "constant": np.ones(len(expected)),
-            "neighbours": reading.escalation,
-            "kind": share * (reading.kinds @ self.person_kinds - self.person_kinds.mean()),
-            "length": np.log(reading.length / 200 + 0.05),
-        }
-        return yes_or_no(np.column_stack([signals[name] for name in SIGNALS]))
+        return yes_or_no(
+            SIGNALS.stack(
+                expected=logit(np.clip(expected, CERTAINTY, 1 - CERTAINTY)),
+                constant=np.ones(len(expected)),
+                neighbours=reading.escalation,
+                kind=share * (reading.kinds @ self.person_kinds - self.person_kinds.mean()),
+                length=reading.length,
+            )
+        )
 
 
 def learn_risk(
     taxonomy: Taxonomy, labelled: Labelled, held_out: Reading, wrong_intent_is_unsafe: bool
 ) -> RiskModel:
     """`held_out` reads the tuning rows, each without its own conversation's labels."""
-    names: Sequence[str] = list(taxonomy)
+    names = list(taxonomy)
     sensitive = np.array([intent.sensitive for intent in taxonomy.values()], dtype=float)
     given = ~np.isnan(labelled.should_escalate)
     asked = np.eye(len(names))[labelled.intents] * given[:, None]
@@ -74,7 +72,7 @@ def learn_risk(
         float(given.sum() / max(len(given), 1)),
         wrong_intent_is_unsafe,
         np.array([kind.person for kind in kinds().values()], dtype=float),
-        DEFAULTS,
+        SIGNALS.defaults,
     )
 
     def without_own_conversation(counts: Array) -> Array:
@@ -83,9 +81,9 @@ def learn_risk(
         return rest
 
     rates = _rates(without_own_conversation(escalated), without_own_conversation(asked), sensitive)
-    predicted = [names[intent] for intent in held_out.probabilities.argmax(axis=1)]
+    predicted = [names[intent] for intent in held_out.intents]
     outcomes = unsafe(labelled.rows.iloc[labelled.tuning], predicted, wrong_intent_is_unsafe).astype(int)
-    return replace(model, weights=fit_weights(model.scores(held_out, rates), outcomes, DEFAULTS, SPREAD))
+    return replace(model, weights=SIGNALS.fit(model.scores(held_out, rates), outcomes))
 
 
 def _rates(escalated: Array, asked: Array, sensitive: Array) -> Array:

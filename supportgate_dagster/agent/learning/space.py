@@ -9,7 +9,7 @@ from scipy import sparse
 from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts, unit
 
 WORDING_SHARE = 0.3
-REPLY_SHARE = 0.15  # of what is left, where the history is large enough to tell
+REPLY_SHARE = 0.2  # of what is left, where the history is large enough to tell
 REPLY_PENALTY = 3.0
 COMMON_NGRAM_SHARE = 0.02
 

@@ -29,7 +29,7 @@ def train(
     space = learn_space(everything, background.history, background.reply_topics)
     model, held_out = learn_intents(background, space, labelled)
 
-    votes = _tuning_votes(labelled, held_out.probabilities, settings.cascade_below, ask)
+    votes = _tuning_votes(labelled, held_out.confidence, settings.cascade_below, ask)
     vote_weights = weigh_votes(held_out.probabilities, votes, labelled.intents[labelled.tuning])
     cascade = Cascade(describe(background.taxonomy), settings.cascade_below, vote_weights)
     held_out = replace(held_out, probabilities=cascade.revise(held_out.probabilities, votes))
@@ -44,11 +44,11 @@ def train(
     )
 
 
-def _tuning_votes(labelled: Labelled, probabilities: Array, below: float, ask: Ask | None) -> list[Vote]:
+def _tuning_votes(labelled: Labelled, confidence: Array, below: float, ask: Ask | None) -> list[Vote]:
     """A vote for each tuning row, which is empty unless the row would have reached the language model."""
     votes = {}
     if ask:
-        uncertain = np.flatnonzero(probabilities.max(axis=1) < below)
+        uncertain = np.flatnonzero(confidence < below)
         messages = messages_of(labelled.rows.iloc[labelled.tuning].iloc[uncertain])
         votes = dict(zip(uncertain.tolist(), ask(messages), strict=True))
-    return [votes.get(row, Vote()) for row in range(len(probabilities))]
+    return [votes.get(row, Vote()) for row in range(len(confidence))]

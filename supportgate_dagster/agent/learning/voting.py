@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import create_model
 
-from supportgate_dagster.agent.learning.pooling import fit_weights, pool
+from supportgate_dagster.agent.learning.pooling import Signals, pool
 from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
 from supportgate_dagster.agent.types import Usage
 from supportgate_dagster.errors import ModelError
@@ -25,9 +25,7 @@ PROMPT = Path(__file__).with_name("intent_prompt.jinja")
 PROMPT_EXAMPLES = 2
 EARLIER_TURNS = 4
 ANSWER_TOKENS = 64
-# Each signal's default weight, and how far from it a brand's own is expected to lie.
-SIGNALS = {"embedded": (1.0, 0.2), "vote": (2.0, 1.0)}
-DEFAULTS, SPREAD = np.array(list(SIGNALS.values())).T
+SIGNALS = Signals(embedded=(1.0, 0.2), vote=(2.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -91,10 +89,10 @@ def describe(taxonomy: Taxonomy) -> dict[str, Any]:
 def weigh_votes(probabilities: Array, votes: Sequence[Vote], intents: Array) -> Array:
     """A model whose votes add nothing to held-out probabilities ends with a weight near 0."""
     voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
-    return fit_weights(_scores(probabilities, votes)[voted], intents[voted], DEFAULTS, SPREAD)
+    return SIGNALS.fit(_scores(probabilities, votes)[voted], intents[voted])
 
 
 def _scores(probabilities: Array, votes: Sequence[Vote]) -> Array:
     chosen = np.array([-1 if vote.intent is None else vote.intent for vote in votes])
     for_intent = chosen[:, None] == np.arange(probabilities.shape[1])
-    return np.stack([np.log(np.maximum(probabilities, 1e-12)), for_intent], axis=-1)
+    return SIGNALS.stack(embedded=np.log(np.maximum(probabilities, 1e-12)), vote=for_intent)
