@@ -22,6 +22,7 @@ from supportgate_dagster.messages import Message
 _LEANS_BACK = re.compile(
     r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and"
     r"|or|then|instead|therefore|also|if (?:so|not)|hope (?:this|that) help|(?:is|does|would) th(?:is|at))\b"
+    r"|(?:\S+ ){0,6}(?:them|they)\b"
     r"|.*\b(?:carry on|continue|chat|chatting|see you|meet you)\b.{0,20} there\b",
     re.IGNORECASE,
 )

@@ -64,7 +64,8 @@ _SEEN_OR_DONE = _pattern(
     |\bcheck your (?:dms?|direct messages?)\b|\bcheck your inbox\W*$|\bwe (?:reply|respond) to your
     |\b(?:dm|message) (?:sent|received)\b|\b(?:deleting|removing|delete|remove) (?:the|your) (?:tweet|image)
     |\b(?:give|allow|bear with) (?:me|us) (?:just )?(?:a|one|\d) (?:few |couple )?(?:moment|min|sec)
-    |\b(?:one|just a) (?:moment|minute|sec)\b|\bwhile i\b"""
+    |\b(?:one|just a) (?:moment|minute|sec)\b|\bwhile i\b
+    |\b(?:links?|steps|instructions) (?:from )?above\b|\bas (?:\w+ly )?(?:mentioned|discussed|promised)\b"""
 )
 _GOING_ON = _pattern(
     rf"""(?<!\w you){_BE}(?:n't| not)?(?! (?:constant|continu\w+)ly){_ADVERBS}

@@ -28,7 +28,11 @@ _PRIVATE_CHANNEL = re.compile(
 )
 _CHEER = re.compile(r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat)", re.IGNORECASE)
 _CONCERN = re.compile(r"\?|\b(?:sorry|apolog|regret|unfortunately|please)", re.IGNORECASE)
-_REQUEST = re.compile(r"\?|\b(?:please|pl[sz]|(?:can|could) (?:you|u|i)|need)\b", re.IGNORECASE)
+_TROUBLE = re.compile(
+    r"\?|\b(?:please|pl[sz]|(?:can|could) (?:you|u|i)|need|worst|terrible|awful|horrible|disappoint\w*|rude"
+    r"|unacceptable|ridiculous|sucks?|shame|upset|angry|annoy\w*|frustrat\w*|last time|never \w*\W?again)\b",
+    re.IGNORECASE,
+)
 
 
 def is_courtesy(sentence: str) -> bool:
@@ -40,8 +44,8 @@ def only_cheers(reply: str) -> bool:
     return bool(_CHEER.search(reply)) and not (_CONCERN.search(reply) or gives_help(reply))
 
 
-def asks(message: str) -> bool:
-    return bool(_REQUEST.search(message))
+def asks_or_complains(message: str) -> bool:
+    return bool(_TROUBLE.search(message))
 
 
 def gives_help(sentence: str) -> bool:

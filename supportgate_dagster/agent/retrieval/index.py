@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from supportgate_dagster.agent.replies.choosing import Candidate, ranked
 from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
 from supportgate_dagster.agent.replies.consensus import Consensus
-from supportgate_dagster.agent.replies.purpose import asks, only_cheers
+from supportgate_dagster.agent.replies.purpose import asks_or_complains, only_cheers
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 from supportgate_dagster.agent.retrieval.scan import DECIMALS, Scanner
 from supportgate_dagster.agent.retrieval.table import read_table, vectors_of
@@ -34,7 +34,7 @@ CANDIDATES, FINALISTS = 13, 1
 MAX_GAP = 0.2  # a message this much less similar than the nearest is about something else
 # The similarity that a certain match of intent is worth, and full agreement with the consensus.
 INTENT_WEIGHT, CONSENSUS_WEIGHT = 0.1, 1.5
-CHEER_PENALTY = 0.3  # a request that ends in "Thanks!" is close to every message of thanks
+CHEER_PENALTY = 0.3  # a vector hardly tells praise from a complaint, or from a request with "Thanks!"
 ROWS_A_CONVERSATION = 4
 
 
@@ -114,7 +114,7 @@ class Index:
         self, message: Message, query: Vectors, nearest: Nearest, same_intent: list[float], k: int
     ) -> list[Evidence]:
         expected, new_words = self.consensus.expected(message.text, query), thread_words(message)
-        is_request = asks(message.text)
+        is_trouble = asks_or_complains(message.text)
         place_of = {self.conversation_ids[row]: place for place, (row, _) in enumerate(nearest)}
 
         def candidate(place: int, cleaned: bool) -> Candidate:
@@ -122,7 +122,7 @@ class Index:
             text, reply = self.texts[row], self.replies[row]
             said = clean_reply(reply, text, self.vocabulary, new_words) if cleaned else reply
             fit = CONSENSUS_WEIGHT * self.consensus.agreement(said, expected)
-            fit += INTENT_WEIGHT * same_intent[place] - CHEER_PENALTY * (is_request and only_cheers(said))
+            fit += INTENT_WEIGHT * same_intent[place] - CHEER_PENALTY * (is_trouble and only_cheers(said))
             source = Evidence(self.conversation_ids[row], text, reply, similarity, round(fit, 3))
             return Candidate(source, said)
 

@@ -69,6 +69,7 @@ def test_a_cut_leaves_whole_sentences(reply, cleaned):
         "We've replied to your DM.",
         "I have changed it for you.",
         "I see two payments.",
+        "Please use the link from above.",
         "Your parcel is in the depot.",
         "Since you paid by card, there is no fee.",
         # An answer to a question that the new customer did not ask
@@ -117,6 +118,7 @@ def test_help_for_anybody_stays_as_it_is(reply):
         (f"and that is all. {STEP} 2/2", STEP),
         (f"We https://example.com/song! {STEP}", STEP),
         (f"I see a second payment. It can take a week to drop off. {STEP}", STEP),
+        (f"Our friends @4711 handle that. Please write to them. {STEP}", STEP),
         ("Hi Ana! I have moved your delivery. Thanks for reaching out! ^KL", ""),
         ("Hi! #ShineOn https://example.com/a", ""),
     ],
