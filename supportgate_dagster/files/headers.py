@@ -80,7 +80,3 @@ def check_columns(path: Path, names: Sequence[str], required: Collection[str], f
             f"{path} has no column {' or '.join(map(repr, missing))} (its columns: {found}). "
             + (fix or f"Give it a header row with {', '.join(required)}.")
         )
-
-
-def not_utf8(path: Path) -> InputError:
-    return InputError(f'{path} is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").')

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from supportgate_dagster.errors import InputError
-from supportgate_dagster.files.headers import check_columns, not_utf8, tidy
+from supportgate_dagster.files.headers import check_columns, tidy
 
 MAX_ROW_CHARS = 2_000_000
 
@@ -26,7 +26,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError as error:
-        raise not_utf8(path) from error
+        raise InputError(f'{path} is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").') from error
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable(path, error) from error
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
 from upath import UPath
 
-from supportgate_dagster.history.scan import connect, scan, schema_of
+from supportgate_dagster.files.cells import parse_ids
+from supportgate_dagster.history.scan import as_cells, connect, scan, schema_of
 from supportgate_dagster.history.sources import HistoryFile
 from supportgate_dagster.progress import log
 from supportgate_dagster.storage.files import file_digest, fingerprint, is_remote
@@ -107,27 +109,29 @@ def _parse(file: HistoryFile, target: Path) -> None:
     plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
     def write(batches: Iterator[pa.RecordBatch]) -> None:
-        with (
-            connect() as connection,
-            pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy,
-        ):
+        start = file.first_row
+        with connect() as db, pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy:
             for batch in batches:
-                keys = [_keys(batch[column], connection) for column in KEYS.values()]
+                ids = [pa.table(batch.select([column])) for column in KEYS.values()]
+                keys = [_keys(column, file.path, start, db) for column in ids]
                 copy.write_batch(pa.record_batch([*keys, *batch.columns], schema=schema))
+                start += len(batch)
 
     scan(file, write)
 
 
-def _keys(ids: pa.Array, connection: duckdb.DuckDBPyConnection) -> pa.Array:
-    """A number is its own key, and any other id is hashed.
+def _keys(ids: pa.Table, path: Path, first_row: int, db: duckdb.DuckDBPyConnection) -> pa.Array:
+    """For a table of one column. A number is its own key, and any other id is hashed.
 
     Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
     """
     with suppress(pa.ArrowInvalid):
-        return ids.cast(pa.int64())
-    key = "coalesce(try_cast(id AS BIGINT), (hash(trim(id)) >> 1)::BIGINT)"  # this cast also reads 848.0
-    keys = connection.from_arrow(pa.table({"id": ids})).select(f"CASE WHEN id <> '' THEN {key} END")
-    return keys.to_arrow_table().column(0).combine_chunks()
+        return ids[0].cast(pa.int64()).combine_chunks()
+    # Checked for all brands, since a rounded id is what would keep a row out of its brand's threads.
+    cells = as_cells(ids, pd.RangeIndex(first_row, first_row + len(ids))).iloc[:, 0]
+    parsed = pa.table({"id": pa.array(parse_ids(cells, path))})
+    key = "CASE WHEN id IS NOT NULL THEN coalesce(try_cast(id AS BIGINT), (hash(id) >> 1)::BIGINT) END"
+    return db.from_arrow(parsed).select(key).to_arrow_table()[0].combine_chunks()
 
 
 def _prune(folder: UPath, kept: UPath, origin: str) -> None:

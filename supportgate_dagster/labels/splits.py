@@ -43,7 +43,12 @@ def assign_roles(labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: 
 def count_contradictions(rows: pd.DataFrame) -> int:
     """How many rows have a message, with its context, to which their labeller also gave another intent."""
     messages = pd.Series(_message_keys(rows)[1], index=rows.index, dtype="string")
-    return int((rows.intent.groupby([messages, rows.labelled_by.fillna("")]).transform("nunique") > 1).sum())
+    return int(
+        (
+            rows.intent.groupby([messages, rows.labelled_by.fillna("").str.casefold()]).transform("nunique")
+            > 1
+        ).sum()
+    )
 
 
 def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:

@@ -156,6 +156,13 @@ def test_two_files_that_disagree_about_a_turn_are_refused(read):
         read(CLEAN, HEADER + "848,1,customer,Another ticket,true\n")
 
 
+def test_half_a_parquet_file_is_refused(read, tmp_path):
+    whole = pd.read_csv(io.StringIO(CLEAN)).to_parquet()
+    (tmp_path / "a.parquet").write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(InputError, match="not a whole Parquet file"):
+        read(tmp_path / "a.parquet")
+
+
 @pytest.mark.parametrize("kept", [0.5, 0.9, 0.9999])
 def test_a_download_that_was_cut_short_is_refused(read, tmp_path, kept):
     rows = "".join(f"{number},customer,{number**3}\n" for number in range(20_000))

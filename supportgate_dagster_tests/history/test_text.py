@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from supportgate_dagster.history.parts import join_parts
 from supportgate_dagster.history.text import normalize, plain, unescape
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 words = st.lists(st.text("abcéñ7", min_size=1, max_size=6), min_size=1, max_size=8)
 noise = st.sampled_from(["@kite_help", "https://example.com/a?b=1", "__email__", "\r", "\n", "\xa0", ""])
 

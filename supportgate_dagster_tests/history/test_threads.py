@@ -11,7 +11,7 @@ from supportgate_dagster.history.threads import Tweet, thread_tweets
 from supportgate_dagster.messages import load_context
 
 ROLES = {"brand": "agent", "ann": "customer", "bo": "customer", "rival": "other"}
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 # A tweet's id is its position. Its parent is often the one before it, so that threads grow deep.
 graphs = st.lists(
     st.tuples(

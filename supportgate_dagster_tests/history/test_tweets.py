@@ -147,9 +147,16 @@ def test_replies_to_two_customers_are_never_joined(exchanges):
         ([twcs(*THREAD)], None, "no account is chosen.*Likely accounts: KiteHelp, Rival"),
         ([twcs(*THREAD)], "Rivel", "no tweet by 'Rivel'.*Likely accounts: Rival"),
         ([twcs(THREAD[0], (10, "KiteHelp", "Hi", "9.2E+17"))], "KiteHelp", "row 3: in_response_to.*rounded"),
+        ([twcs(*THREAD, ("9.2E+17", "503", "Hi", ""))], "KiteHelp", "row 8: tweet_id .* rounded"),
         ([twcs(*THREAD), twcs((30, "999", "Hi", ""))], "KiteHelp", "'30' is also on row 2 of"),
     ],
-    ids=["no account", "unknown account", "rounded id", "files numbered differently"],
+    ids=[
+        "no account",
+        "unknown account",
+        "rounded parent",
+        "rounded elsewhere",
+        "files numbered differently",
+    ],
 )
 def test_refusals(read, files, account, message):
     with pytest.raises(InputError, match=message):
