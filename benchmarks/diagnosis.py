@@ -1,9 +1,9 @@
-"""The embedded diagnoser on ABCD's chats, beside TF-IDF with a linear SVM on the same folds, and two controls.
+"""The embedded diagnoser on ABCD, beside TF-IDF with a linear SVM on the same folds, and two controls.
 
     python -m benchmarks.diagnosis --data DIR
 
-DIR holds abcd/history.csv.gz and abcd/root_causes.csv. The diagnoser's constants were chosen by their accuracy
-on one half of these chats, so the other half is scored apart. With shuffled keys nothing can be learned. With
+DIR holds abcd/history.csv.gz and abcd/root_causes.csv. The diagnoser's constants were chosen by their
+accuracy on half of these chats, so the other half is scored apart. Shuffled keys leave nothing to learn. With
 a hidden cause, the keys are shuffled and the agent names the cause in one more turn at the end.
 """
 

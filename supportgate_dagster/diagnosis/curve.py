@@ -28,7 +28,7 @@ def in_words(estimate: Estimate) -> str:
     '50.0% (40.4% to 59.6%)'
     """
     value, low, high, n = estimate
-    return f"{value:.1%} ({low:.1%} to {high:.1%})" if n else "none"
+    return f"{value:.1%} ({low:.1%} to {high:.1%})" if n else "an unknown share"
 
 
 def table_of(rows: Iterable[Sequence[Any]], columns: dict[str, str]) -> pd.DataFrame:
