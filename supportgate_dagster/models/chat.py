@@ -116,7 +116,7 @@ class Chat:
         answer = Answer(
             model=self.name,
             text=_well_formed(completion.text),
-            problem=completion.problem or _truncation(sent, completion),
+            problem=_truncation(sent, completion) or completion.problem,
             seconds=seconds,
             input_tokens=completion.input_tokens,
             output_tokens=completion.output_tokens,

@@ -97,7 +97,7 @@ def test_scattered_nonsense_stops_neither_a_run_nor_its_rerun(server, cache):
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 @pytest.mark.parametrize(("words", "tokens_read"), [(3000, 1000), (1500, 2048), (3000, 4095)])
 def test_a_prompt_that_the_server_cut_is_an_error(server, provider, words, tokens_read):
-    server.fail(says('{"topic": "billing"}', input_tokens=tokens_read))
+    server.fail(says('{"topic": "billing"}', stopped=provider == "openai", input_tokens=tokens_read))
     with pytest.raises(ModelError, match="cut the prompt"):
         chat(server, None, provider).ask(Prompt("Name the topic.", "word " * words), Topic)
 

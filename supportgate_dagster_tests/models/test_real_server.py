@@ -71,7 +71,7 @@ def test_a_missing_model_is_an_error(real, provider):
 )
 def test_a_prompt_that_does_not_fit_is_an_error(real, provider, message):
     with pytest.raises(ModelError, match=message):
-        chat(real, provider).ask(Prompt("Name the topic.", "a1b2c " * 900), Topic)
+        chat(real, provider).ask(Prompt("Name the topic.", "a1b2c " * 900), Topic, max_tokens=1)
 
 
 @pytest.mark.parametrize("provider", ["ollama", "openai"])

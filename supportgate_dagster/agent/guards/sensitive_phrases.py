@@ -45,6 +45,7 @@ KINDS = {
         hold|holding|held|are|be ..2 liable|legally_\w+
         my|our legal rights|people|options
         registered agent
+        defendant|plaintiff|claimant
         for [punitive] damages
         will|to|can|should|could|might|may|would|i|we|and|or [just|definitely|totally|\w+ing] sue
         sue you|your|them|this|the
@@ -87,6 +88,7 @@ KINDS = {
         password|email|name|number|language|address ..1 changed by_itself|on_its_own|\
             to_(?:some|one_i|an?_\w+_i)
         email|number ..5 is now some|someone
+        different|another|strange|unknown|else_is name|email|number|address|photo on my account|profile
         they|he|she changed my password|email|2fa|login|recovery
         password|login|credentials ..4 leak|leaked|exposed|dark_web
         <account> ..4 compromised|breached|taken_over|broken_into|leaked|accessed_(?:by|from|without)
@@ -127,6 +129,8 @@ KINDS = {
         pretending|claiming|claimed|pretended|posing to_be|as you|your|from|an?
         fake ..1 emails?|texts?|website|site|calls?|invoice|agent|rep
         took|taken|ran_off_with my money ..2 vanished|disappeared|ran|blocked_me|never
+        <sum> ..3 left|gone|taken|withdrawn|transferred ..8 <unknown>
+        bought|sold|received|sent ..6 fakes?|knock_?offs?
         tricked|duped|fooled me|us into
         never|did_not signed_up|sign_up|subscribed?|agreed?|opened?|applied|apply ..9 \
             charg\w+|billed|billing|taking|took|debit\w*
@@ -149,7 +153,7 @@ KINDS = {
         to|of|about|will|just end|ending it|things|everything $|tonight|for_good
         want|wanted|ready|deserve|like to [just] die|be_dead|disappear_forever|not_exist
         wish i was|were|could dead|die|never_born
-        better_off dead|without_me
+        better_off dead|without_me|if_i_(?:was|were|just)_(?:gone|dead|not|died)|with_me_(?:gone|dead)
         not [really|even] want to live|be_alive|exist|wake_up|be_here_any_?more|go_on_living \
             !in|with|near|without|at|early|stream
         no|not_see_(?:the|a|any) reason|point [to|in|of] live|living|going_on|being_alive|carrying_on
@@ -233,6 +237,7 @@ KINDS = {
         hit|banged|cracked my|his|her head
         driver|pilot|captain|courier ..4 drunk|intoxicated|asleep|high_on|reckless\w*|swerv\w+|crashed|\
             speeding|attacked|threaten\w+|groped|not_let_(?:me|us)_out|following_me
+        driver|courier ..3 red_lights?|wrong_side|texting|on_(?:his|her)_phone|dangerous\w*
         nearly|almost got_(?:killed|hit|run_over)|killed_(?:me|us|someone)|ran_(?:me|us)_over
         in|had an?|a_car accident|collision|wreck
         brakes?|steering|airbags?|seat_?belts?|wheel ..2 failed|failing|locked|snapped|came_off|fell_off|\
@@ -261,6 +266,10 @@ KINDS = {
 PAIRS = [
     ("child_safety", _grammar.compile("<child>"), _grammar.compile(r"""
         <harm>|<adult_matter>
+    """)),
+    ("hacked_account", _grammar.compile("(?:signed|logged)_in|log_?in|sign_?in from"), _grammar.compile(r"""
+        never left|been|visited
+        <unknown>|not_me|i_live_in
     """)),
     ("health_danger", _grammar.compile("<medicine>"), _grammar.compile(r"""
         <lacking> !sure|to_know

@@ -24,7 +24,8 @@ WORDS = {
         choking burn(?:ed|t) sick ill fever rash vomiting throwing_up bleeding groomed grooming abused
         harassed touched (?:got|is|was)_(?:lost|cut|shocked|trapped|stuck_in) dehydrated
         overheat(?:ed|ing)""",
-    "harm": r"""threaten\w* bull(?:y|ied|ying) harass\w+ groom(?:ed|ing) abus(?:ed|ing|ive) stalk\w+
+    "harm": r"""gave_way fell_apart caught_fire pinned where_(?:he|she|they)_(?:lives?|go(?:es)?_to_school)
+        threaten\w* bull(?:y|ied|ying) harass\w+ groom(?:ed|ing) abus(?:ed|ing|ive) stalk\w+
         strangl\w+ suffocat\w+ chok(?:e|ed|ing) drown\w+ trapped collapsed tipped_over toppled
         came_(?:undone|loose) unbuckled injur\w+ (?:around|round)_(?:\w+_){1,3}(?:neck|throat)
         fell_(?:out|off|through|on) sharp_edges? burn(?:ed|t|s) locked_in(?:side)?_(?:the|a) hit_(?:his|her)
@@ -41,6 +42,7 @@ WORDS = {
         life_support""",
     "lacking": r"""need needs needed none without lost missing out_of run(?:ning|s)?_out depends? relies rely
         bag bags luggage suitcase inside stuck late delayed not spoiled melted package parcel""",
+    "sum": r"\d+ money cash funds",
     "frail": r"""diabetic pregnant disabled elderly wheelchair asthma\w* dementia vulnerable cancer newborn
         baby (?:is|aged|am)_[789]\d [789]\d_years?_old""",
     "appliance": r"""battery charger phone device router heater engine plug unit box cable adapter lamp bulb
