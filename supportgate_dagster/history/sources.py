@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.headers import (
@@ -16,9 +16,6 @@ from supportgate_dagster.files.headers import (
 )
 from supportgate_dagster.files.records import is_gzipped, open_text, unreadable
 from supportgate_dagster.home.settings import HistorySettings
-
-if TYPE_CHECKING:
-    from supportgate_dagster.home.brand import Brand
 
 Format = Literal["csv", "jsonl", "parquet"]
 Shape = Literal["tweets", "messages"]
@@ -61,13 +58,6 @@ class HistoryFile:
         return [
             cell.strip() for place, cell in enumerate(self.header.cells) if place not in used and tidy(cell)
         ]
-
-
-def check_history(brand: "Brand") -> str:
-    """Read every row as a run would, and say what was found. Raises InputError at the first mistake."""
-    from supportgate_dagster.history import raw
-
-    return raw.check_history(brand)
 
 
 def describe_all(paths: Sequence[Path], settings: HistorySettings) -> list[HistoryFile]:

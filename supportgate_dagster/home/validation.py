@@ -1,6 +1,7 @@
 """Reads every file of a brand, so that `add` and `check` find mistakes before a run does."""
 
-from supportgate_dagster.history.sources import check_history
+from supportgate_dagster.diagnosis.inputs import check_inputs
+from supportgate_dagster.history.raw import check_history
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.ratings import read_ratings
 from supportgate_dagster.labels.systems import read_system
@@ -11,8 +12,7 @@ def validate_brand(brand: Brand) -> list[str]:
     _ = brand.settings, brand.thresholds
     found = ["brand.toml and thresholds.toml"]
     if brand.has_history:
-        check_history(brand)
-        found.append(f"history: the columns of {', '.join(path.name for path in brand.history_files)}")
+        found.append(f"history: {check_history(brand)}")
     if brand.has_intents:
         found.append(f"intents: {len(brand.taxonomy)}")
     if brand.has_labels:
@@ -22,8 +22,6 @@ def validate_brand(brand: Brand) -> list[str]:
     for name, path in brand.system_files.items():
         found.append(f"system {name}: {len(read_system(path, brand.taxonomy)):,} answers")
     if brand.has_answer_keys:
-        from supportgate_dagster.diagnosis.inputs import check_inputs
-
         check_inputs(brand)
         found.append("answer keys")
     return found
