@@ -19,7 +19,8 @@ NOT_GIVEN = "(not given)"
 def share(hits: pd.Series) -> Estimate:
     """Of the calls that have a score, with Wilson's interval."""
     right, n = int(hits.sum()), int(hits.count())
-    return Estimate(right / n, *wilson(right, n), n) if n else Estimate()
+    low, high = wilson(right, n)
+    return Estimate(right / n if n else None, low, high, n)
 
 
 def in_words(estimate: Estimate) -> str:

@@ -50,7 +50,7 @@ class Similarity:
         last = (self._lengths if window is None else np.minimum(self._lengths, window))[self._call]
         seen = self._number <= last
         yield self._kernel(seen * self._speaker_weight * _fade(self._number), others)
-        yield self._kernel(seen * 1.0, others)
+        yield self._kernel(seen.astype(np.float64), others)
         yield self._kernel(seen * _fade(3 * (last - self._number)), others)
 
     def _kernel(self, weights: NDArray[np.float64], others: NDArray[np.intp]) -> Matrix:

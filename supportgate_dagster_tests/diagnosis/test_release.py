@@ -6,6 +6,8 @@ from supportgate_dagster.storage.build import Build
 from supportgate_dagster_tests.homes import OTHER, run, set_key, unfresh
 from supportgate_dagster_tests.models.fake_server import FakeServer, http
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_no_go_is_reported_and_the_agent_is_released(home):
     build = Build(home.build_folder(OTHER))
@@ -18,7 +20,6 @@ def test_a_no_go_is_reported_and_the_agent_is_released(home):
     assert unfresh(home, OTHER) == {}
 
 
-@pytest.mark.slow
 def test_a_diagnoser_that_is_down_fails_the_run_and_not_the_release(home):
     set_key(home, OTHER, "thresholds.toml", "policy.missed_cost", 2.5)
     assert "release" in unfresh(home, OTHER)
