@@ -55,7 +55,8 @@ _DATED = _pattern(
 _SEEN_OR_DONE = _pattern(
     rf"""{_WE}(?:'m|'re| am| are| do| can)?{_ADVERBS}(?: not| don't| do not)? (?:see(?:ing)?|show(?:ing)?)\b
         (?! (?:how|what|why|where|you (?:again|soon|on|a))\b)
-    |(?:^|, )(?:it|this|that) (?:looks like|appears|shows|seems)\b|^looks like\b|\brecords? (?:show|indicate)
+    |(?:^|, |\bbut )(?:it|this|that) (?:looks like|appears|shows|seems|does(?:n't| not) (?:look|appear))\b
+    |^looks like\b|\brecords? (?:show|indicate)
     |\b(?:upon|after|as) (?:check|review|look)(?:ing|ed)|\b(?:is|are|'s) (?:\w+ly |now |still )?showing\b
     |{_WE} did (?!not|it)|(?<!glad )(?<!sorry ){_WE}(?:'ve| have| had)?{_ADVERBS} {_DID}\b
         (?<!wanted)(?<!missed)(?<!we let)(?<!'ve got)(?<!we got)
@@ -104,7 +105,9 @@ _SUPPOSING = _pattern(
     |(?<=\w) (?:what|which|how|where)\b"""
 )
 _WISHING = _pattern(r"\b(?:hope|hopefully|sorry|apolog\w+|regret|want|understand|glad|happy|love)")
-_GOES_ON_TO_REPORT = _pattern(r"outage|\b(?:but|due to)\b|[,;] (?:we|our|it|the|your)\b")
+_GOES_ON_TO_REPORT = _pattern(
+    r"outage|\b(?:but|due to)\b|[,;] (?:we|our|it|the|your)\b|we(?:'re| are) \w+ing"
+)
 _ASKING = re.compile(r"\?\W*$")
 
 

@@ -1,4 +1,4 @@
-"""The search for labelled messages in the table as it is stored.
+"""The search for labelled messages in the stored table, and in the snapshot that answering reads.
 
 It trusts nothing that the builder recorded and shares no code with the exclusion, so a fault there shows
 here. It looks for a little less than is excluded, so a correct build always passes.
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from supportgate_dagster.agent.retrieval.snapshot import read_snapshot
 from supportgate_dagster.agent.retrieval.table import read_table
 from supportgate_dagster.history.text import normalize, plain
 from supportgate_dagster.storage.files import AnyPath
@@ -25,12 +26,14 @@ RELATED, SAME_WORDING = 0.75, 0.6  # a cosine from which texts are compared, and
 MIN_WORDS = 4  # shorter texts are alike without being copies
 UNIQUE_WORDS = 8  # a turn this long identifies its conversation
 BLOCK_ROWS = 4096
+COLUMNS = ("exchange_id", "conversation_id", "text", "context")
 
 
 def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: "Encoder") -> tuple[pd.DataFrame, int]:
     """Each pair of a label and a stored exchange that gives it away, and the number of exchanges read."""
-    table = read_table(folder, ("exchange_id", "conversation_id", "text", "context")).to_pydict()
-    texts = [text or "" for text in table["text"]]
+    copies = read_table(folder, COLUMNS), read_snapshot(folder).select(COLUMNS)
+    table = pd.concat(copy.to_pandas() for copy in copies).drop_duplicates().fillna("").to_dict("list")
+    texts = table["text"]
     by_text, by_turn, by_conversation = defaultdict(list), defaultdict(list), defaultdict(list)
     for row, (text, context) in enumerate(zip(texts, table["context"], strict=True)):
         by_text[normalize(text) or text.strip()].append(row)
@@ -77,5 +80,5 @@ def _near_duplicates(
                 yield places[label], start + row
 
 
-def _customer_turns(context: str | None) -> list[str]:
+def _customer_turns(context: str) -> list[str]:
     return [normalize(turn["text"]) for turn in json.loads(context or "[]") if turn["role"] == "customer"]

@@ -13,7 +13,7 @@ from supportgate_dagster.agent.replies.consensus import Consensus
 from supportgate_dagster.agent.replies.purpose import asks_or_complains, only_cheers
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 from supportgate_dagster.agent.retrieval.scan import DECIMALS, Scanner
-from supportgate_dagster.agent.retrieval.table import read_table, vectors_of
+from supportgate_dagster.agent.retrieval.snapshot import read_snapshot
 from supportgate_dagster.agent.retrieval.vectors import message_vectors
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.errors import SupportgateError
@@ -51,12 +51,13 @@ class Index:
 
     @classmethod
     def open(cls, folder: AnyPath) -> Self:
-        table = read_table(folder, ("conversation_id", "text", "reply", "vector"))
+        rows = read_snapshot(folder)
+        vectors = np.asarray(rows["vector"].flatten()).reshape(len(rows), rows["vector"].type.list_size)
         return cls(
-            table["conversation_id"].to_pylist(),
-            table["text"].to_pylist(),
-            table["reply"].to_pylist(),
-            Scanner(vectors_of(table)),
+            rows["conversation_id"].to_pylist(),
+            rows["text"].to_pylist(),
+            rows["reply"].to_pylist(),
+            Scanner(vectors),
             Vocabulary.from_json((folder / VOCABULARY_FILE).read_bytes()),
             Consensus.from_bytes((folder / CONSENSUS_FILE).read_bytes()),
         )

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 import lancedb
-import numpy as np
 import pyarrow as pa
 
+from supportgate_dagster.agent.retrieval.snapshot import write_snapshot
 from supportgate_dagster.errors import SupportgateError
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.storage.files import AnyPath, lance_options
@@ -23,6 +23,7 @@ def write_table(folder: AnyPath, exchanges: "pd.DataFrame", vectors: Vectors) ->
     columns["vector"] = pa.FixedSizeListArray.from_arrays(vectors.ravel(), max(1, vectors.shape[1]))
     database = lancedb.connect(str(folder), storage_options=lance_options(folder))
     database.create_table(TABLE, pa.table(columns))
+    write_snapshot(folder, pa.record_batch(columns))
 
 
 def read_table(folder: AnyPath, columns: tuple[str, ...]) -> pa.Table:
@@ -31,8 +32,3 @@ def read_table(folder: AnyPath, columns: tuple[str, ...]) -> pa.Table:
         raise SupportgateError(f"{folder} holds no index. Rebuild it with `supportgate run`.")
     database = lancedb.connect(str(folder), storage_options=lance_options(folder))
     return database.open_table(TABLE).search().select(list(columns)).limit(None).to_arrow()
-
-
-def vectors_of(table: pa.Table) -> Vectors:
-    column = table["vector"].combine_chunks()
-    return np.asarray(column.flatten(), dtype=np.float32).reshape(len(column), column.type.list_size)

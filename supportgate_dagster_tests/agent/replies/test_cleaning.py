@@ -69,6 +69,8 @@ def test_a_cut_leaves_whole_sentences(reply, cleaned):
         "We've replied to your DM.",
         "I have changed it for you.",
         "I see two payments.",
+        "Sorry, but it does not look good for a swap.",
+        "Apologies we are experiencing long queues.",
         "Please use the link from above.",
         "Your parcel is in the depot.",
         "Since you paid by card, there is no fee.",

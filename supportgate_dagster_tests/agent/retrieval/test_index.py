@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -110,6 +112,16 @@ def test_a_copy_opens_elsewhere_and_a_missing_index_is_not_created(build, encode
     with pytest.raises(SupportgateError, match="holds no index"):
         Index.open(folder)
     assert not folder.exists()
+
+
+def test_opening_an_index_does_not_load_lancedb(build):
+    script = f"""
+import pathlib, sys
+from {Index.__module__} import Index
+print(len(Index.open(pathlib.Path(sys.argv[1]))), "lancedb" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script, build(HISTORY)[0]], text=True)
+    assert printed.split() == ["8", "False"]
 
 
 def test_the_two_pass_scan_finds_what_a_full_one_does():
