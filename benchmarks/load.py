@@ -24,6 +24,7 @@ from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "supportgate_dagster"]
 LIMIT_MB = 512
+TIMEOUT_SECONDS = 300  # the first requests wait while the release loads
 # What a person's browser asks of the same server meanwhile, since that takes memory too.
 PAGES = ("overview", "scorecard", "try", "lab", "intents")
 
@@ -57,7 +58,7 @@ def expected_answers(home: Path, brand: str) -> list[tuple[str, dict]]:
 
 def client(port: int, brand: str, cases: list[tuple[str, dict]], until: float) -> list[tuple[str, float]]:
     """Each request's outcome and seconds."""
-    connection, results = HTTPConnection("127.0.0.1", port, timeout=60), []
+    connection, results = HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_SECONDS), []
     for body, expected in cycle(cases):
         if (started := time.perf_counter()) > until:
             break
@@ -77,7 +78,7 @@ def client(port: int, brand: str, cases: list[tuple[str, dict]], until: float) -
 
 
 def page_fails(port: int, brand: str, page: str) -> bool:
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
+    connection = HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_SECONDS)
     connection.request("GET", f"/console/brands/{brand}/{page}")
     return connection.getresponse().status != 200
 

@@ -18,6 +18,7 @@ from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import Service
 from supportgate_dagster.console.guard import Guard, is_loopback
 from supportgate_dagster.console.leases import Leases
+from supportgate_dagster.console.memory import hold_little_memory
 from supportgate_dagster.console.refusals import explain_failures
 from supportgate_dagster.console.routes import api, intents, labelling, pages, rating, trying
 from supportgate_dagster.errors import InputError
@@ -81,6 +82,7 @@ def serve(home: Home, host: str, port: int) -> None:
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"The console is at {address} and the API's documentation at {address}/docs", file=sys.stderr)
+        hold_little_memory()
         uvicorn.Server(config).run([listener])
 
 

@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 from supportgate_dagster.console.server import create_app
 from supportgate_dagster_tests.homes import BRAND
 
+COMMAND = [sys.executable, "-m", "supportgate_dagster"]
 API = f"/api/brands/{BRAND}"
 CONSOLE = f"/console/brands/{BRAND}"
 
@@ -24,7 +25,7 @@ def serving(home, **environment):
     """`supportgate serve` on a free loopback port: its address and its process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "supportgate_dagster", "serve", "--home", home.root, "--port", str(port)]
+    command = [*COMMAND, "serve", "--home", home.root, "--port", str(port)]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:

@@ -1,17 +1,23 @@
 import re
+import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.conftest import invoke
-from supportgate_dagster_tests.console.servers import serving
-from supportgate_dagster_tests.homes import BRAND, run, set_key
+from supportgate_dagster_tests.console.servers import COMMAND, serving
+from supportgate_dagster_tests.homes import BRAND, set_key
 
 pytestmark = pytest.mark.browser
 
 MONEY = re.compile("charge|refund|pay|bill|credit|plan|price|trial|member|cancel|account|password", re.I)
 LABELS = 22
+
+
+def run(home):
+    """In a process of its own, since Playwright holds this one's event loop."""
+    subprocess.run([*COMMAND, "run", "--home", home.root], check=True)
 
 
 def name_intent(page, name, description, sensitive=False):
@@ -30,7 +36,7 @@ def test_from_history_alone_to_a_live_answer(page, demo_home, tmp_path):
     # So few labels, made by a pattern, say nothing of quality; the gates have tests of their own.
     for gate in ("min_intent_macro_f1", "min_escalation_recall", "beat_baseline", "label_health"):
         set_key(home, "acme", "thresholds.toml", f"gates.{gate}", False)
-    assert run(home).exit_code == 0
+    run(home)
 
     with serving(home) as (url, _):
         page.goto(url)
@@ -64,8 +70,7 @@ def test_from_history_alone_to_a_live_answer(page, demo_home, tmp_path):
         labels = home.brand("acme").labels
         assert dict(zip(labels.text, labels.intent, strict=True)) == given
 
-        result = run(home)
-        assert result.exit_code == 0, result.output
+        run(home)
         page.get_by_role("link", name="Overview").click()
         expect(page.locator(".verdict")).to_contain_text("not shown safe to send unattended")
         expect(page.get_by_role("cell", name="Intent macro-F1")).to_be_visible()
