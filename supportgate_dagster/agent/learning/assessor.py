@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -42,15 +43,11 @@ class Assessor:
     ) -> list[Assessment]:
         """For live messages: a language model that is down is an error of those alone that needed it."""
 
-        def ask(uncertain: Sequence[Message]) -> list[Vote]:
-            try:
-                return Voter(chat, self.cascade.intents).votes(uncertain, "Classifying") if chat else []
-            except ModelUnavailableError as error:
-                return [Vote(error=str(error))] * len(uncertain)
-
-        return self.assess_read(messages, read_messages(messages, encoder), ask if chat else None)
+        ask = partial(self._ask_live, chat) if chat else None
+        return self.assess_read(messages, read_messages(messages, encoder), ask)
 
     def assess_read(self, messages: Sequence[Message], texts: Texts, ask: Ask | None) -> list[Assessment]:
+        """The same for messages that are read already. `ask` gives the uncertain ones their votes."""
         # One at a time: a product of larger matrices rounds differently, and a threshold could tell.
         readings = [
             self.model.read(self.space.place(texts.take(np.array([row])))) for row in range(len(texts))
@@ -67,6 +64,12 @@ class Assessor:
             ]
             votes = dict(zip(uncertain, ask([messages[row] for row in uncertain]), strict=True))
         return [self._conclude(one, votes.get(row, Vote()), unfit[row]) for row, one in enumerate(readings)]
+
+    def _ask_live(self, chat: "Chat", messages: Sequence[Message]) -> list[Vote]:
+        try:
+            return Voter(chat, self.cascade.intents).votes(messages, "Classifying")
+        except ModelUnavailableError as error:
+            return [Vote(error=str(error))] * len(messages)
 
     def _conclude(self, reading: Reading, vote: Vote, unfit: str | None) -> Assessment:
         if vote.intent is not None:

@@ -17,7 +17,7 @@ from supportgate_dagster.messages import messages_of
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder
 
-HISTORY_SAMPLE = 3000
+HISTORY_SAMPLE = 2000
 REPLY_TOPICS = 64
 MIN_REPLIES = 500
 # A kind of message that resembles no intent more than this belongs to none.

@@ -11,7 +11,7 @@ import pandas as pd
 from supportgate_dagster.agent.learning.affinity import Affinity
 from supportgate_dagster.agent.learning.assessor import Ask, Assessor
 from supportgate_dagster.agent.learning.background import read_background, sample_history
-from supportgate_dagster.agent.learning.texts import read_messages
+from supportgate_dagster.agent.learning.texts import Array, read_messages
 from supportgate_dagster.agent.learning.training import train
 from supportgate_dagster.agent.learning.voting import Vote, Voter, describe
 from supportgate_dagster.agent.trial import trial_rows
@@ -31,6 +31,7 @@ class CrossFit:
     affinities: dict[int | None, Affinity]  # of each fold's model, and under None of the released one
     assessments: list[Assessment]  # one a golden row
     silver: pd.DataFrame  # text, intent
+    silver_usage: Usage
 
 
 def cross_fit(
@@ -55,7 +56,7 @@ def cross_fit(
     texts, trains = read_messages(messages, encoder), (golden.role == "train").to_numpy(dtype=bool)
     found: dict[int, Assessment] = {}
 
-    def hold_out(held: np.ndarray) -> Assessor:
+    def hold_out(held: Array) -> Assessor:
         learned, rows = np.flatnonzero(trains & ~held), np.flatnonzero(held)
         model = train(background, golden.iloc[learned], texts.take(learned), settings, ask)
         started = time.thread_time()  # a language model's time comes with its votes
@@ -79,7 +80,8 @@ def cross_fit(
     labels = pd.DataFrame(
         {"text": sample.text.iloc[list(silver)], "intent": list(silver.values())}, dtype="string"
     )
-    return CrossFit(released, affinities, [found[row] for row in range(len(golden))], labels)
+    assessments = [found[row] for row in range(len(golden))]
+    return CrossFit(released, affinities, assessments, labels, sum((vote.usage for vote in votes), Usage()))
 
 
 def _asker(voter: Voter, allowed: Sequence[Message]) -> Ask:

@@ -26,6 +26,8 @@ SIGNALS = Signals(
     nearest=(4.3, 0.8),
     ridge=(3.2, 1.0),
 )
+# The defaults suit up to this many labels. With more, the signals that come from labels grow sharper.
+DEFAULTS_LABELS = 300
 PENALTY = 0.1
 # Where two intents are about as likely, the rarer is chosen, since every intent counts alike in macro-F1.
 # This is the exponent of a logit adjustment (Menon and others, 2021). The probabilities stay as they are.
@@ -93,7 +95,7 @@ def learn_intents(background: Background, space: Space, labelled: Labelled) -> t
 
     tuning = np.arange(len(known) - len(groups), len(known))
     points = known.take(tuning)
-    seen, similarity = priors.impression(points), known.similarity(points)
+    seen, similarity = priors.impression(points), known.bulk_similarity(points)
     similarity[:, tuning] = np.where(groups[:, None] == groups, -1, similarity[:, tuning])
     scores = SIGNALS.stack(
         **seen.signals,
@@ -101,7 +103,8 @@ def learn_intents(background: Background, space: Space, labelled: Labelled) -> t
         nearest=np.maximum.reduceat(similarity[:, order], starts, axis=1),
         ridge=ridge[:, :-1],
     )
-    weights, favour = SIGNALS.fit(scores, intents[tuning]), (members.sum(axis=0) + 1) ** -BALANCE
+    weights = SIGNALS.fit(scores, intents[tuning], max(1, len(labelled.rows) / DEFAULTS_LABELS))
+    favour = (members.sum(axis=0) + 1) ** -BALANCE
     directions = unit(sums["profile"]), unit(sums["neighbourhood"])
     return (
         IntentModel(priors, known.take(order), starts, *directions, ridge_weights[order], favour, weights),

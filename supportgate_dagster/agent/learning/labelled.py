@@ -8,7 +8,7 @@ import pandas as pd
 from supportgate_dagster.agent.learning.texts import Array, Texts
 from supportgate_dagster.labels.hashing import shuffled
 
-MAX_TUNING_ROWS = 2500  # plenty for a dozen weights
+MAX_TUNING_ROWS = 2000  # plenty for a dozen weights
 
 
 @dataclass(frozen=True)

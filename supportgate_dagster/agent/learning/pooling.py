@@ -25,10 +25,10 @@ class Signals:
     def named(self, weights: Array) -> dict[str, float]:
         return dict(zip(self.names, weights.round(2).tolist(), strict=True))
 
-    def fit(self, scores: Array, chosen: Array) -> Array:
-        """The likeliest weights, given scores by (message, option, signal) and each message's right option."""
+    def fit(self, scores: Array, chosen: Array, looseness: float = 1.0) -> Array:
+        """The likeliest weights, given scores by (message, option, signal) and the right options."""
         rows, flat = np.arange(len(chosen)), scores.reshape(-1, len(self.names))
-        precision = 1 / self.spread**2
+        precision = 1 / (looseness * self.spread) ** 2
 
         def loss(weights: Array) -> float:
             fit = log_softmax(scores @ weights, axis=-1)[rows, chosen].sum()

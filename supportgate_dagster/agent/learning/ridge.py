@@ -35,7 +35,7 @@ def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> 
         weights[rows], held_out[last] = _fit_exactly(points.take(rows), targets[rows], penalty, groups[last])
     if shards > 1 and len(groups):
         # The other shards never saw these rows, so their plain predictions are held out too.
-        others = kernel(points.similarity(points.take(np.arange(first, len(points)))))
+        others = kernel(points.bulk_similarity(points.take(np.arange(first, len(points)))))
         held_out += (others * (shard_of[first:, None] != shard_of)) @ weights
     return weights / shards, held_out / shards
 
@@ -43,7 +43,7 @@ def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> 
 def _fit_exactly(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:
     from scipy.linalg import cho_factor, cho_solve
 
-    gram = points.similarities()
+    gram = points.bulk_similarity(points)
     for row in gram:  # in place, since this is the largest array of a run
         row[:] = kernel(row)
     gram[np.diag_indices_from(gram)] += penalty

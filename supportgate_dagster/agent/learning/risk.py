@@ -16,7 +16,7 @@ from supportgate_dagster.home.intents import Taxonomy
 SIGNALS = Signals(
     expected=(1.0, 0.2),
     constant=(0.0, 0.3),
-    neighbours=(1.0, 0.7),
+    neighbours=(2.0, 1.2),
     kind=(1.5, 0.7),
     length=(0.0, 0.3),
 )

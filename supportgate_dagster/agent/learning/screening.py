@@ -18,7 +18,7 @@ from supportgate_dagster.history.text import plain
 LANGUAGE_MARGIN = 8.0
 ENGLISH_WORD_SHARE = 0.6
 NEIGHBOURS = 3
-MAX_REFERENCES = 3000
+MAX_REFERENCES = 2000
 # How much closer the brand's own messages must come than talk of other things, as a share of the usual
 # distance between two texts: encoders differ in how far apart they put them.
 TOPIC_MARGIN = 0.1

@@ -29,27 +29,28 @@ class Points:
 
     def similarity(self, others: "Points") -> Array:
         """One row for each of the others, one column for each of these."""
-        return _mix(others.meaning @ self.meaning.T, self.shared_wording(others))
+        meaning: Array = others.meaning @ self.meaning.T
+        return (1 - WORDING_SHARE) * meaning + WORDING_SHARE * self.shared_wording(others)
 
     def shared_wording(self, others: "Points") -> Array:
+        if len(others) == 1:  # as in serving, where a sparse product is mostly overhead
+            return np.array([others.wording.data @ self._holders[others.wording.indices]])
         shared: Array = (others.wording @ self._holders).toarray()
         return shared
 
-    def similarities(self) -> Array:
-        """`similarity(self)`, faster: the n-grams that many texts share are multiplied as dense columns."""
+    def bulk_similarity(self, others: "Points") -> Array:
+        """`similarity` for thousands at once: the n-grams that many texts share become dense columns."""
         common = np.diff(self._holders.indptr) > COMMON_NGRAM_SHARE * len(self)
-        dense = np.hstack(
-            [
-                self.meaning * (1 - WORDING_SHARE) ** 0.5,
-                self._holders[common].T.toarray() * WORDING_SHARE**0.5,
-            ]
-        )
-        result: Array = dense @ dense.T
-        rare = self._holders[~common]
-        by_text = rare.T.tocsr() * WORDING_SHARE
-        for start in range(0, len(self), 1000):
-            result[start : start + 1000] += (by_text[start : start + 1000] @ rare).toarray()
+        own = self._dense(common)
+        result: Array = (own if others is self else others._dense(common)) @ own.T
+        rare, own_rare = others.wording[:, ~common] * WORDING_SHARE, self._holders[~common]
+        for start in range(0, len(others), 1000):
+            result[start : start + 1000] += (rare[start : start + 1000] @ own_rare).toarray()
         return result
+
+    def _dense(self, ngrams: Array) -> Array:
+        wording = self.wording[:, ngrams].toarray()
+        return np.hstack([self.meaning * (1 - WORDING_SHARE) ** 0.5, wording * WORDING_SHARE**0.5])
 
     @cached_property
     def _holders(self) -> sparse.csr_array:
@@ -88,7 +89,3 @@ def learn_space(texts: Texts, history: Texts, reply_topics: Array) -> Space:
     asked = unit(history.vectors - centre)
     penalty = REPLY_PENALTY * np.eye(len(centre), dtype=np.float32)
     return Space(centre, rarity, np.linalg.solve(asked.T @ asked + penalty, asked.T @ reply_topics))
-
-
-def _mix(meaning: Array, wording: Array) -> Array:
-    return (1 - WORDING_SHARE) * meaning + WORDING_SHARE * wording

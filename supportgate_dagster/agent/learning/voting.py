@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -51,8 +52,7 @@ class Voter:
 
     def __init__(self, chat: "Chat", intents: dict[str, Any]) -> None:
         self._chat, self._intents = chat, intents
-        names: Any = Literal[tuple(intents)]
-        self._schema: Any = create_model("Choice", intent=(names, ...))
+        self._schema = _choice(tuple(intents))
         self._votes: dict[Message, Vote] = {}
 
     def votes(self, messages: Sequence[Message], label: str) -> list[Vote]:
@@ -90,6 +90,13 @@ def weigh_votes(probabilities: Array, votes: Sequence[Vote], intents: Array) -> 
     """A model whose votes add nothing to held-out probabilities ends with a weight near 0."""
     voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
     return SIGNALS.fit(_scores(probabilities, votes)[voted], intents[voted])
+
+
+@lru_cache(maxsize=64)
+def _choice(names: tuple[str, ...]) -> Any:
+    """The schema of an answer."""
+    one_of: Any = Literal[names]
+    return create_model("Choice", intent=(one_of, ...))
 
 
 def _scores(probabilities: Array, votes: Sequence[Vote]) -> Array:

@@ -1,5 +1,7 @@
 """The model that is learned from a brand's intents, labels and history."""
 
+from dataclasses import asdict
+
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.home.brand import Brand
@@ -50,6 +52,7 @@ def classifier(step: Step) -> Output:
         facts={
             "trained_on": int((golden.role == "train").sum()),
             "silver_labels": len(fit.silver),
+            "silver_usage": asdict(fit.silver_usage),
             **weights,
         },
         plot=weights["intent_weights"],
