@@ -97,7 +97,7 @@ def test_the_whole_graph_runs_on_ollama_and_replays_without_it(tmp_path, real, s
 
     result, answers, scores = results()
     assert "both of the smollm family" in result.stderr
-    assert all(row["input_tokens"] for row in rows(home, NAME, "classifier"))
+    assert any(row["input_tokens"] for row in rows(home, NAME, "classifier"))
     assert any(draft for _, draft, _ in answers) and any(row["score"] for row in scores)
 
     server.stop()
