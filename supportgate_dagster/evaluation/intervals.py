@@ -12,7 +12,7 @@ RESAMPLES = 2000
 Z = 1.959963984540054
 CELLS_PER_BLOCK = 2_000_000  # bounds the memory of a bootstrap, however many rows there are
 
-Interval = tuple[float, float] | tuple[None, None]
+Interval = tuple[float | None, float | None]
 
 
 class Estimate(NamedTuple):

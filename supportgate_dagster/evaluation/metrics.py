@@ -86,7 +86,7 @@ def statistic(own: Outcomes, metric: str, rows: Mask) -> Statistic:
         return bootstrap.ratio(rows & among & hits, rows & among)
     match metric:
         case "intent_macro_f1":
-            return bootstrap.macro_f1(own.golden.intent, own.intents, rows)
+            return bootstrap.macro_f1(own.golden.intent, own.answers.intent, rows)
         case "escalation_f1":
             needed, escalated = rows & own.needs_person, rows & own.escalated
             return bootstrap.ratio(2 * (needed & escalated), needed.astype(int) + escalated)

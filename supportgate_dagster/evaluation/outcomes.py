@@ -50,7 +50,7 @@ class Outcomes:
     @cached_property
     def classified(self) -> Mask:
         """The agent was asked about every row, so where it has no intent it is wrong, not absent."""
-        return np.asarray(self.answers.intent.notna()) | (self.system == AGENT)
+        return np.asarray(self.answers.intent.notna() | (self.system == AGENT))
 
     @cached_property
     def intents(self) -> list[str | None]:

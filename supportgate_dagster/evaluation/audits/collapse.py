@@ -18,6 +18,7 @@ Ints = NDArray[np.intp]
 CHANCE = 0.5  # the agreement of labels that have nothing to do with their messages
 MIN_ROWS = 10
 MIN_LOSS = 0.4  # the share of the expected agreement above chance that a collapse must lose
+STUCK_LOSS = 0.6
 SIGNIFICANCE = 0.01
 SHUFFLES = 999
 MAX_RUNS = 5
@@ -57,15 +58,35 @@ def collapsed_labellers(agreement: Floats, kinds: Ints, labellers: pd.Series) ->
     while len(left):
         names, starts, sizes = np.unique(people[left], return_index=True, return_counts=True)
         spans = np.column_stack([starts, starts + sizes])[(names >= 0) & (sizes >= MIN_ROWS)]
-        if (worst := _worst(agreement, kinds, left, spans, sharpen=False)) is None:
+        if (worst := _worst(agreement, kinds, left, spans)) is None:
             break
         found.append(worst)
         left = left[~np.isin(left, worst.rows)]
     return found
 
 
-def _worst(agreement: Floats, kinds: Ints, rows: Ints, spans: Ints, sharpen: bool) -> Collapse | None:
-    scan = _Scan(agreement[rows], kinds[rows])
+def stuck_runs(separation: Floats, labels: Ints, rows: Ints) -> list[Collapse]:
+    """Among `rows`, stretches of one label that has next to nothing to do with their messages.
+
+    Such a stretch is most of its intent, so it has to be compared with the other intents. In a file that is
+    sorted by intent a hard one would look the same, so none is looked for there.
+    """
+    found: list[Collapse] = []
+    repeats = pd.Series(np.diff(labels) == 0).groupby(labels[1:]).mean()
+    while len(rows) >= 2 * MIN_ROWS and repeats.median() < 0.5:
+        edges = np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1))
+        spans = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) >= MIN_ROWS]
+        if (run := _worst(separation, np.zeros_like(labels), rows, spans, min_loss=STUCK_LOSS)) is None:
+            break
+        found.append(run)
+        rows = np.setdiff1d(rows, run.rows)
+    return found
+
+
+def _worst(
+    agreement: Floats, kinds: Ints, rows: Ints, spans: Ints, sharpen: bool = False, min_loss: float = MIN_LOSS
+) -> Collapse | None:
+    scan = _Scan(agreement[rows], kinds[rows], min_loss)
     scores = scan.scores_of_collapsed(spans)
     if not scores.any():
         return None
@@ -82,8 +103,8 @@ def _worst(agreement: Floats, kinds: Ints, rows: Ints, spans: Ints, sharpen: boo
 class _Scan:
     """Least squares for a drop inside a span, with a level for each kind. A span is [start, end)."""
 
-    def __init__(self, agreement: Floats, kinds: Ints) -> None:
-        self.agreement = agreement
+    def __init__(self, agreement: Floats, kinds: Ints, min_loss: float) -> None:
+        self.agreement, self.min_loss = agreement, min_loss
         self.members = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
         self.shortfall = pd.Series(agreement).groupby(kinds).transform("mean").to_numpy() - agreement
 
@@ -103,7 +124,7 @@ class _Scan:
     def scores_of_collapsed(self, spans: Ints) -> Floats:
         """The standardized drop of each span, or 0 where it is too shallow to call a collapse."""
         observed, expected = self.levels(spans)
-        deep = (expected > CHANCE) & (expected - observed >= MIN_LOSS * (expected - CHANCE))
+        deep = (expected > CHANCE) & (expected - observed >= self.min_loss * (expected - CHANCE))
         return np.where(deep, _sums(self.shortfall, spans) / np.sqrt(self.information(spans)), 0)
 
     def by_chance(self, spans: Ints) -> Iterator[float]:

@@ -12,9 +12,16 @@ from supportgate_dagster.evaluation.audits.collapse import (
     Floats,
     collapsed_labellers,
     collapsed_runs,
+    stuck_runs,
 )
 
 MAX_ERROR_RATE = 0.9  # even in the worst run, the message still has a say in the ranking
+SUSPECT = 0.25  # the suspicion at which a label merits a reread
+COMPARED_WITH = {
+    "run": "the same intents elsewhere",
+    "labeller": "the same intents from others",
+    "repeated label": "the rows outside this stretch of one intent",
+}
 COLLAPSE_COLUMNS = [
     *("kind", "labelled_by", "first_id", "last_id", "first_row", "last_row"),
     *("n", "agreement", "expected", "p_value"),
@@ -40,20 +47,23 @@ def audit_labels(golden: pd.DataFrame, intents: list[str], probabilities: Floats
     # Messages that were picked for being hard are compared with one another.
     kinds = 2 * labels + golden.random.to_numpy(int)
     runs = collapsed_runs(agreement, kinds)
+    elsewhere = np.setdiff1d(np.arange(len(golden)), [row for run in runs for row in run.rows])
+    stuck = stuck_runs(suspicion.separation(probabilities, labels), labels, elsewhere)
     people = collapsed_labellers(agreement, kinds, golden.labelled_by)
 
     error_rates = np.full(len(golden), suspicion.USUAL_ERROR_RATE)
-    for collapse in (*runs, *people):
+    for collapse in (*runs, *stuck, *people):
         error_rates[collapse.rows] = np.maximum(
             error_rates[collapse.rows], min(collapse.loss, MAX_ERROR_RATE)
         )
     collapsed = error_rates > suspicion.USUAL_ERROR_RATE
-    best = probabilities.argmax(axis=1)
-    suspect = collapsed & (best != labels)
-    suspect[suspicion.confidently_other(probabilities, labels)] = True
+    # A collapse teaches the model to overuse its labels, which the lift takes out again.
+    best = np.where(collapsed, suspicion.lifts(probabilities).argmax(axis=1), probabilities.argmax(axis=1))
+    doubt = suspicion.suspicion(probabilities, labels, error_rates)
+    suspect = (doubt > SUSPECT) & (best != labels)
 
     rows = golden[["id", "row", "file_row", "text", "intent", "labelled_by", "role"]].assign(
-        suspicion=suspicion.suspicion(probabilities, labels, error_rates),
+        suspicion=doubt,
         suspect=suspect,
         suggested=np.array(intents)[best],
         agreement=agreement,
@@ -62,6 +72,7 @@ def audit_labels(golden: pd.DataFrame, intents: list[str], probabilities: Floats
     collapses = pd.DataFrame(
         [
             *(_describe("run", run, golden) for run in runs),
+            *(_describe("repeated label", run, golden) for run in stuck),
             *(_describe("labeller", one, golden) for one in people),
         ],
         columns=COLLAPSE_COLUMNS,
@@ -100,7 +111,7 @@ def _detail(collapses: pd.DataFrame, labels: int, suspects: int) -> str:
             else f"The {found.n} labels from id {found.first_id} to id {found.last_id} "
             f"(rows {found.first_row} to {found.last_row} of the golden file)"
         )
-        + f" agree with the model at {found.agreement:.2f}, where the same intents elsewhere get "
+        + f" agree with the model at {found.agreement:.2f}, where {COMPARED_WITH[found.kind]} get "
         f"{found.expected:.2f} and guessing gets 0.50 (p = {found.p_value:.3f})."
         for found in collapses.itertuples()
     ]

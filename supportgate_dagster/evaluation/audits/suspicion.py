@@ -42,16 +42,25 @@ def agreement(probabilities: Floats, labels: Ints) -> Floats:
     return np.asarray(((lift < own).sum(axis=1) + ties / 2) / max(lift.shape[1] - 1, 1))
 
 
+def separation(probabilities: Floats, labels: Ints) -> Floats:
+    """The chance that a row's message fits its label better than a message with another label does.
+
+    Unlike `agreement`, it stays at one half when the model has learned to give that label to anything.
+    """
+    shares = np.ones(len(labels))
+    for label in np.unique(labels):
+        own, others = probabilities[labels == label, label], np.sort(probabilities[labels != label, label])
+        if len(others):
+            beaten = others.searchsorted(own, "left") + others.searchsorted(own, "right")
+            shares[labels == label] = beaten / (2 * len(others))
+    return shares
+
+
 def suspicion(probabilities: Floats, labels: Ints, error_rates: Floats) -> Floats:
-    """Bayes' rule for "this label was given without regard to the message", from a prior for each row."""
-    lift = lifts(probabilities)[np.arange(len(labels)), labels]
+    """Bayes' rule for "this label was given without regard to the message", from a prior for each row.
+
+    Such a label is taken to be as often a pick from the list of intents as a habit that favours common ones.
+    """
+    by_chance = (probabilities.mean(axis=0) + 1 / probabilities.shape[1]) / 2
+    lift = (probabilities / by_chance)[np.arange(len(labels)), labels]
     return np.asarray(error_rates / (error_rates + (1 - error_rates) * lift))
-
-
-def confidently_other(probabilities: Floats, labels: Ints) -> Ints:
-    """Rows where another intent leads, as surely as on its own rows (Northcutt, Jiang and Chuang, 2021)."""
-    counts = np.bincount(labels, minlength=probabilities.shape[1])
-    own = np.bincount(labels, probabilities[np.arange(len(labels)), labels], len(counts))
-    usual = np.where(counts > 0, own / np.maximum(counts, 1), 0.5)
-    best = probabilities.argmax(axis=1)
-    return np.flatnonzero((best != labels) & (probabilities.max(axis=1) >= usual[best]))

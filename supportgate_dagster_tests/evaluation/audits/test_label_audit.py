@@ -24,6 +24,19 @@ def test_two_sittings_are_both_found():
     assert list(runs.last_row) == pytest.approx([71, 481], abs=15)
 
 
+def test_a_stuck_key_is_found_although_the_model_has_learned_it_and_a_batch_of_one_intent_is_not():
+    golden, probabilities, _ = labelled(3, rows=200)
+    golden = golden[golden.intent != INTENTS[7]].copy()
+    golden.loc[120:179, "intent"] = INTENTS[7]
+    learned = probabilities[golden.row] + np.eye(len(INTENTS))[7] * 0.3
+    [run] = audit_labels(golden, INTENTS, learned / 1.3).collapses.itertuples()
+    assert (run.kind, run.n) == ("repeated label", len(golden.loc[120:179]))
+
+    golden, probabilities, _ = labelled(3, rows=200)
+    batch_last = np.argsort(golden.intent == INTENTS[4], kind="stable")
+    assert audit_labels(golden.iloc[batch_last], INTENTS, probabilities[batch_last]).healthy
+
+
 def test_a_careless_labeller_is_found_among_the_others_rows():
     golden, probabilities, wrong = labelled(2, rows=300, spoiled=slice(0, None, 5))
     golden["labelled_by"] = [f"desk {row % 5}" for row in golden.row]
