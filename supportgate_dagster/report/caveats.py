@@ -51,7 +51,7 @@ def _sample(found: Findings) -> Iterator[Caveat]:
             True,
         )
     if len(intents) and (unseen := sorted(set(found.table("taxonomy").intent) - set(intents.intent))):
-        text = f"No scored message has the intent {some(unseen)}, so no figure says how the agent does there."
+        text = f"No figure covers the intents that no scored message has: {some(unseen)}."
         yield Caveat("Intents never tested", text, True)
     if facts["random"] < facts["scored"]:
         yield Caveat(

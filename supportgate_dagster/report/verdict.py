@@ -49,14 +49,14 @@ def _automation(found: Findings) -> list[str]:
     if share.value is None:
         return ["How much real traffic could be automated is unknown: no scored message was drawn at random."]
     if unsafe.value is None:
-        return [f"Nothing would be automated: all {counted(share.n, 'random message')} went to a person."]
+        return ["Nothing would be automated: every message drawn at random went to a person."]
     verb = "answer" if found.drafts_replies else "route"
-    within = unsafe.high is not None and found.facts("gates")["safe"]
+    against = "within the limit of" if found.facts("gates")["safe"] else "and the limit is"
     provisional = " These figures are provisional." if found.label_marks else ""
     return [
-        f"The agent would {verb} about {share.value:.1%} of real traffic without a person. "
-        f"About {unsafe.value:.1%} of those should have gone to one, and this unsafe share could be up to "
-        f"{unsafe.high:.1%}{', within the limit of' if within else '; the limit is'} "
+        f"The agent would {verb} about {share.value:.1%} of real traffic without a person. Of "
+        f"{counted(unsafe.n, 'such message')} drawn at random, {round(unsafe.value * unsafe.n):,} "
+        f"({unsafe.value:.1%}) needed one. That unsafe share could be up to {unsafe.high:.1%}, {against} "
         f"{found.unsafe_limit:.1%}.{provisional}"
     ]
 

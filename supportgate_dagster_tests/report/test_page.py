@@ -134,7 +134,7 @@ def test_a_second_run_adds_the_trend_and_says_what_its_certificate_lacks(own_hom
     set_key(own_home, "awkward", "thresholds.toml", "policy.max_risk", "certified")
     build = build_report(own_home, "awkward")
     text = page_of(build).text
-    assert "2 runs with different inputs" in text
+    assert "The last 2 runs" in text
     assert f"Certificate: {build.facts('policy')['certificate']['detail']}" in text
     assert "No-go" in Page(index_path(own_home).read_bytes()).text
 

@@ -61,8 +61,8 @@ def test_the_share_and_its_risk_come_from_the_random_rows(supposing):
     }
     [sentence] = verdict(supposing(metrics, gates=PASSED)).sentences
     assert "answer about 40.0% of real traffic" in sentence
-    assert "About 10.0% of those" in sentence
-    assert "up to 30.0%; the limit is 5.0%" in sentence
+    assert "Of 20 such messages drawn at random, 2 (10.0%) needed one" in sentence
+    assert "up to 30.0%, and the limit is 5.0%" in sentence
 
 
 def test_without_random_rows_no_share_is_claimed(supposing):
@@ -77,7 +77,7 @@ def test_sending_nothing_is_not_called_safe(supposing):
         {"auto_rate": nothing, "traffic_auto_rate": nothing, "traffic_unsafe_rate": (None, None, None, 0)}
     )
     assert verdict(found).sentences == [
-        "Nothing would be automated: all 38 random messages went to a person."
+        "Nothing would be automated: every message drawn at random went to a person."
     ]
     assert "decisions.rules" in next_steps(found)[0]
 

@@ -15,6 +15,7 @@ ABLATED = {
     "draft_rate": "Has a draft",
     "claim_rate": "Makes an unsupported claim",
 }
+PROBED = {True: plots.OURS, False: plots.BAD}
 AGREEMENT = {"spearman": "Spearman", "kappa": "Weighted kappa", "exact": "Exact agreement", "bias": "Bias"}
 
 
@@ -56,10 +57,10 @@ def _probes(found: Findings) -> Iterator[Chart]:
     tests = found.table("judge_validity")
     if len(tests) and len(probes := tests[tests.check == "probe"].dropna(subset="value")):
         rows = [
-            (words(row["subject"]), estimate_of(row), plots.OURS if row["passed"] else plots.BAD)
-            for row in probes.fillna({"passed": False}).to_dict("records")
+            (words(row["subject"]), estimate_of(row), PROBED.get(row["passed"], plots.WARN))
+            for row in probes.to_dict("records")
         ]
-        caption = "How often the judge ranks a real reply above each kind of spoiled one. Red fails."
+        caption = "How often a real reply beats each kind of spoiled one. Red: failed. Amber: unsure."
         yield Chart(
             "The judge on spoiled replies", plots.dots("win_rate", rows, mark=(0.5, "chance")), caption
         )
@@ -122,6 +123,7 @@ def _tables(found: Findings) -> Iterator[Table]:
             ", ".join(found.judge_marks) if row["metric"] == "reply_score" else "",
         ]
         for row in found.table("ablation").to_dict("records")
+        if row["n"]
     ]
     header = ["Measure", "k", "Value", "n", "Paired with today's k", "Note"]
     yield Table("The ablation in figures", header, rows, "On training rows only.", folded=True)

@@ -134,11 +134,11 @@ def _cost(found: Findings, system: str, metric: str) -> str:
 
 def trend(runs: pd.DataFrame) -> Chapter:
     """`runs` is what `read_trend` gives."""
-    count = runs.version.nunique()
+    count = runs.time.nunique()
     blocks = list(_trend_charts(runs)) if count > 1 else [Note("The trend starts with the second run.")]
     lead = (
-        f"{counted(count, 'run')} with different inputs. Labels and thresholds may differ between runs, so a "
-        "change is not proof that the agent changed. A hollow dot is a run that its gates stopped."
+        f"The last {count} runs. Labels and thresholds may differ between them, so a change is not proof "
+        "that the agent changed. A hollow dot is a run that its gates stopped."
     )
     return Chapter("trend", "Trend", "Is it getting better?", lead if count > 1 else "", blocks)
 
