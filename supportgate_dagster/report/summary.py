@@ -60,7 +60,8 @@ def summary_rows(found: Findings) -> pd.DataFrame:
     rows = [("Verdict", "", verdict(found).headline)]
     for section in summarize(found):
         for item, *cells in section.rows:
-            named = zip(section.header[1:] or [""] * len(cells), cells, strict=True)
+            names = [name.removesuffix(" (95% interval)") for name in section.header[1:]]
+            named = zip(names or [""] * len(cells), cells, strict=True)
             rows.append(
                 (section.title, item, "; ".join(f"{name} {cell}".strip() for name, cell in named if cell))
             )
