@@ -8,7 +8,9 @@ from typing import Literal
 from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.errors import InputError, SupportgateError
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.release.bundle import candidate_bundle
+from supportgate_dagster.home.settings import EMBEDDED
+from supportgate_dagster.messages import Message
+from supportgate_dagster.release.bundle import Bundle, candidate_bundle
 from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.storage.build import Build
 
@@ -35,9 +37,9 @@ class Agents:
         shelf, held = Shelf(self._home, brand), self._releases.get(brand)
         try:
             current = shelf.listing().current
-        except Exception:  # a bucket's client has errors of its own
+        except Exception as error:  # a bucket's client has errors of its own
             if held is None:
-                raise
+                raise SupportgateError(f"The releases of {brand} cannot be listed: {error}") from error
             return held  # nothing that can be read says that it was replaced
         if held and held.id == current:
             return held
@@ -56,7 +58,7 @@ class Agents:
             self._releases.pop(brand, None)
             self._candidates.pop(brand, None)
             _refuse_damage(shelf.damage(bundle.id), "release", brand)
-            self._releases[brand] = Loaded("release", bundle.id, bundle.agent())
+            self._releases[brand] = Loaded("release", bundle.id, _warmed(bundle))
         return self._releases[brand]
 
     def candidate(self, brand: str) -> Loaded:
@@ -74,7 +76,7 @@ class Agents:
             if brand not in self._candidates or self._candidates[brand][0] != manifest.folder:
                 self._candidates.pop(brand, None)
                 _refuse_damage(build.damage(manifest), "candidate", brand)
-                self._candidates[brand] = manifest.folder, Loaded("candidate", bundle.id, bundle.agent())
+                self._candidates[brand] = manifest.folder, Loaded("candidate", bundle.id, _warmed(bundle))
             return self._candidates[brand][1]
 
     def release_or_candidate(self, brand: str) -> Loaded:
@@ -82,6 +84,17 @@ class Agents:
             return self.release(brand)
         except NotReadyError:
             return self.candidate(brand)
+
+
+def _warmed(bundle: Bundle) -> Agent:
+    """An agent that has answered once, or each request of the first burst would repeat its first-use work.
+
+    One that calls a model server is left cold, since that call would cost time and money.
+    """
+    agent, models = bundle.agent(), bundle.spec.models
+    if models.encoder == models.classifier == models.drafter == EMBEDDED:
+        agent.answer([Message("Can you help me with my order?")] * 2, [None, "We have looked into it."])
+    return agent
 
 
 def _refuse_damage(damage: str | None, source: str, brand: str) -> None:

@@ -10,7 +10,9 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
-from supportgate_dagster.report.verdict import verdict
+from supportgate_dagster.report.verdict import Verdict, verdict
+
+NOT_BUILT = Verdict("Not measured yet", "plain", "not released: it has not been run yet", [])
 
 
 def standing(brand: Brand) -> dict[str, Any]:
@@ -18,7 +20,7 @@ def standing(brand: Brand) -> dict[str, Any]:
     build, listing = build_of(brand), Shelf(brand.home, brand.name).listing()
     gates = build.facts("gates")
     found = {
-        "verdict": asdict(verdict(Findings(build))),
+        "verdict": asdict(verdict(Findings(build)) if build.root.exists() else NOT_BUILT),
         "release": listing.current,
         "pinned": listing.pinned is not None,
         "report": build.has("report"),

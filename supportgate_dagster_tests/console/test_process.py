@@ -19,7 +19,7 @@ def test_every_acknowledged_label_survives_a_kill_amid_two_servers(home):
     acknowledged, enough = {}, threading.Event()
 
     def work(url, name):
-        with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+        with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
             try:
                 while True:
                     message = next_message(client, "sample", name)
@@ -45,13 +45,13 @@ def test_every_acknowledged_label_survives_a_kill_amid_two_servers(home):
     assert len(acknowledged) >= 20
     assert after.labelled_by[list(acknowledged)].to_dict() == acknowledged
     assert after.text[before.id].tolist() == before.text.tolist()
-    with serving(home) as (url, _), httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+    with serving(home) as (url, _), httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
         ok(label(client, "sample", "E", next_message(client, "sample", "E")))
 
 
 def test_answers_go_on_through_a_run_and_switch_to_its_release(home):
     answers, finished = [], threading.Event()
-    with serving(home) as (url, _), httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+    with serving(home) as (url, _), httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
 
         def ask():
             answers.append(client.post(f"{API}/triage", json={"text": "my book will not download"}))

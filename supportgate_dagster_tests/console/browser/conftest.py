@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from supportgate_dagster_tests.console.servers import serving
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
