@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from supportgate_dagster.models.types import Vectors
 
-SKETCH_DIMENSIONS = 64
+SKETCH_DIMENSIONS = 128
 MIN_SHORTLIST = 384
-SHORTLIST_SHARE = 0.01
+SHORTLIST_SHARE = 0.02
 AXES_SAMPLE = 4096
 # Sums of floats differ in their last digits from one CPU to the next; rounded, equal rows tie everywhere.
 DECIMALS = 5
