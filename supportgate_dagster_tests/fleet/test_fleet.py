@@ -51,6 +51,8 @@ def test_two_workers_build_four_brands_with_the_embedded_runs_metrics(fleet, emb
     assert states(fleet.home) == states(embedded)
     for brand in fleet.home.brand_names():
         assert metrics(fleet.home, brand) == metrics(embedded, brand)
+    index = (fleet.home.store / "reports" / "index.html").read_text()
+    assert all(brand in index for brand in fleet.home.brand_names())
     assert {worker for _, worker in deliveries(fleet)} == {"first", "second"}
 
 
