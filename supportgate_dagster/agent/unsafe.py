@@ -14,4 +14,5 @@ def unsafe(
     wrong = np.array([a != b for a, b in zip(golden.intent, predicted_intents, strict=True)], dtype=bool)
     label = golden.should_escalate.astype("boolean")
     by_label = label.fillna(False).to_numpy(dtype=bool) | (wrong & wrong_intent_is_unsafe)
-    return np.where(label.notna().to_numpy(), by_label, golden.sensitive.to_numpy(dtype=bool) | wrong)
+    by_intent = golden.sensitive.to_numpy(dtype=bool) | wrong
+    return np.asarray(np.where(label.notna().to_numpy(), by_label, by_intent), dtype=bool)

@@ -18,7 +18,7 @@ from supportgate_dagster.storage.build import Output
 )
 def predictions(step: Step) -> Output:
     """One row is a golden message, answered by a model that never saw its label: intent, confidence, risk,
-    evidence, a draft with the conversations that it cites, what the guards found, and each stage's latency."""
+    evidence, a draft and the conversations it cites, what the guards found, and each stage's latency."""
     from supportgate_dagster.agent.learning.folds import affinities
     from supportgate_dagster.agent.predict import predict
     from supportgate_dagster.agent.responder import Responder
