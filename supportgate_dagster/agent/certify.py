@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, betainc, betaincinv
+from scipy.special import bdtr, betainc
 
 DELTA = 0.05  # one minus the confidence
 GRID_SIZE = 200
@@ -102,8 +102,8 @@ def _labels_needed(calibration: Outcomes, guide: Outcomes, limit: float) -> tupl
     sent, unsafe = np.add(calibration.sent(grid), guide.sent(grid))
     rate = _smoothed_rate(sent, unsafe)[:, None]
     coverage = sent / max(len(calibration) + len(guide), 1)
-    sizes = np.unique(np.geomspace(10, 1_000_000, 400).round())[None, :]
-    enough = betaincinv(rate * sizes + 1, sizes - rate * sizes, 1 - DELTA) <= limit
+    sizes = np.unique(np.geomspace(10, 1_000_000, 100).round())[None, :]
+    enough = betainc(rate * sizes + 1, sizes - rate * sizes, limit) >= 1 - DELTA
     hopeful = enough.any(axis=1) & (sent > 0)
     if hopeful.any():
         total = (sizes[0, enough.argmax(axis=1)][hopeful] / coverage[hopeful]).min()

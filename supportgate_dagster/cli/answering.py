@@ -1,6 +1,7 @@
 """Commands that use releases: triage and rollback."""
 
 import json
+from contextlib import suppress
 from typing import BinaryIO
 
 import click
@@ -66,3 +67,6 @@ def rollback(brand: str, unpin: bool, home: Home) -> None:
     bundle = shelf.unpin() if unpin else shelf.rollback()
     pin = "" if unpin else f" It is pinned until `supportgate rollback {brand} --unpin`."
     echo(f"{brand} now answers with release {bundle.id} of {bundle.spec.created_at:%Y-%m-%d %H:%M} UTC.{pin}")
+    with suppress(InputError):  # a broken thresholds.toml must not fail a rollback that is done
+        if warning := shelf.shadow_warning(home.brand(brand).thresholds.policy.auto_send):
+            echo(f"warning: {warning}", err=True)

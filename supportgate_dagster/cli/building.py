@@ -38,7 +38,6 @@ def run(
     home: Home,
 ) -> None:
     """Build what is stale or missing, and print the scorecard and gates."""
-    from supportgate_dagster.release.shelf import Shelf
     from supportgate_dagster.report.ci import junit_xml, markdown_summary
     from supportgate_dagster.report.scorecard import scorecard
     from supportgate_dagster.storage.build import Build
@@ -51,8 +50,6 @@ def run(
         if outcome.measured:
             builds[name] = Build(home.build_folder(name))
             echo(scorecard(builds[name], trial=subset is not None) + "\n")
-            if pinned := Shelf(home, name).listing().pinned:
-                echo(f"{name} is pinned to release {pinned}. Undo that with `rollback {name} --unpin`.\n")
         for problem in outcome.problems:
             complain(f"{name}: {problem.message}")
             exit_code = max(exit_code, problem.exit_code)

@@ -7,7 +7,7 @@ import click
 
 from supportgate_dagster.cli.options import chosen_brands, home_option
 from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
-from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.errors import InputError, SupportgateError, as_known
 from supportgate_dagster.home.layout import Home
 
 
@@ -26,9 +26,9 @@ def status(context: click.Context, brands: tuple[str, ...], as_json: bool, home:
     for name in chosen_brands(home, brands):
         try:
             rows += [{"brand": name, **asdict(state)} for state in staleness.status(home.brand(name))]
-        except SupportgateError as error:
+        except (SupportgateError, OSError) as error:
             complain(f"{name}: {error}")
-            exit_code = max(exit_code, error.exit_code)
+            exit_code = max(exit_code, as_known(error).exit_code)
     echo(json.dumps(rows, indent=1) if as_json else tabulate(rows, headers="keys", disable_numparse=True))
     context.exit(exit_code)
 

@@ -97,6 +97,6 @@ def _state(home: Home, brand: str) -> str:
     build = Build(home.build_folder(brand))
     try:
         built = [manifest.built_at for name in catalog() if (manifest := build.manifest(name))]
-    except InputError:
+    except (InputError, OSError):
         built = []
     return fingerprint([stale_causes(home, brand), built])

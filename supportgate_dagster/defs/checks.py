@@ -8,7 +8,7 @@ import dagster as dg
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.errors import SupportgateError
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.fleet.queues import queue_tag
 from supportgate_dagster.home.layout import Home
@@ -93,7 +93,7 @@ def staleness_checks(brands: dg.StaticPartitionsDefinition) -> dg.AssetChecksDef
 def stale_causes(home: Home, brand: str) -> dict[str, str]:
     try:
         return {state.asset: state.cause for state in status(home.brand(brand)) if state.cause}
-    except InputError as error:
+    except (SupportgateError, OSError) as error:
         return dict.fromkeys(catalog(), str(error))
 
 

@@ -60,7 +60,7 @@ def _cell(value: Any) -> str:
 
 
 def _bars(values: Mapping[str, float]) -> str:
-    """A bar chart as an inline image. Drawn by hand, since a plotting library would slow every run."""
+    """A bar chart as an inline image. It is plain SVG, since a plotting library would slow every run."""
     bars = [(label, float(value)) for label, value in values.items() if value is not None][:PLOT_BARS]
     longest = max((value for _, value in bars), default=0) or 1
     shapes = []

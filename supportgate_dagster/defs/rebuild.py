@@ -9,6 +9,7 @@ from supportgate_dagster.errors import GateError, as_known
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.progress import log
+from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.storage.build import Build
 
 if TYPE_CHECKING:
@@ -54,7 +55,26 @@ def _rebuild(brand: Brand, instance: "DagsterInstance | None") -> Outcome:
     )
     if measured and (gates := build.facts("gates")) and not gates["passed"]:
         problems.append(Problem(GateError.exit_code, gates["verdict"]))
-    return Outcome(selected, problems, measured)
+    return Outcome(selected, problems + _review_answering_release(brand), measured)
+
+
+def _review_answering_release(brand: Brand) -> list[Problem]:
+    """The release that answers can be older than today's files: it is pinned, or no newer one was made."""
+    shelf, name = Shelf(brand.home, brand.name), brand.name
+    listing = shelf.listing()
+    if listing.current is None or brand.home.trial:
+        return []
+    if damage := shelf.damage(listing.current):
+        # Where it is not pinned, the next release replaces it.
+        fix = f"Run `supportgate rollback {name} --unpin`."
+        return [Problem(3, f"in its pinned release, {damage}. {fix}")] if listing.pinned else []
+    if listing.pinned:
+        log.warning("%s is pinned to release %s, until `rollback %s --unpin`", name, listing.pinned, name)
+    if not brand.has_labels:
+        log.warning("%s has no labels now, so the release that still answers is no longer measured", name)
+    if warning := shelf.shadow_warning(brand.thresholds.policy.auto_send):
+        log.warning("%s", warning)
+    return []
 
 
 def _due(brand: Brand) -> list[str]:

@@ -13,7 +13,7 @@ def model(*roles: str) -> dict[str, Source]:
 
     def identity(role: str) -> Source:
         def read(brand: Brand) -> object:
-            models = brand.settings.models
+            models = brand.settings.models.with_endpoints()
             if (name := getattr(models, role)) == EMBEDDED:
                 return name
             endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)

@@ -29,7 +29,7 @@ def current_inputs(asset: BrandAsset, brand: Brand, parents: Mapping[str, Manife
     return {
         CODE: asset.code_version,
         **{name: fingerprint(read(brand)) for name, read in asset.sources.items()},
-        **{name: parent.version for name in asset.deps if (parent := parents.get(name))},
+        **{name: parent.content for name in asset.deps if (parent := parents.get(name))},
     }
 
 

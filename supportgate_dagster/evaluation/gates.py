@@ -8,6 +8,7 @@ GATES = {
     "no_leakage": "No labelled message, its conversation or a near-duplicate of it is in the index.",
     "valid_labels": "The labels hold at least two intents, and hardly any of them contradict one another.",
     "history_volume": "The history has exchanges, and has not shrunk far below the current release's.",
+    "model_errors": "Few messages met a model's failure, which would count as a right escalation.",
     "min_intent_macro_f1": "The agent's intent macro-F1 reaches its floor.",
     "min_escalation_recall": "The agent hands enough of the messages that need a person to one.",
     "min_reply_score": "The agent's drafts reach their floor, by a judge that has been shown valid.",

@@ -94,7 +94,7 @@ def add_accounts(home: Home, tweets: Path, accounts: Sequence[str]) -> list[str]
 
 
 def _prepare(home: Home) -> None:
-    fresh = not home.root.exists() or not any(home.root.iterdir())
+    fresh = {path.name for path in home.root.glob("*")} <= {"cache", ".git"}  # `brands` makes the cache
     (home.root / "brands").mkdir(parents=True, exist_ok=True)
     if fresh:  # in a folder that holds other things, this would hide them from git
         (home.root / ".gitignore").write_text(GITIGNORE, encoding="utf-8")

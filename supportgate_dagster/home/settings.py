@@ -1,5 +1,6 @@
 """The keys of `brand.toml`. A change here can cause retraining; `thresholds.toml` never does."""
 
+import os
 import re
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
@@ -75,6 +76,13 @@ class ModelSettings(Section):
             if self.judge != EMBEDDED and _bare(self.judge) == _bare(getattr(self, role)):
                 raise ValueError(f"the judge and the {role} are the same model; choose another judge")
         return self
+
+    def with_endpoints(self) -> Self:
+        """With the addresses that the environment gives, since another address is another model.
+        One that holds a login stays in the environment."""
+        given = {key: os.environ.get(key.upper(), "") for key in ("openai_base_url", "anthropic_base_url")}
+        unset = {key: url for key, url in given.items() if url and "@" not in url and not getattr(self, key)}
+        return self.model_copy(update=unset)
 
 
 def _bare(name: str) -> str:

@@ -50,6 +50,7 @@ class GateSettings(Section):
     certificate: StrictBool = True  # applies where max_risk = "certified"
     drift: StrictBool = True
     min_history_share: Floor = 0.5  # of the exchanges that the current release was built from
+    max_model_errors: Floor = 0.05  # the share of labelled messages on which a stage failed
     systems: tuple[str, ...] = ()  # files in systems/ that must also clear the two floors
     diagnosis_turns: Literal[2, 4, 6, 10, 14, 18] = 6
     min_diagnosis_accuracy: Floor = 0.6

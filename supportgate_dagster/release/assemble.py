@@ -20,11 +20,11 @@ def assemble_candidate(brand: Brand, build: Build, version: str) -> Output:
         id=version,
         brand=brand.name,
         created_at=datetime.now(UTC),
-        models=brand.settings.models,
+        models=brand.settings.models.with_endpoints(),
         agent=brand.settings.agent,
         intents=load_taxonomy(build.table("taxonomy")),
         policy=Policy(**policy["policy"]),
-        index=index.version if index else None,
+        index=index.content if index else None,
         facts={
             "exchanges": build.facts("conversations").get("exchanges"),
             "passed": gates.get("passed", False),

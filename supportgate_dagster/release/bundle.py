@@ -41,7 +41,7 @@ class BundleSpec(BaseModel):
     agent: AgentSettings
     intents: Taxonomy
     policy: Policy
-    index: str | None  # the data version of its vector_index
+    index: str | None  # names the content of its vector_index
     facts: dict[str, Any]
 
 
@@ -106,12 +106,11 @@ def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[
 
 def candidate_bundle(home: Home, brand: str) -> Bundle:
     """The latest build, whatever its gates said."""
-    if not (build := Build(home.build_folder(brand))).has("candidate") and not home.brand(brand).has_intents:
-        raise InputError(
-            f"{brand} has no intents yet. Write intents.toml or golden.csv, then `supportgate run`."
-        )
+    if not (build := Build(home.build_folder(brand))).has("candidate"):
+        first = "" if home.brand(brand).has_intents else "Write intents.toml or golden.csv. "
+        raise InputError(f"{brand} has no candidate yet. {first}Build it with `supportgate run {brand}`.")
     spec = read_spec(build.folder("candidate"))
-    if spec.index is not None and build.require("vector_index").version != spec.index:
+    if spec.index is not None and build.require("vector_index").content != spec.index:
         raise SupportgateError(f"{brand} is partly rebuilt. Finish with `supportgate run {brand}`.")
     return Bundle(spec, build.folder("candidate"), build.folder("vector_index") if spec.index else None, home)
 

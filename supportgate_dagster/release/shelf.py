@@ -77,6 +77,15 @@ class Shelf:
             return f"release {id_} was deleted"
         return first_damage(self.folder, entry.digests)
 
+    def shadow_warning(self, auto_send: bool) -> str | None:
+        """A release keeps its own policy, so one may still send after thresholds.toml has stopped that."""
+        if auto_send or (bundle := self.current()) is None or not bundle.spec.policy.auto_send:
+            return None
+        return (
+            f"{self.brand} STILL SENDS: auto_send is false in thresholds.toml, but release {bundle.id} was "
+            "made with it true. Shadow mode starts once a release made with it answers."
+        )
+
     def publish(self, candidate: Bundle, keep: int) -> Listing:
         """Copy the candidate here and make it the newest release. A pin stays where it is."""
         with self.home.lock(f"{self.brand}.shelf"):

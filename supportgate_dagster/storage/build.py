@@ -14,6 +14,7 @@ from upath import UPath
 from supportgate_dagster.errors import InputError, SupportgateError
 from supportgate_dagster.storage.files import (
     file_digest,
+    fingerprint,
     first_damage,
     list_files,
     remove_tree,
@@ -50,6 +51,11 @@ class Manifest(BaseModel):
     parts: list[str]
     folder: str | None
     facts: dict[str, Any]
+
+    @property
+    def content(self) -> str:
+        """Differs where the same inputs gave another result, as they do once a served model is updated."""
+        return fingerprint([self.version, self.digests, self.facts])
 
 
 def check_format(stored: Mapping[str, Any], path: UPath) -> None:

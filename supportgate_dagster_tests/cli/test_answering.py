@@ -67,7 +67,7 @@ def test_shadow_mode_rollback_pinning_and_pruning(cli, home):
     assert all(answer["escalate"] for answer in answers)
     assert any(answer["would_send"] for answer in answers)
 
-    assert cli("rollback", BRAND, "--home", home.root).exit_code == 0
+    assert "STILL SENDS" in cli("rollback", BRAND, "--home", home.root).stderr
     assert not all(answer["escalate"] for answer in triage(home, BRAND, *easy[:30]))
     newer = [released("policy.missed_cost", cost) for cost in (3.0, 4.0)]
     assert release_id(home, BRAND) == first
@@ -75,5 +75,8 @@ def test_shadow_mode_rollback_pinning_and_pruning(cli, home):
     assert stored == {first, *newer}, f"{shadow} is the one to prune"
     assert len(list((home.releases_folder(BRAND) / "indexes").iterdir())) == 1
 
+    (home.releases_folder(BRAND) / "bundles" / first / "bundle.json").unlink()
+    damaged = run(home, BRAND)
+    assert (damaged.exit_code, "--unpin" in damaged.stderr) == (3, True)
     assert cli("rollback", BRAND, "--unpin", "--home", home.root).exit_code == 0
     assert release_id(home, BRAND) == newer[-1]

@@ -22,6 +22,7 @@ def without(home, *files):
     result = run(home, BRAND)
     assert result.exit_code == 0, result.output
     assert unfresh(home, BRAND) == {}
+    assert ("no longer measured" in result.stderr) == ("golden.csv" in files)
     return {row["asset"] for row in states(home, BRAND)}
 
 

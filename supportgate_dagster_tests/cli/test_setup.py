@@ -44,6 +44,7 @@ def test_brands_adds_the_best_accounts_once(cli, fresh, tmp_path):
     for _ in range(2):
         assert cli("brands", tweets, "--add", 1, "--home", root).exit_code == 0
     assert Home(root).brand_names() == ["lumorahelp"]
+    assert (root / ".gitignore").exists()
     assert Home(root).brand("lumorahelp").settings.history.account == "LumoraHelp"
 
 
@@ -76,7 +77,13 @@ def test_a_bad_setting_names_the_file_the_key_and_the_fix(cli, fresh, command, f
 
 @pytest.mark.parametrize(
     "args",
-    [("run", "nobody"), ("show", BRAND, "nothing"), ("show", BRAND, "report"), ("triage", BRAND, "hi")],
+    [
+        ("run", "nobody"),
+        ("show", BRAND, "nothing"),
+        ("show", BRAND, "report"),
+        ("triage", BRAND, "hi"),
+        ("triage", BRAND, "hi", "--candidate"),
+    ],
 )
 def test_asking_for_what_is_not_there_is_bad_input(cli, fresh, args):
     result = cli(*args, "--home", fresh.root)

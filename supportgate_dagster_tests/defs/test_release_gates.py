@@ -6,6 +6,7 @@ from supportgate_dagster_tests.homes import (
     BRAND,
     OTHER,
     built,
+    metrics,
     release_id,
     rows,
     run,
@@ -13,6 +14,7 @@ from supportgate_dagster_tests.homes import (
     triage,
     unfresh,
 )
+from supportgate_dagster_tests.models.fake_server import FakeServer, says
 
 
 def materialize_release(home):
@@ -80,3 +82,22 @@ def test_nothing_is_sent_without_a_certificate(home):
     assert result.exit_code == 1
     assert "more randomly drawn calibration labels" in " ".join(result.stdout.split())
     assert not any(row["send"] for row in rows(home, BRAND, "decisions"))
+
+
+def test_a_model_that_often_fails_cannot_pass_on_the_escalations_that_it_causes(home):
+    with FakeServer() as server:
+        server.fault = lambda call: says("nonsense") if len(call.user) % 3 == 0 else None
+        for key, value in {"ollama_host": server.url, "drafter": "ollama:writer", "retries": 0}.items():
+            set_key(home, BRAND, "brand.toml", f"models.{key}", value)
+        result = run(home, BRAND)
+    assert result.exit_code == 1, result.output
+    assert "not released: model_errors failed" in result.stderr
+
+
+def test_labelled_messages_pasted_as_examples_change_no_figure(home):
+    before, labels = metrics(home, BRAND), home.brand(BRAND).labels
+    for name, intent in home.brand(BRAND).intents.items():
+        pasted = labels.text[labels.intent == name].str.upper().tolist()
+        set_key(home, BRAND, "intents.toml", f"{name}.examples", [*intent.examples, *pasted])
+    assert f"{len(labels)} of the examples" in run(home, BRAND).stderr
+    assert metrics(home, BRAND) == before

@@ -5,7 +5,10 @@ import pytest
 
 from supportgate_dagster.defs.assemble import build_definitions
 from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.checks import stale_causes
 from supportgate_dagster.defs.instance import open_instance
+from supportgate_dagster.defs.staleness import sources_version
+from supportgate_dagster.storage.build import Build, Output
 from supportgate_dagster_tests.homes import (
     BRAND,
     OTHER,
@@ -150,3 +153,27 @@ def test_the_sensor_marks_the_graph_and_the_refresh_job_rebuilds(home):
     assert repository.get_job("refresh").execute_in_process(instance=instance, partition_key=BRAND).success
     [request] = tick(changed.cursor).run_requests
     assert marked(request) == unfresh(home, BRAND) == {}
+
+
+def test_a_parent_rebuilt_with_another_result_makes_its_children_stale(home):
+    build = Build(home.build_folder(BRAND))
+    before, rows = build.require("judge_scores"), build.table("judge_scores")
+    build.save("judge_scores", Output(rows.iloc[1:], facts=before.facts), before.version, before.inputs)
+    expected = stale_after(home, "judge_scores") - {"judge_scores"}
+    assert unfresh(home, BRAND) == dict.fromkeys(expected, "judge_scores was rebuilt")
+
+
+def test_an_endpoint_from_the_environment_is_an_input(home, monkeypatch):
+    set_key(home, BRAND, "brand.toml", "models.drafter", "openai:writer")
+    versions = set()
+    for port in (1, 2):
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+        versions.add(sources_version(catalog()["predictions"], home.brand(BRAND)))
+    assert len(versions) == 2
+
+
+def test_a_damaged_shelf_hides_no_other_brand(cli, home):
+    (home.releases_folder(BRAND) / "shelf.json").write_text("{")
+    assert "damaged" in stale_causes(home, BRAND)["release"]
+    result = cli("status", "--home", home.root)
+    assert (result.exit_code, OTHER in result.stdout) == (3, True)

@@ -1,4 +1,4 @@
-"""Made-up labels and answers: small tables written by hand, and random worlds whose truth is known."""
+"""Made-up labels and answers: small fixed tables, and random worlds whose truth is known."""
 
 from dataclasses import dataclass
 

@@ -13,6 +13,7 @@ GATES = [
     "no_regression",
     "label_health",
     "drift",
+    "max_model_errors",
 ]
 HISTORY = {
     "My parcel has not arrived": "Sorry about that. The tracking page shows where it is now.",

@@ -14,12 +14,13 @@ from supportgate_dagster.agent.learning.background import read_background, sampl
 from supportgate_dagster.agent.learning.texts import Array, read_messages
 from supportgate_dagster.agent.learning.training import train
 from supportgate_dagster.agent.learning.voting import Vote, Voter, describe
+from supportgate_dagster.agent.retrieval.copies import text_key
 from supportgate_dagster.agent.trial import trial_rows
 from supportgate_dagster.agent.types import Assessment, Usage
 from supportgate_dagster.home.intents import Taxonomy
 from supportgate_dagster.home.settings import AgentSettings
 from supportgate_dagster.messages import Message, messages_of
-from supportgate_dagster.progress import track
+from supportgate_dagster.progress import log, track
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.roles import Models
@@ -43,6 +44,7 @@ def cross_fit(
     trial: int | None = None,
 ) -> CrossFit:
     """`exchanges` are those of the index, which holds no labelled message and none of its conversation."""
+    taxonomy = _without_labelled_examples(taxonomy, golden)
     encoder, chat, history = models.encoder, models.chat("classifier"), sample_history(exchanges)
     voter = Voter(chat, describe(taxonomy)) if chat else None
     sample = history.iloc[: min(settings.silver_labels, trial or len(history))]
@@ -94,3 +96,19 @@ def _asker(voter: Voter, allowed: Sequence[Message]) -> Ask:
         return [votes.get(message, Vote()) for message in messages]
 
     return ask
+
+
+def _without_labelled_examples(taxonomy: Taxonomy, golden: pd.DataFrame) -> Taxonomy:
+    """Examples reach every fold, so one that is a labelled message would give that message's label away."""
+    if not any(intent.examples for intent in taxonomy.values()):
+        return taxonomy
+    labelled = {text_key(text) for text in golden.text}
+    kept = {
+        name: tuple(text for text in intent.examples if text_key(text) not in labelled)
+        for name, intent in taxonomy.items()
+    }
+    if dropped := sum(len(taxonomy[name].examples) - len(texts) for name, texts in kept.items()):
+        log.warning(
+            "%s of the examples in intents.toml are labelled messages, and count only as those", dropped
+        )
+    return {name: intent.model_copy(update={"examples": kept[name]}) for name, intent in taxonomy.items()}

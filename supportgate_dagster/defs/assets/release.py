@@ -2,7 +2,7 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.errors import GateError
+from supportgate_dagster.errors import GateError, SupportgateError
 from supportgate_dagster.release.bundle import candidate_bundle
 from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.storage.build import Output
@@ -44,7 +44,7 @@ def release(step: Step) -> Output:
     # A blocking check holds for one run only, so this asset looks for itself, at the files as they are now.
     [state] = [state for state in status(home.brand(name), only="candidate") if state.asset == "candidate"]
     if state.state != "fresh":
-        raise GateError(f"{name} was not released: its candidate is stale ({state.cause}). Run it again.")
+        raise SupportgateError(f"not released: the candidate is stale ({state.cause}). Run it again.")
     bundle = candidate_bundle(home, name)
     if not bundle.facts["passed"]:
         raise GateError(f"{name}: {bundle.facts['verdict']}")

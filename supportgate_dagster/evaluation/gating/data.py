@@ -1,4 +1,4 @@
-"""Gates on what the agent was built from: the index, the labels and the history."""
+"""Gates on what the agent was built from: the index, the labels, the history and its models' answers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -60,3 +60,18 @@ def history_volume(exchanges: int | None, released: Released, floor: float | boo
         fix = "Restore the history, or if this is meant, lower gates.min_history_share."
         return Result("failed", f"{counts} {fix}", share, floor)
     return Result("passed", counts, share, floor)
+
+
+def model_errors(errors: pd.Series, limit: float | bool) -> Result:
+    """A failure escalates, so many of them flatter recall with messages that a mended model would send."""
+    if limit is False:
+        return SWITCHED_OFF
+    failures = errors.dropna()
+    share, counts = (
+        len(failures) / len(errors),
+        f"A model failed on {len(failures):,} of {len(errors):,} messages",
+    )
+    if share <= limit:
+        return Result("passed", f"{counts}.", share, limit)
+    fix = "Change the model, or mend it and materialize classifier and predictions again."
+    return Result("failed", f"{counts}, first with: {failures.iloc[0]} {fix}", share, limit)

@@ -26,14 +26,15 @@ REST_ON_LABELS = (
 def run_gates(build: Build, thresholds: Thresholds, released: Released) -> dict[str, Result]:
     settings, limit = thresholds.gates, thresholds.policy.max_unsafe_rate
     golden, metrics = build.table("golden_set"), build.table("bootstrap_metrics")
-    predictions = build.table("predictions", columns=["id", "intent"])
-    agent = Outcomes.align(AGENT, scored_rows(golden, predictions), predictions)
+    predictions = build.table("predictions", columns=["id", "intent", "error"])
+    agent = Outcomes.align(AGENT, scored_rows(golden, predictions), predictions[["id", "intent"]])
     exchanges, judge = build.facts("conversations").get("exchanges"), build.facts("judge_validity")
     own = partial(lookup, metrics, AGENT)
     return {
         "no_leakage": data.no_leakage(build.optional("leakage")),
         "valid_labels": data.valid_labels(build.facts("golden_set"), settings.max_contradictions),
         "history_volume": data.history_volume(exchanges, released, settings.min_history_share),
+        "model_errors": data.model_errors(predictions.error, settings.max_model_errors),
         "min_intent_macro_f1": quality.floor(own("intent_macro_f1"), "intent_macro_f1", settings),
         "min_escalation_recall": quality.floor(own("escalation_recall"), "escalation_recall", settings),
         "min_reply_score": quality.min_reply_score(own("reply_score"), judge, settings),

@@ -48,7 +48,7 @@ def test_a_golden_message_in_the_index_fails_no_leakage(home, monkeypatch):
 def test_a_worse_model_fails_no_regression(home, server, monkeypatch):
     monkeypatch.setattr(fake_server, "bag_of_words", lambda text: [1.0, len(text) % 2, len(text) % 3])
     set_key(home, BRAND, "brand.toml", "models.encoder", "ollama:embedder")
-    for other_gate in ("min_intent_macro_f1", "min_escalation_recall", "beat_baseline"):
+    for other_gate in ("min_intent_macro_f1", "min_escalation_recall", "beat_baseline", "label_health"):
         set_key(home, BRAND, "thresholds.toml", f"gates.{other_gate}", False)
     found = blockers(home)
     assert list(found) == ["no_regression"]
