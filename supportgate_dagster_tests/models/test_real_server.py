@@ -7,6 +7,7 @@ import os
 import shutil
 
 import numpy as np
+import ollama
 import pytest
 
 from supportgate_dagster.errors import ModelError, ModelUnavailableError
@@ -21,6 +22,7 @@ from supportgate_dagster_tests.models.tiny_brand import NAME, tiny_home
 pytestmark = pytest.mark.ollama
 
 SMALL, LARGER, EMBEDDER = "smollm2-local:135m", "smollm2-local:360m", "minilm-local"
+NARROW = "smollm2-local:narrow"
 
 
 @pytest.fixture
@@ -70,8 +72,10 @@ def test_a_missing_model_is_an_error(real, provider):
     ("provider", "message"), [("ollama", "context window"), ("openai", "cut the prompt")]
 )
 def test_a_prompt_that_does_not_fit_is_an_error(real, provider, message):
+    # The compatible endpoint takes the model's own window, and a small one is quicker to fill.
+    ollama.Client(real["ollama_host"]).create(NARROW, from_=SMALL, parameters={"num_ctx": 512})
     with pytest.raises(ModelError, match=message):
-        chat(real, provider).ask(Prompt("Name the topic.", "a1b2c " * 900), Topic, max_tokens=1)
+        chat(real, provider, NARROW).ask(Prompt("Name the topic.", "a1b2c " * 900), Topic, max_tokens=1)
 
 
 @pytest.mark.parametrize("provider", ["ollama", "openai"])

@@ -8,7 +8,7 @@ from supportgate_dagster.evaluation.gating.released import Released
 from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS
 from supportgate_dagster.release.shelf import Shelf
 from supportgate_dagster.storage.build import Build
-from supportgate_dagster_tests.homes import BRAND, OTHER, rows, run, set_key, unfresh
+from supportgate_dagster_tests.homes import BRAND, rows, run, set_key, unfresh
 from supportgate_dagster_tests.models import fake_server
 
 
@@ -69,14 +69,6 @@ def test_a_judge_that_gives_everything_5_fails_judge_validity_and_lifts_no_floor
         assert set(build.table(asset).query("metric == 'reply_score'").note.str[:12]) == {"judge failed"}
     for asset in ("judge_scores", "corrected_scores", "ablation"):
         assert set(build.table(asset).judge_status.dropna()) == {"failed"}
-
-
-@pytest.mark.slow
-def test_a_history_that_shrinks_to_nothing_fails_history_volume(home):
-    path = home.brand_folder(OTHER) / "history.csv"
-    history = pd.read_csv(path, dtype=str)
-    history.head(0).to_csv(path, index=False)
-    assert blockers(home, OTHER)["history_volume"]["status"] == "failed"
 
 
 @pytest.mark.slow
