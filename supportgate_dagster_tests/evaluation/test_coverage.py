@@ -52,5 +52,5 @@ def test_each_metric_and_each_paired_difference_covers():
 @pytest.mark.slow
 @pytest.mark.parametrize("world", HARD_WORLDS.values(), ids=HARD_WORLDS)
 def test_they_cover_in_hard_worlds_too(world):
-    held = coverage(world, draws=200)
+    held = coverage(world, draws=500)  # a true 95% shows as under 91% once in 10,000
     assert held.min(axis=None) >= 0.91, held
