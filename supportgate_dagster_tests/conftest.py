@@ -14,6 +14,8 @@ from filelock import FileLock
 from supportgate_dagster.cli.main import cli as command
 from supportgate_dagster.home.layout import Home
 
+pytest_plugins = ["supportgate_dagster_tests.chromium"]
+
 
 def invoke(*args, input=None):
     """Run the command in this process. The result has exit_code, stdout and stderr."""

@@ -20,6 +20,7 @@ from supportgate_dagster.files.cells import (
 )
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.golden import SPLITS
 from supportgate_dagster.progress import log
 
 NAMES = ("root_cause", "category", "source", "difficulty")
@@ -27,7 +28,6 @@ FILE_COLUMNS = ("conversation_id", *NAMES, "split", "resolution_type", "escalati
 COLUMNS = dict.fromkeys((*FILE_COLUMNS, "questions", "abandoned_paths", "reported_leakage"), "string") | {
     "escalation_turn": "Int64"
 }
-SPLITS = ("train", "calibration", "test")
 
 
 def check_inputs(brand: Brand) -> None:

@@ -6,11 +6,12 @@ import unicodedata
 
 # With its semicolon only: html.unescape alone would turn the "&copy=1" of a link into a copyright sign.
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+# Each alternative starts with a plain character, which lets the engine skip ahead to it.
 _NOISE = re.compile(
     r"""
     https?://\S+                                # a link
-    | (?<!\w)@\w+                               # a handle, but not the domain of an address
-    | (?<!\w)__[a-z]+(?:_[a-z]+){0,3}__(?!\w)   # a mask such as __email__
+    | @(?<!\w@)\w+                              # a handle, but not the domain of an address
+    | _(?<!\w_)_[a-z]+(?:_[a-z]+){0,3}__(?!\w)  # a mask such as __email__
     """,
     re.VERBOSE,
 )

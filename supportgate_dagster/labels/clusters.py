@@ -14,8 +14,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from supportgate_dagster.history.text import plain
 from supportgate_dagster.labels.hashing import shuffled
-
-Vectors = NDArray[np.float32]
+from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.models.types import Vectors
 
 MAX_FITTED = 5_000
 MAX_CLUSTERS = 16
@@ -68,8 +68,7 @@ def _centres(vectors: Vectors) -> Vectors:
     count = int(np.clip(round(np.sqrt(len(distinct) / 4)), 1, MAX_CLUSTERS))
     start = vectors[np.sort(distinct)[:count]]
     centres = KMeans(count, init=start, n_init=1, max_iter=ITERATIONS).fit(vectors).cluster_centers_
-    unit: Vectors = centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(min=1e-9)
-    return unit
+    return unit(centres)
 
 
 def _by_size(labels: NDArray[np.intp]) -> NDArray[np.int64]:

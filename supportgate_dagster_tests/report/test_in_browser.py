@@ -1,26 +1,15 @@
 """The report as a file in real Chromium, offline. A console error or any request fails the test."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from supportgate_dagster.report.page.index import index_path
+from supportgate_dagster_tests.chromium import PATIENCE_MS
 from supportgate_dagster_tests.report.brands import INTENT, MARKUP
 
 pytestmark = pytest.mark.browser
-
-PATIENCE_MS = 120_000
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium")
-    assert path, "The browser tests need `chromium` on PATH."
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

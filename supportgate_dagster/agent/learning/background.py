@@ -9,10 +9,11 @@ import pandas as pd
 from scipy.special import softmax
 
 from supportgate_dagster.agent.learning.anchors import kinds
-from supportgate_dagster.agent.learning.texts import Array, Texts, read_messages, read_texts, unit
+from supportgate_dagster.agent.learning.texts import Array, Texts, read_messages, read_texts
 from supportgate_dagster.home.intents import Intent, Taxonomy
 from supportgate_dagster.labels.hashing import shuffled
 from supportgate_dagster.messages import messages_of
+from supportgate_dagster.models.lengths import unit
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder

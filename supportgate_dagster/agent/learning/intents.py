@@ -10,7 +10,8 @@ from supportgate_dagster.agent.learning.pooling import Signals, pool
 from supportgate_dagster.agent.learning.priors import Impression, Priors, learn_priors
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
-from supportgate_dagster.agent.learning.texts import Array, join, unit
+from supportgate_dagster.agent.learning.texts import Array, join
+from supportgate_dagster.models.lengths import unit
 
 SIGNALS = Signals(
     description=(1.0, 0.7),

@@ -9,7 +9,8 @@ from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.background import Background, means
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
-from supportgate_dagster.agent.learning.texts import Array, unit
+from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.models.lengths import unit
 
 KIND_PENALTY = 0.3
 KIND_SHARPNESS = 18.0

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts, unit
+from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts
+from supportgate_dagster.models.lengths import unit
 
 WORDING_SHARE = 0.3
 REPLY_SHARE = 0.2  # of what is left, where the history is large enough to tell

@@ -68,12 +68,6 @@ def count_ngrams(texts: Sequence[str]) -> sparse.csr_array:
     return counts
 
 
-def unit(vectors: Array) -> Array:
-    """Each row at length 1; a row of zeros stays one."""
-    scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
-
-
 @lru_cache(maxsize=8192)
 def _buckets(token: str) -> tuple[int, ...]:
     padded = f" {token} "

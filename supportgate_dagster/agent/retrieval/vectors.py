@@ -7,6 +7,7 @@ import numpy as np
 
 from supportgate_dagster.history.text import plain
 from supportgate_dagster.messages import Message
+from supportgate_dagster.models.lengths import unit
 from supportgate_dagster.models.types import Vectors
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def in_thread(own: Vectors, messages: Sequence[Message], encoder: "Encoder") -> 
     earlier = text_vectors([_subject(messages[row]) for row in rows], encoder)
     mixed = own[rows] + np.float32(CONTEXT_WEIGHT) * earlier
     vectors = own.copy()
-    vectors[rows] = mixed / np.maximum(np.linalg.norm(mixed, axis=1, keepdims=True), np.float32(1e-9))
+    vectors[rows] = unit(mixed)
     return vectors
 
 

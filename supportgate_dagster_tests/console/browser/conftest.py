@@ -1,22 +1,9 @@
 """Real Chromium. A script error, a blocked resource or a request to another host fails the test."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from supportgate_dagster_tests.chromium import PATIENCE_MS
 from supportgate_dagster_tests.console.servers import serving
-
-PATIENCE_MS = 120_000
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium")
-    assert path, "The browser tests need `chromium` on PATH."
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
