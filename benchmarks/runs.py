@@ -6,6 +6,7 @@ the size.
 
 import argparse
 import json
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -48,7 +50,7 @@ def measure(*args: object) -> Cost:
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             log.seek(0)
             sys.exit(log.read().decode())
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
 def command(home: Path, *args: object) -> Cost:
@@ -71,11 +73,21 @@ def set_key(path: Path, table: str, key: str, value: object) -> None:
 
 
 def embedded_texts(home: Path, scratch: Path) -> list[str]:
-    """The texts that the next run would send through the encoder, found by running a copy of the home."""
-    copy, texts, embed = Path(shutil.copytree(home, scratch / "copy")), [], MiniLM.embed
-    with mock.patch.object(MiniLM, "embed", lambda model, batch: texts.extend(batch) or embed(model, batch)):
-        rebuild(Home(copy), "delta")
+    """The texts that the next run would send through the encoder, found by running a copy of the home.
+
+    That takes a process of its own, because Linux starts a child's peak memory at its parent's.
+    """
+    copy = Path(shutil.copytree(home, scratch / "copy"))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        texts = pool.submit(_watch_encoder, copy).result()
     shutil.rmtree(copy)
+    return texts
+
+
+def _watch_encoder(home: Path) -> list[str]:
+    texts, embed = [], MiniLM.embed
+    with mock.patch.object(MiniLM, "embed", lambda model, batch: texts.extend(batch) or embed(model, batch)):
+        rebuild(Home(home), "delta")
     return texts
 
 

@@ -1,5 +1,6 @@
 """The command's entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -56,6 +57,7 @@ def cli(home: Path | None) -> None:
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default of 700, collections take a tenth of the time of imports
+    atexit.register(gc.freeze)  # and the last ones would walk every object of Dagster and pandas
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     cli(prog_name="supportgate")
