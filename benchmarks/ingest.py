@@ -21,6 +21,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from benchmarks.inputs import ACCOUNT, write_tweets
+from benchmarks.memory import peak_megabytes
 
 Figures = dict[str, float]
 
@@ -67,12 +68,11 @@ CONTENDERS = {"pandas": peer, "supportgate": ours, "supportgate, a further brand
 def _time(work: Callable[[], int]) -> Figures:
     started, used = time.perf_counter(), time.process_time()
     exchanges = work()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "exchanges": exchanges,
         "seconds": time.perf_counter() - started,
         "CPU seconds": time.process_time() - used,
-        "peak MB": peak / 1e6,
+        "peak MB": peak_megabytes(resource.getrusage(resource.RUSAGE_SELF)),
     }
 
 

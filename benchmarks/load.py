@@ -22,6 +22,8 @@ from http.client import HTTPConnection, HTTPException
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.memory import peak_megabytes
+
 COMMAND = [sys.executable, "-m", "supportgate_dagster"]
 LIMIT_MB = 512
 TIMEOUT_SECONDS = 300  # the first requests wait while the release loads
@@ -100,7 +102,7 @@ def measure(home: Path, brand: str, clients: int, seconds: float) -> bool:
     finally:
         server.terminate()
         usage = os.wait4(server.pid, 0)[2]
-    peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    peak_mb = peak_megabytes(usage)
     counts = Counter(outcome for outcome, _ in results)
     errors = counts["error"] + failed_pages
     percentiles = statistics.quantiles([taken * 1000 for _, taken in results], n=100)

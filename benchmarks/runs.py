@@ -25,6 +25,7 @@ import tomlkit
 from tabulate import tabulate
 
 from benchmarks.inputs import write_golden, write_messages
+from benchmarks.memory import peak_megabytes
 from benchmarks.peer_encoder import peer_seconds
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.home.layout import Home
@@ -50,7 +51,7 @@ def measure(*args: object) -> Cost:
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             log.seek(0)
             sys.exit(log.read().decode())
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(seconds, peak_megabytes(usage))
 
 
 def command(home: Path, *args: object) -> Cost:
@@ -75,7 +76,7 @@ def set_key(path: Path, table: str, key: str, value: object) -> None:
 def embedded_texts(home: Path, scratch: Path) -> list[str]:
     """The texts that the next run would send through the encoder, found by running a copy of the home.
 
-    That takes a process of its own, because Linux starts a child's peak memory at its parent's.
+    That takes a process of its own, so that this one stays small: see `peak_megabytes`.
     """
     copy = Path(shutil.copytree(home, scratch / "copy"))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
