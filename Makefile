@@ -21,6 +21,7 @@ test: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 test-ollama: .venv/.dev  ## Needs OLLAMA_HOST: see scripts/local-ollama

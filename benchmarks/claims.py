@@ -18,7 +18,7 @@ from tabulate import tabulate
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.guards.sensitive import sensitive_content
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
 
 TEXTS = Path(__file__).with_name("unseen")
 HARMLESS = "harmless"

@@ -27,12 +27,12 @@ Figures = dict[str, float]
 
 
 def ours(path: Path, scratch: Path) -> Callable[[], int]:
-    import supportgate_dagster.history.conversations
-    import supportgate_dagster.history.raw  # noqa: F401  (the assets would import these on the clock)
+    import supportgate_dagster.importers.conversations
+    import supportgate_dagster.importers.raw  # noqa: F401  (the assets would import these on the clock)
     from supportgate_dagster.defs.assets.history import conversations, raw_tweets
     from supportgate_dagster.defs.brand_asset import Step
     from supportgate_dagster.home.layout import Home
-    from supportgate_dagster.storage.build import Build
+    from supportgate_dagster.store.build import Build
 
     home = Home(scratch)
     home.brand_folder("measured").mkdir(parents=True, exist_ok=True)

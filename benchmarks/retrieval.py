@@ -22,12 +22,12 @@ from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.replies.purpose import gives_help
 from supportgate_dagster.agent.requests import parse_request
-from supportgate_dagster.agent.retrieval.index import Index
-from supportgate_dagster.agent.retrieval.vectors import message_vectors, text_vectors
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.history.text import normalize
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.text import normalize
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.messages import Message
+from supportgate_dagster.knowledge.index import Index
+from supportgate_dagster.knowledge.vectors import message_vectors, text_vectors
 from supportgate_dagster.release.bundle import candidate_bundle
 
 K = 3
@@ -54,7 +54,7 @@ def searches(
     """Each takes a message's position."""
     index, encoder = agent.responder.index, agent.responder.models.encoder
     queries, hybrid = message_vectors(messages, encoder), hybrid_search(index, folder)
-    intents = [assessment.probabilities for assessment in agent.assessor.assess(messages, encoder)]
+    intents = [classification.probabilities for classification in agent.assessor.assess(messages, encoder)]
 
     def evidence(at: int, rows: list[int]) -> list[Evidence]:
         similarities = (index.scanner.vectors[rows] @ queries[at]).tolist()

@@ -18,9 +18,9 @@ from rank_bm25 import BM25Okapi
 from benchmarks.drafts import build
 from benchmarks.inputs import EXCHANGES, write_messages
 from supportgate_dagster.agent.agent import Agent
-from supportgate_dagster.agent.retrieval.vectors import message_vectors
+from supportgate_dagster.core.messages import Message
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.messages import Message
+from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.release.bundle import candidate_bundle
 
 BRAND, K = "measured", 3
@@ -38,7 +38,7 @@ def timings(agent: Agent, messages: list[Message]) -> np.ndarray:
         between = time.perf_counter()
         peer.get_top_n(message.text.lower().split(), texts, K)
         rows.append((between - started, time.perf_counter() - between))
-        if error := answer.workup.signals.error:
+        if error := answer.prediction.signals.error:
             raise SystemExit(error)
     return 1000 * np.array(rows[WARM_UP:])
 
@@ -47,7 +47,7 @@ def recall(agent: Agent, messages: list[Message]) -> dict[str, float]:
     """The share of what a full comparison of every vector gives that the usual search gives too."""
     index, encoder = agent.responder.index, agent.responder.models.encoder
     queries = message_vectors(messages, encoder)
-    intents = [assessment.probabilities for assessment in agent.assessor.assess(messages, encoder)]
+    intents = [classification.probabilities for classification in agent.assessor.assess(messages, encoder)]
     searches = {
         "nearest vectors": lambda exact: [index.nearest(query, K, exact) for query in queries],
         "evidence": lambda exact: index.search(messages, encoder, K, intents, agent.assessor.affinity, exact),

@@ -6,7 +6,7 @@ import re
 import tomlkit
 
 from supportgate_dagster.defs.catalog import catalog, lineage
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.conftest import invoke
 
 BRAND, OTHER = "lumora", "parcelwick"
@@ -61,7 +61,7 @@ def downstream(asset):
 
 
 def release_id(home, brand):
-    return Shelf(home, brand).listing().current
+    return Releases(home, brand).listing().current
 
 
 def triage(home, brand, *requests, flags=()):

@@ -8,33 +8,33 @@ from typing import Any
 from supportgate_dagster.agent.learning.assessor import Assessor
 from supportgate_dagster.agent.policy import Decision, Policy
 from supportgate_dagster.agent.responder import Case, Responder
-from supportgate_dagster.agent.types import Draft, Workup
-from supportgate_dagster.errors import SupportgateError
-from supportgate_dagster.messages import Message
+from supportgate_dagster.agent.types import Draft, Prediction
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.messages import Message
 
 Stage = Callable[[Sequence[Case]], None]
 
 
 @dataclass(frozen=True)
 class Answer:
-    workup: Workup
+    prediction: Prediction
     decision: Decision
 
     def to_json(self) -> dict[str, Any]:
-        workup, signals = self.workup, self.workup.signals
+        prediction, signals = self.prediction, self.prediction.signals
         return {
-            "text": workup.message.text,
-            "intent": workup.assessment.intent if workup.assessment else None,
+            "text": prediction.message.text,
+            "intent": prediction.classification.intent if prediction.classification else None,
             "confidence": signals.confidence,
             "risk": signals.risk,
-            "evidence": [asdict(evidence) for evidence in workup.evidence],
-            "draft": workup.draft.text,
+            "evidence": [asdict(evidence) for evidence in prediction.evidence],
+            "draft": prediction.draft.text,
             # Callers send whatever is not escalated, so shadow mode escalates everything.
             "escalate": not self.decision.send,
             "rule": self.decision.rule,
             "fired": list(self.decision.fired),
             "would_send": not self.decision.escalate,
-            "cites": list(workup.draft.cites),
+            "cites": list(prediction.draft.cites),
             "error": signals.error,
         }
 
@@ -67,8 +67,8 @@ class Agent:
         _attempt(self.responder.draft, cases)
 
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
-        workups = [self.responder.guard(case) for case in cases]
-        return [Answer(workup, self.policy.decide(workup.signals)) for workup in workups]
+        predictions = [self.responder.guard(case) for case in cases]
+        return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]
 
     def _classify(self, cases: Sequence[Case]) -> None:
         started, models = time.perf_counter(), self.responder.models
@@ -76,8 +76,8 @@ class Agent:
             [case.message for case in cases], models.encoder, models.chat("classifier")
         )
         share = (time.perf_counter() - started) / len(cases)
-        for case, assessment in zip(cases, assessed, strict=True):
-            case.assessment, case.classify_seconds = assessment, share
+        for case, classification in zip(cases, assessed, strict=True):
+            case.classification, case.classify_seconds = classification, share
 
     def _retrieve(self, cases: Sequence[Case]) -> None:
         for case in cases:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from supportgate_dagster.agent.records import assessments_of, prediction_rows
+from supportgate_dagster.agent.records import classifications_of, prediction_rows
 from supportgate_dagster.agent.responder import Affinity, Case, Responder
-from supportgate_dagster.messages import messages_of
-from supportgate_dagster.progress import track
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.progress import track
 
 
 def predict(
@@ -17,10 +17,10 @@ def predict(
     affinity_for: Callable[[str, int], Affinity],
 ) -> pd.DataFrame:
     """A model that is down stops this, unlike live triage: the scores would measure the outage."""
-    assessments = assessments_of(held_out.set_index("id").loc[golden.id])
+    classifications = classifications_of(held_out.set_index("id").loc[golden.id])
     cases = [
-        Case(message, assessment, classify_seconds=assessment.usage.seconds)
-        for message, assessment in zip(messages_of(golden), assessments, strict=True)
+        Case(message, classification, classify_seconds=classification.usage.seconds)
+        for message, classification in zip(messages_of(golden), classifications, strict=True)
     ]
     if responder.index is not None:
         for case, role, fold in track(

@@ -1,4 +1,4 @@
-"""The rows of `predictions`: a workup written to a table, and its signals read back."""
+"""The rows of `predictions`: a prediction written to a table, and its signals read back."""
 
 import json
 from collections.abc import Sequence
@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.agent.types import Assessment, Signals, Usage, Workup
+from supportgate_dagster.agent.types import Classification, Prediction, Signals
+from supportgate_dagster.models.types import Usage
 
 
-def assessments_of(rows: pd.DataFrame) -> list[Assessment]:
+def classifications_of(rows: pd.DataFrame) -> list[Classification]:
     """The rows of `classifier`."""
     return [
-        Assessment(
+        Classification(
             row.intent,
             row.confidence,
             row.risk,
@@ -26,8 +27,8 @@ def assessments_of(rows: pd.DataFrame) -> list[Assessment]:
     ]
 
 
-def prediction_rows(ids: Sequence[str], workups: Sequence[Workup]) -> pd.DataFrame:
-    rows = pd.DataFrame([_row(id_, workup) for id_, workup in zip(ids, workups, strict=True)])
+def prediction_rows(ids: Sequence[str], predictions: Sequence[Prediction]) -> pd.DataFrame:
+    rows = pd.DataFrame([_row(id_, prediction) for id_, prediction in zip(ids, predictions, strict=True)])
     numbers = dict.fromkeys(["confidence", "risk", "similarity", "cost"], "float64")
     return rows.astype(numbers | dict.fromkeys(["draft", "unclassifiable", "error"], "string"))
 
@@ -50,28 +51,28 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
     ]
 
 
-def _row(id_: str, workup: Workup) -> dict[str, Any]:
-    signals, assessment = workup.signals, workup.assessment
+def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
+    signals, classification = prediction.signals, prediction.classification
     return {
         "id": id_,
-        "text": workup.message.text,
-        "intent": assessment.intent if assessment else None,
+        "text": prediction.message.text,
+        "intent": classification.intent if classification else None,
         "confidence": signals.confidence,
         "risk": signals.risk,
-        "draft": workup.draft.text,
-        "cites": _json(workup.draft.cites),
+        "draft": prediction.draft.text,
+        "cites": _json(prediction.draft.cites),
         "similarity": signals.similarity,
-        "evidence": _json([asdict(evidence) for evidence in workup.evidence]),
+        "evidence": _json([asdict(evidence) for evidence in prediction.evidence]),
         "sensitive_intent": signals.sensitive_intent,
         "sensitive_content": _json(signals.sensitive_content),
         "unclassifiable": signals.unclassifiable,
         "claims": _json(signals.claims),
         "error": signals.error,
-        **{f"{stage}_ms": seconds * 1000 for stage, seconds in workup.seconds.items()},
-        "input_tokens": workup.usage.input_tokens,
-        "output_tokens": workup.usage.output_tokens,
-        "cost": workup.usage.cost,
-        "probabilities": list(assessment.probabilities) if assessment else [],
+        **{f"{stage}_ms": seconds * 1000 for stage, seconds in prediction.seconds.items()},
+        "input_tokens": prediction.usage.input_tokens,
+        "output_tokens": prediction.usage.output_tokens,
+        "cost": prediction.usage.cost,
+        "probabilities": list(classification.probabilities) if classification else [],
     }
 
 

@@ -5,8 +5,8 @@ from typing import Any, BinaryIO, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
 
 MAX_CONTEXT_TURNS = 200
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.files import fingerprint
 
 
 def trial_rows(golden: pd.DataFrame, n: int | None) -> pd.DataFrame:

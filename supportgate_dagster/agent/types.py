@@ -3,29 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.models.types import Usage
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
-    """What real model calls took. A cached answer carries the figures of the call that made it."""
-
-    seconds: float = 0.0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0.0  # dollars; None where a hosted model has no price in brand.toml
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.seconds + other.seconds,
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            None if self.cost is None or other.cost is None else self.cost + other.cost,
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class Assessment:
+class Classification:
     """What is learned from labels: the intent, and the risk of answering without a person."""
 
     intent: str
@@ -69,11 +52,11 @@ class Signals:
 
 
 @dataclass(frozen=True, slots=True)
-class Workup:
+class Prediction:
     """A message after every stage but the decision."""
 
     message: Message
-    assessment: Assessment | None  # None where classifying failed
+    classification: Classification | None  # None where classifying failed
     evidence: tuple[Evidence, ...]
     draft: Draft
     signals: Signals
@@ -81,4 +64,4 @@ class Workup:
 
     @property
     def usage(self) -> Usage:
-        return self.assessment.usage + self.draft.usage if self.assessment else self.draft.usage
+        return self.classification.usage + self.draft.usage if self.classification else self.draft.usage

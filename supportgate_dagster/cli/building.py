@@ -12,9 +12,9 @@ import click
 
 from supportgate_dagster.cli.options import OUTPUT_FILE, chosen_brands, home_option
 from supportgate_dagster.cli.output import ToStderr, complain, echo
-from supportgate_dagster.errors import GateError
+from supportgate_dagster.core.errors import GateError
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.progress import log
 
 if TYPE_CHECKING:
     from supportgate_dagster.defs.rebuild import Outcome
@@ -40,8 +40,8 @@ def run(
     """Build what is stale or missing, and print the scorecard and gates."""
     from supportgate_dagster.report.ci import junit_xml, markdown_summary
     from supportgate_dagster.report.scorecard import scorecard
-    from supportgate_dagster.storage.build import Build
-    from supportgate_dagster.storage.files import write_atomically
+    from supportgate_dagster.store.build import Build
+    from supportgate_dagster.store.files import write_atomically
 
     home = replace(home, trial=subset)
     builds, errors, exit_code = {}, {}, 0

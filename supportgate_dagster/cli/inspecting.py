@@ -7,7 +7,7 @@ import click
 
 from supportgate_dagster.cli.options import chosen_brands, home_option
 from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
-from supportgate_dagster.errors import InputError, SupportgateError, as_known
+from supportgate_dagster.core.errors import InputError, SupportgateError, as_known
 from supportgate_dagster.home.layout import Home
 
 
@@ -45,7 +45,7 @@ def show(brand: str, asset: str, format_: str, home: Home) -> None:
     """
     from supportgate_dagster.defs import staleness
     from supportgate_dagster.defs.catalog import catalog
-    from supportgate_dagster.storage.build import Build
+    from supportgate_dagster.store.build import Build
 
     opened, build = home.brand(brand), Build(home.build_folder(brand))
     name, _, part = asset.partition(".")

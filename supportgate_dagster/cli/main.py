@@ -12,8 +12,8 @@ import click
 from supportgate_dagster.cli import answering, building, inspecting, servers, setup
 from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
 from supportgate_dagster.cli.output import ToStderr, complain
-from supportgate_dagster.errors import as_known
-from supportgate_dagster.progress import log
+from supportgate_dagster.core.errors import as_known
+from supportgate_dagster.core.progress import log
 
 INTERRUPTED = 130
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.layout import Home
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -7,8 +7,8 @@ import sys
 import click
 
 from supportgate_dagster.cli.options import chosen_brands, home_option
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.fleet.queues import QUEUES
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.defs.queues import QUEUES
 from supportgate_dagster.home.layout import Home
 
 PORT = click.IntRange(1, 65535)

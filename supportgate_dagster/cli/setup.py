@@ -6,7 +6,7 @@ import click
 
 from supportgate_dagster.cli.options import FILE, home_option
 from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
-from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.layout import Home
 
 
@@ -46,7 +46,7 @@ def add(
 ) -> None:
     """Create a brand's folder from whatever files it has."""
     from supportgate_dagster.home.create import NewBrand, add_brand
-    from supportgate_dagster.home.validation import validate_brand
+    from supportgate_dagster.project.validation import validate_brand
 
     new = NewBrand(brand, history, account, golden, intents, root_causes, calls)
     echo(f"Created {add_brand(home, new, validate_brand)}.")
@@ -65,8 +65,8 @@ def brands(file: Path, top: int | None, format_: str, home: Home) -> None:
 
     The best have many exchanges and seldom send customers to a private channel.
     """
-    from supportgate_dagster.history.accounts import rank_accounts
     from supportgate_dagster.home.create import add_accounts
+    from supportgate_dagster.importers.accounts import rank_accounts
 
     ranking = rank_accounts(file, home.cache)
     print_rows(ranking.head(top) if top else ranking, format_)
@@ -81,8 +81,8 @@ def brands(file: Path, top: int | None, format_: str, home: Home) -> None:
 @click.pass_context
 def check(context: click.Context, brand: str, home: Home) -> None:
     """Validate a brand's files, and try each of its models once."""
-    from supportgate_dagster.home.validation import validate_brand
     from supportgate_dagster.models.roles import Models
+    from supportgate_dagster.project.validation import validate_brand
 
     opened = home.brand(brand)
     for line in validate_brand(opened):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from supportgate_dagster.agent.agent import Agent
-from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.home.settings import EMBEDDED
-from supportgate_dagster.messages import Message
 from supportgate_dagster.release.bundle import Bundle, candidate_bundle
-from supportgate_dagster.release.shelf import Shelf
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.store.build import Build
 
 
 class NotReadyError(InputError):
@@ -34,9 +34,9 @@ class Agents:
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def release(self, brand: str) -> Loaded:
-        shelf, held = Shelf(self._home, brand), self._releases.get(brand)
+        releases, held = Releases(self._home, brand), self._releases.get(brand)
         try:
-            current = shelf.listing().current
+            current = releases.listing().current
         except Exception as error:  # a bucket's client has errors of its own
             if held is None:
                 raise SupportgateError(f"The releases of {brand} cannot be listed: {error}") from error
@@ -45,11 +45,11 @@ class Agents:
             return held
         del held  # or each waiting request would keep the old agent in memory beside the new one
         with self._loading[brand]:
-            return self._load_release(shelf)
+            return self._load_release(releases)
 
-    def _load_release(self, shelf: Shelf) -> Loaded:
-        brand = shelf.brand
-        if (bundle := shelf.current()) is None:
+    def _load_release(self, releases: Releases) -> Loaded:
+        brand = releases.brand
+        if (bundle := releases.current()) is None:
             raise NotReadyError(
                 f"{brand} has no release. `supportgate run {brand}` makes one once its gates pass."
             )
@@ -57,7 +57,7 @@ class Agents:
             # The old one may have been rolled back for a reason, so it does not stand in for a damaged one.
             self._releases.pop(brand, None)
             self._candidates.pop(brand, None)
-            _refuse_damage(shelf.damage(bundle.id), "release", brand)
+            _refuse_damage(releases.damage(bundle.id), "release", brand)
             self._releases[brand] = Loaded("release", bundle.id, _warmed(bundle))
         return self._releases[brand]
 
@@ -69,7 +69,7 @@ class Agents:
                 f"then build one with `supportgate run {brand}`."
             )
         # A released candidate borrows the release's agent. Never the reverse: a run replaces a build's files.
-        if Shelf(self._home, brand).listing().current == manifest.facts["id"]:
+        if Releases(self._home, brand).listing().current == manifest.facts["id"]:
             return self.release(brand)
         bundle = candidate_bundle(self._home, brand)
         with self._loading[brand]:

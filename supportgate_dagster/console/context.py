@@ -8,10 +8,10 @@ from fastapi import Depends, HTTPException, Request
 from supportgate_dagster.console.agents import Agents
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.leases import Leases
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 
 @dataclass(frozen=True)

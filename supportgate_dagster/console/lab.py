@@ -5,15 +5,15 @@ from typing import Any, Self
 
 import pandas as pd
 
-from supportgate_dagster.agent.calibrate import Resolved, resolve_policy
-from supportgate_dagster.agent.decisions import decide_all, mistakes, rule_counts
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import build_of
-from supportgate_dagster.evaluation.answers import AGENT, agent_answers
+from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.evaluation.policy.decisions import decide_all, mistakes, rule_counts
+from supportgate_dagster.evaluation.policy.thresholds import Resolved, resolve_policy
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.thresholds import PolicySettings
+from supportgate_dagster.systems.answers import AGENT, agent_answers
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import pandas as pd
 
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import build_of
+from supportgate_dagster.core.hashing import shuffled
+from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import NATURAL
-from supportgate_dagster.labels.hashing import shuffled
 from supportgate_dagster.labels.log import Label, read_log, standing
-from supportgate_dagster.messages import Turn, dump_context
 
 Queue = Literal["sample", "second", "reread", "live"]
 

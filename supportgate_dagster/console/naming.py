@@ -8,10 +8,10 @@ import tomlkit
 from tomlkit.items import Table
 
 from supportgate_dagster.console.context import build_of
+from supportgate_dagster.core.settings.intents import Intent, IntentsFile
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import editing, read_document, toml_document
-from supportgate_dagster.home.intents import Intent, IntentsFile
-from supportgate_dagster.labels.editing import ConflictError
+from supportgate_dagster.home.labelling import ConflictError
 
 FILE = "intents.toml"
 

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from supportgate_dagster.console.context import build_of
+from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.defs.staleness import AssetState, status
-from supportgate_dagster.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
 from supportgate_dagster.report.verdict import Verdict, verdict
@@ -17,7 +17,7 @@ NOT_BUILT = Verdict("Not measured yet", "plain", "not released: it has not been 
 
 def standing(brand: Brand) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
-    build, listing = build_of(brand), Shelf(brand.home, brand.name).listing()
+    build, listing = build_of(brand), Releases(brand.home, brand.name).listing()
     gates = build.facts("gates")
     found = {
         "verdict": asdict(verdict(Findings(build)) if build.root.exists() else NOT_BUILT),

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from supportgate_dagster.console.context import build_of
+from supportgate_dagster.files.sheets import Sheet
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.ratings import ALIASES, read_ratings
-from supportgate_dagster.labels.sheets import Sheet
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.files import fingerprint
 
 COLUMNS = ["id", "system", "text", "context", "reply", "evidence"]
 

@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse
 from pyarrow import ArrowException
 
 from supportgate_dagster.console.agents import NotReadyError
-from supportgate_dagster.errors import InputError, SupportgateError
-from supportgate_dagster.labels.editing import ConflictError
+from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.home.labelling import ConflictError
 
 SHOWN_PROBLEMS = 5
 

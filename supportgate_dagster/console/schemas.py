@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from supportgate_dagster.agent.requests import MAX_CONTEXT_TURNS
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
 
 MAX_BATCH = 200
 MAX_EVIDENCE = 20

@@ -21,7 +21,7 @@ from supportgate_dagster.console.leases import Leases
 from supportgate_dagster.console.memory import hold_little_memory
 from supportgate_dagster.console.refusals import explain_failures
 from supportgate_dagster.console.routes import api, intents, labelling, pages, rating, trying
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.layout import Home
 
 MIN_TOKEN_CHARS = 16

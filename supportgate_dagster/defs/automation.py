@@ -5,16 +5,16 @@ import time
 
 import dagster as dg
 
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE, stale_causes
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.step_context import failure
-from supportgate_dagster.errors import InputError
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.home.settings import BrandSettings
-from supportgate_dagster.storage.build import Build
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.store.files import fingerprint
 
 QUIET_SECONDS = 60
 

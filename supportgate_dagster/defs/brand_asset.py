@@ -7,7 +7,7 @@ from inspect import cleandoc
 from typing import TYPE_CHECKING, Any
 
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Build, Manifest, Output
+from supportgate_dagster.store.build import Build, Manifest, Output
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.roles import Models

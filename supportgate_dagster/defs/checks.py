@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.queues import queue_tag
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.errors import SupportgateError
-from supportgate_dagster.evaluation.gates import GATES
-from supportgate_dagster.fleet.queues import queue_tag
+from supportgate_dagster.evaluation.gates.gate import GATES
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 UP_TO_DATE = "up_to_date"
 PARTITION_TAG = "dagster/partition"

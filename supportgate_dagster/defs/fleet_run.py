@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import dagster as dg
 
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.progress import log
 
 RELAY_TAG = ".dagster/supportgate_relay"  # the prefix hides a tag from the UI
 QUIET_CONSOLE = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

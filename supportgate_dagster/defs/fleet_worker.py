@@ -10,8 +10,8 @@ from dagster_celery.executor import CeleryExecutor
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
-from supportgate_dagster.fleet.queues import celery_settings
-from supportgate_dagster.home.fleet import REDIS_URL, FleetSettings
+from supportgate_dagster.core.settings.fleet import REDIS_URL, FleetSettings
+from supportgate_dagster.defs.queues import celery_settings
 
 # dagster-celery declares its task anew for each step that it sends.
 warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already registered")

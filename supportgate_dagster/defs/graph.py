@@ -6,16 +6,16 @@ from collections.abc import Mapping
 
 import dagster as dg
 
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.defs.brand_asset import BrandAsset
 from supportgate_dagster.defs.materialize import materialize
 from supportgate_dagster.defs.metadata import describe
+from supportgate_dagster.defs.queues import MODEL_QUEUE, queue_tag
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.staleness import sources_version
 from supportgate_dagster.defs.step_context import reporting_to
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.fleet.queues import MODEL_QUEUE, queue_tag
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 SOURCES_TAG = ".dagster/supportgate_sources"  # the prefix hides a tag from the UI
 

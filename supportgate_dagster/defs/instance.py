@@ -5,10 +5,10 @@ from pathlib import Path
 import dagster as dg
 import yaml
 
-from supportgate_dagster.fleet.queues import MODEL_QUEUE
-from supportgate_dagster.home.fleet import POSTGRES_URL, FleetSettings
+from supportgate_dagster.core.settings.fleet import POSTGRES_URL, FleetSettings
+from supportgate_dagster.defs.queues import MODEL_QUEUE
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.store.files import write_atomically
 
 SETTINGS = Path(__file__).with_name("dagster.yaml")
 

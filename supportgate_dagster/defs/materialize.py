@@ -1,12 +1,12 @@
 """Builds one asset of one brand, and records what it was built from."""
 
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.brand_asset import BrandAsset, Step
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.staleness import current_inputs
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.progress import log
-from supportgate_dagster.storage.build import Build, Manifest, Output
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.build import Build, Manifest, Output
+from supportgate_dagster.store.files import fingerprint
 
 
 def materialize(asset: BrandAsset, brand: Brand, run: str) -> tuple[Output | None, Manifest | None]:

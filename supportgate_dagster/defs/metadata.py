@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from supportgate_dagster.storage.build import Build, Output
-from supportgate_dagster.storage.files import is_remote
+from supportgate_dagster.store.build import Build, Output
+from supportgate_dagster.store.files import is_remote
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from supportgate_dagster.core.errors import GateError, as_known
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.materialize import discard_inapplicable
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.errors import GateError, as_known
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.progress import log
-from supportgate_dagster.release.shelf import Shelf
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.store.build import Build
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance
@@ -60,11 +60,11 @@ def _rebuild(brand: Brand, instance: "DagsterInstance | None") -> Outcome:
 
 def _review_answering_release(brand: Brand) -> list[Problem]:
     """The release that answers can be older than today's files: it is pinned, or no newer one was made."""
-    shelf, name = Shelf(brand.home, brand.name), brand.name
-    listing = shelf.listing()
+    releases, name = Releases(brand.home, brand.name), brand.name
+    listing = releases.listing()
     if listing.current is None or brand.home.trial:
         return []
-    if damage := shelf.damage(listing.current):
+    if damage := releases.damage(listing.current):
         # Where it is not pinned, the next release replaces it.
         fix = f"Run `supportgate rollback {name} --unpin`."
         return [Problem(3, f"in its pinned release, {damage}. {fix}")] if listing.pinned else []
@@ -72,7 +72,7 @@ def _review_answering_release(brand: Brand) -> list[Problem]:
         log.warning("%s is pinned to release %s, until `rollback %s --unpin`", name, listing.pinned, name)
     if not brand.has_labels:
         log.warning("%s has no labels now, so the release that still answers is no longer measured", name)
-    if warning := shelf.shadow_warning(brand.thresholds.policy.auto_send):
+    if warning := releases.shadow_warning(brand.thresholds.policy.auto_send):
         log.warning("%s", warning)
     return []
 

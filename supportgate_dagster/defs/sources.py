@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs.brand_asset import Source
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.settings import EMBEDDED
-from supportgate_dagster.storage.files import file_digest
+from supportgate_dagster.store.files import file_digest
 
 
 def model(*roles: str) -> dict[str, Source]:

@@ -11,8 +11,8 @@ from typing import Literal
 from supportgate_dagster.defs.brand_asset import BrandAsset
 from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Build, Manifest
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.build import Build, Manifest
+from supportgate_dagster.store.files import fingerprint
 
 CODE = "code version"
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from supportgate_dagster.errors import SupportgateError, as_known
-from supportgate_dagster.progress import log
+from supportgate_dagster.core.errors import SupportgateError, as_known
+from supportgate_dagster.core.progress import log
 
 EXIT_CODE = "exit_code"
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from supportgate_dagster.messages import Turn
+from supportgate_dagster.core.messages import Turn
 
 Call = tuple[Turn, ...]
 Window = int | None  # how many turns are seen; None is the whole call

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import strtri
 
+from supportgate_dagster.core.progress import track
 from supportgate_dagster.diagnosis.calls import WINDOWS, Call
 from supportgate_dagster.diagnosis.similarity import Matrix, Similarity
 from supportgate_dagster.models.types import Vectors
-from supportgate_dagster.progress import track
 
 LABELS = ("root_cause", "category", "escalates")
 RIDGE = 0.3

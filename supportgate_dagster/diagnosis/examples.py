@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.hashing import shuffled, uniform
+from supportgate_dagster.core.settings.brand import EMBEDDED, BrandSettings
 from supportgate_dagster.diagnosis.calls import escalated
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.settings import EMBEDDED, BrandSettings
-from supportgate_dagster.labels.hashing import shuffled, uniform
 
 FOLDS = 10
 TEST, TUNING = "test", "tuning"

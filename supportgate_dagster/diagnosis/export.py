@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.diagnosis.calls import TURN_COLUMNS, Resolution
-from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.records import open_text
 
 _lower = BeforeValidator(lambda value: value.strip().lower() or None if isinstance(value, str) else value)

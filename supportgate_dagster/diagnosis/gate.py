@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.core.settings.thresholds import GateSettings
 from supportgate_dagster.diagnosis.calls import at
 from supportgate_dagster.diagnosis.curve import CURVE, chance, counted, in_words, share, table_of
 from supportgate_dagster.diagnosis.examples import WHAT_TO_CONFIGURE
-from supportgate_dagster.home.thresholds import GateSettings
 
 
 def decide(early: pd.Series, whole: pd.Series, mark: float) -> tuple[str, str]:

@@ -6,10 +6,11 @@ from typing import get_args
 
 import pandas as pd
 
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.diagnosis import export
 from supportgate_dagster.diagnosis.calls import Resolution
 from supportgate_dagster.diagnosis.examples import WHAT_TO_CONFIGURE, choose_method
-from supportgate_dagster.errors import InputError
 from supportgate_dagster.files.cells import (
     fold,
     parse_choices,
@@ -21,7 +22,6 @@ from supportgate_dagster.files.cells import (
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import SPLITS
-from supportgate_dagster.progress import log
 
 NAMES = ("root_cause", "category", "source", "difficulty")
 FILE_COLUMNS = ("conversation_id", *NAMES, "split", "resolution_type", "escalation_turn")

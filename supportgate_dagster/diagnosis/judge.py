@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
+from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.diagnosis.language_model import PROMPTS
-from supportgate_dagster.errors import ModelError
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 

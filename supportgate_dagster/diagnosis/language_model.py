@@ -7,8 +7,8 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, create_model
 
+from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.diagnosis.calls import WINDOWS, Call
-from supportgate_dagster.errors import ModelError
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 

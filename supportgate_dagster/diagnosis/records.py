@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
+from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.diagnosis.calls import Call, Resolution, escalated
 from supportgate_dagster.diagnosis.curve import MEASURE, in_words, share, table_of
 from supportgate_dagster.diagnosis.judge import PathVerdict, ask_judge, is_blank, judge_causes
 from supportgate_dagster.diagnosis.language_model import PROMPTS
-from supportgate_dagster.errors import ModelError
 from supportgate_dagster.evaluation.intervals import proportion
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render

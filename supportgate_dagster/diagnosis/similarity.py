@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.diagnosis.calls import Call, Window
-from supportgate_dagster.history.text import plain
 from supportgate_dagster.models.types import Vectors
 
 Matrix = NDArray[np.float32]

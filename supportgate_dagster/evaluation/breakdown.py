@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import NO_INTENT
 from supportgate_dagster.evaluation.intervals import Estimate, f1_score, proportion
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
+from supportgate_dagster.systems.answers import NO_INTENT
 
 SMALL_CLASS = 10
 ERROR_PATTERNS = 10

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.intervals import padded_interval
 from supportgate_dagster.evaluation.metrics import ANSWERED, Scorer, step
 from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.systems.answers import AGENT
 
 BETTER, WORSE, NOT_SHOWN = "better", "worse", "not shown to differ"
 COMPARED_QUALITY = ("intent_macro_f1", "intent_accuracy", "confidence_auroc", "reply_score")

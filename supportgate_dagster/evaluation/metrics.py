@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.evaluation import bootstrap
-from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.bootstrap import Bootstrap, Statistic, Values
 from supportgate_dagster.evaluation.intervals import (
     Estimate,
@@ -15,8 +14,9 @@ from supportgate_dagster.evaluation.intervals import (
     proportion,
     score_interval,
 )
-from supportgate_dagster.evaluation.judging.rubric import HIGHEST, LOWEST
 from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
+from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
+from supportgate_dagster.systems.answers import AGENT
 
 METRIC_COLUMNS = {
     "system": "str",

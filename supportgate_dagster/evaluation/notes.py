@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.metrics import ANSWERED
 from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.systems.answers import AGENT
 
 PROVISIONAL = "provisional"
 OWN_TRUTH = "not comparable across systems"

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from supportgate_dagster.agent.unsafe import unsafe
-from supportgate_dagster.evaluation.answers import AGENT, agent_answers
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.labels.unsafe import unsafe
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT, agent_answers
 
 Mask = NDArray[np.bool_]
 

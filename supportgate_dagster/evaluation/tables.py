@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.evaluation import breakdown
-from supportgate_dagster.evaluation.answers import AGENT, BASELINES
 from supportgate_dagster.evaluation.comparisons import COMPARED_QUALITY, compare_all
 from supportgate_dagster.evaluation.metrics import (
     QUALITY,
@@ -18,7 +17,8 @@ from supportgate_dagster.evaluation.metrics import (
 )
 from supportgate_dagster.evaluation.notes import annotate, label_note
 from supportgate_dagster.evaluation.outcomes import Outcomes, read_outcomes
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT, BASELINES
 
 BREAKDOWNS = {
     "confusion": breakdown.confusion,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 
 BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),

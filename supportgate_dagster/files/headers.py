@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 
 SEPARATORS = (",", ";", "\t", "|")
 HEADER_SEARCH_ROWS = 50

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.headers import check_columns, tidy
 
 MAX_ROW_CHARS = 2_000_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from supportgate_dagster.progress import log
+from supportgate_dagster.core.progress import log
 
 
 def describe_skipped(skipped: Mapping[str, int]) -> str:

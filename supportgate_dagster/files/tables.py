@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.headers import (
     HEADER_SEARCH_CHARS,
     Fit,

@@ -1,1 +1,1 @@
-"""A home and the settings that people keep in it."""
+"""A home, its brands, and changes to the files that people own."""

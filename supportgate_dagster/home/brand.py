@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.intents import IntentsFile, Taxonomy
-from supportgate_dagster.home.settings import BrandSettings
-from supportgate_dagster.home.thresholds import Thresholds
-from supportgate_dagster.home.toml_file import read_toml
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.brand import BrandSettings
+from supportgate_dagster.core.settings.intents import IntentsFile, Taxonomy
+from supportgate_dagster.core.settings.thresholds import Thresholds
+from supportgate_dagster.core.settings.toml_file import read_toml
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import tomlkit
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.intents import IntentsFile
+from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.brand import TABLE_SUFFIXES, Brand
-from supportgate_dagster.home.intents import IntentsFile
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.home.toml_file import read_toml
 
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")

@@ -1,20 +1,17 @@
 """Changes the files that people own, one writer at a time. TOML keeps its comments and order."""
 
-import os
-import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 from filelock import FileLock
 from pydantic import BaseModel
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.settings.thresholds import PolicySettings, Thresholds
+from supportgate_dagster.core.settings.toml_file import read_toml, validate
+from supportgate_dagster.files.replace import replace_file
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.thresholds import PolicySettings, Thresholds
-from supportgate_dagster.home.toml_file import read_toml, validate
 
 
 @contextmanager
@@ -39,34 +36,6 @@ def toml_document(brand: Brand, name: str, model: type[BaseModel]) -> Iterator[t
     yield document
     if (after := document.as_string()) != before:
         replace_file(brand.folder / name, after.encode(), lambda draft: read_toml(draft, model))
-
-
-def replace_file(path: Path, data: bytes, check: Callable[[Path], object]) -> None:
-    """Replace a person's file in one step that outlasts a power cut, unless `check` refuses the new version.
-
-    A link stays a link, and the permissions stay. Hold the brand's lock.
-    """
-    target = path.resolve()
-    draft = target.with_name(f".{path.stem}.saving{path.suffix}")
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        check(draft)
-        draft.replace(target)
-    except InputError as error:
-        raise InputError(f"Not saved. {str(error).replace(str(draft), str(path))}") from error
-    finally:
-        draft.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name is on disk only once its folder is
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def save_policy(brand: Brand, changes: Mapping[str, Any]) -> PolicySettings:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
 
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.labels.hashing import shuffled
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.hashing import shuffled
+from supportgate_dagster.core.text import plain
+from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.types import Vectors
 
 MAX_FITTED = 5_000

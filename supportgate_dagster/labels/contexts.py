@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Turn, dump_context
 from supportgate_dagster.files.cells import refuse
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Turn, dump_context
 
 ROLES = {"customer": "customer", "user": "customer", "agent": "agent", "assistant": "agent"}
 SPEAKER = re.compile(rf"^({'|'.join(ROLES)}):", re.IGNORECASE | re.MULTILINE | re.ASCII)

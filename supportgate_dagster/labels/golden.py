@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.intents import Intent, Taxonomy
 from supportgate_dagster.files.cells import (
     check_length,
     fold,
@@ -18,7 +19,6 @@ from supportgate_dagster.files.cells import (
     without_null_words,
 )
 from supportgate_dagster.files.tables import read_table
-from supportgate_dagster.home.intents import Intent, Taxonomy
 from supportgate_dagster.labels.contexts import parse_contexts
 
 NATURAL = "natural"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from supportgate_dagster.history.exchanges import MAX_CONTEXT_TURNS, context_of
-from supportgate_dagster.history.text import normalize
-from supportgate_dagster.messages import Turn
+from supportgate_dagster.core.messages import Turn
+from supportgate_dagster.core.text import normalize
+from supportgate_dagster.importers.exchanges import MAX_CONTEXT_TURNS, context_of
 
 
 class Place(NamedTuple):

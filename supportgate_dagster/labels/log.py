@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

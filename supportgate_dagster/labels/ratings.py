@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, HIGHEST, LOWEST
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.files.cells import check_length, parse_ids, parse_numbers, refuse, without_null_words
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.labels.contexts import parse_contexts
 from supportgate_dagster.labels.golden import NATURAL
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.labels.rubric import DIMENSIONS, HIGHEST, LOWEST
 
 BY_DIMENSION = [f"human_{dimension}" for dimension in DIMENSIONS]
 SCORES = ["human_score", *BY_DIMENSION, "judge_score"]

@@ -10,10 +10,10 @@ from itertools import islice
 
 import pandas as pd
 
-from supportgate_dagster.history.text import plain
+from supportgate_dagster.core.hashing import shuffled
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.labels.golden import NATURAL
-from supportgate_dagster.labels.hashing import shuffled
-from supportgate_dagster.messages import Message
 
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
 ENRICHED_SHARES = {"sensitive": 0.15, "adversarial": 0.1, "rare_cluster": 0.15}

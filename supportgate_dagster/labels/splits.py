@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.history.text import normalize
-from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.core.hashing import uniform
+from supportgate_dagster.core.messages import load_context
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.text import normalize
 from supportgate_dagster.labels.golden import NATURAL
-from supportgate_dagster.labels.hashing import uniform
-from supportgate_dagster.messages import load_context
 
 FOLDS = 5
 

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from supportgate_dagster.home.intents import Intent, Taxonomy
+from supportgate_dagster.core.settings.intents import Intent, Taxonomy
 
 COLUMNS = {
     "intent": "string",

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.store.files import write_atomically
 
 
-class Answer(BaseModel):
+class CachedCall(BaseModel):
     """One real call. The prompt is not kept."""
 
     model: str
@@ -30,13 +30,13 @@ class AnswerCache:
     def __init__(self, cache: UPath) -> None:
         self._folder = cache / "answers" / "v1"
 
-    def get(self, key: str) -> Answer | None:
+    def get(self, key: str) -> CachedCall | None:
         try:
-            return Answer.model_validate_json(self._path(key).read_bytes())
+            return CachedCall.model_validate_json(self._path(key).read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
-    def put(self, key: str, answer: Answer) -> None:
+    def put(self, key: str, answer: CachedCall) -> None:
         write_atomically(self._path(key), answer.model_dump_json().encode())
 
     def _path(self, key: str) -> UPath:

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from supportgate_dagster.agent.types import Usage
-from supportgate_dagster.errors import ModelError, ModelUnavailableError
-from supportgate_dagster.models.answer_cache import Answer, AnswerCache, answer_key
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.progress import log, track
+from supportgate_dagster.models.answer_cache import AnswerCache, CachedCall, answer_key
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.masking import mask
 from supportgate_dagster.models.types import (
@@ -21,8 +21,8 @@ from supportgate_dagster.models.types import (
     Prompt,
     Reply,
     Schema,
+    Usage,
 )
-from supportgate_dagster.progress import log, track
 
 # A server holds the model to the schema, at best, but never shows it.
 SHOW_SCHEMA = "{system}\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{schema}"
@@ -113,7 +113,7 @@ class Chat:
             )
         except ModelError as refusal:
             completion, seconds = Completion("", problem=str(refusal)), 0.0
-        answer = Answer(
+        answer = CachedCall(
             model=self.name,
             text=_well_formed(completion.text),
             problem=_truncation(sent, completion) or completion.problem,
@@ -139,7 +139,7 @@ class Chat:
         shown = json.dumps(_json_schema(schema), ensure_ascii=False, separators=(",", ":"))
         return Prompt(SHOW_SCHEMA.format(system=system, schema=shown), user)
 
-    def _checked(self, answer: Answer, schema: type[Schema]) -> Reply[Schema] | ModelError:
+    def _checked(self, answer: CachedCall, schema: type[Schema]) -> Reply[Schema] | ModelError:
         if answer.problem:
             return (_Nonsense if answer.problem == UNFINISHED else ModelError)(
                 f"{self.name}: {answer.problem}"

@@ -12,12 +12,12 @@ from typing import TypeVar
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 from upath import UPath
 
-from supportgate_dagster.errors import ModelError, ModelUnavailableError
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.faults import ServerFault
 from supportgate_dagster.models.types import Provider
-from supportgate_dagster.progress import log
-from supportgate_dagster.storage.files import fingerprint, write_atomically
+from supportgate_dagster.store.files import fingerprint, write_atomically
 
 T = TypeVar("T")
 

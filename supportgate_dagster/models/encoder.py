@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 from upath import UPath
 
-from supportgate_dagster.errors import ModelUnavailableError
+from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.models.types import Embedder, Vectors
 from supportgate_dagster.models.vector_cache import VectorCache, key_of
-from supportgate_dagster.progress import log, track
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.store.files import write_atomically
 
 RECENT_TEXTS = 1024
 # Embedded only to learn the width of a vector, where a call has no text of its own to show it.

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from supportgate_dagster.errors import ModelUnavailableError
+from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.models.types import Vectors
-from supportgate_dagster.storage.files import file_digest, fingerprint
+from supportgate_dagster.store.files import file_digest, fingerprint
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because a release's index and classifier are only right for the weights that built them.

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 from upath import UPath
 
-from supportgate_dagster.errors import SupportgateError
-from supportgate_dagster.home.settings import EMBEDDED, ModelSettings
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.settings.brand import EMBEDDED, ModelSettings
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.encoder import SAMPLE_TEXT, Encoder

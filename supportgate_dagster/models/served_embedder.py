@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from supportgate_dagster.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.masking import mask
 from supportgate_dagster.models.types import Vectors
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.files import fingerprint
 
 MAX_CHARS = 2000  # as with the embedded encoder, a long text is known by its beginning
 

@@ -8,14 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from supportgate_dagster.agent.types import Usage
-
 Vectors = NDArray[np.float32]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 CUT_SHORT = "the answer reached its token limit"
 DECLINED = "the model declined to answer"
 UNFINISHED = "the server did not finish the answer"
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What real model calls took. A cached answer carries the figures of the call that made it."""
+
+    seconds: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0  # dollars; None where a hosted model has no price in brand.toml
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.seconds + other.seconds,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
 
 
 @dataclass(frozen=True, slots=True)

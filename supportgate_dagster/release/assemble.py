@@ -8,7 +8,7 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.release.bundle import MODEL, BundleSpec, write_bundle
-from supportgate_dagster.storage.build import Build, Output
+from supportgate_dagster.store.build import Build, Output
 
 # What the regression gate pairs with; evidence and drafts would only keep customers' text for longer.
 KEPT_PREDICTIONS = ["id", "text", "intent", "confidence", "risk"]

@@ -13,12 +13,12 @@ from pydantic import BaseModel
 from upath import UPath
 
 from supportgate_dagster.agent.policy import Policy
-from supportgate_dagster.errors import InputError, SupportgateError
-from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
+from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.home.settings import AgentSettings, ModelSettings
-from supportgate_dagster.storage.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.store.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
+from supportgate_dagster.store.files import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ class Bundle:
         from supportgate_dagster.agent.agent import Agent
         from supportgate_dagster.agent.learning.assessor import Assessor
         from supportgate_dagster.agent.responder import Responder
-        from supportgate_dagster.agent.retrieval.index import Index
+        from supportgate_dagster.knowledge.index import Index
         from supportgate_dagster.models.roles import Models
 
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from supportgate_dagster.evaluation.gates import some
+from supportgate_dagster.evaluation.gates.gate import some
 from supportgate_dagster.report.figures import counted
 from supportgate_dagster.report.findings import Findings
 

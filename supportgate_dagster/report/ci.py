@@ -8,7 +8,7 @@ from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import summarize
 from supportgate_dagster.report.verdict import verdict
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 COUNTED = {"tests": ".//testcase", "failures": ".//failure", "errors": ".//error", "skipped": ".//skipped"}
 # Punctuation, an underscore that is not inside a word, and what GitHub would turn into a link or an emoji.

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT
 from supportgate_dagster.evaluation.intervals import Estimate
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.evaluation.notes import JUDGE_NOTES, PROVISIONAL
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT
 
 
 class Findings:

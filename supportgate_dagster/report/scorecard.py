@@ -7,7 +7,7 @@ from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import Section, summarize
 from supportgate_dagster.report.verdict import verdict
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 WIDTH = 100
 INDENT = "  "

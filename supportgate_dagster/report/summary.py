@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT, BASELINES
-from supportgate_dagster.evaluation.gates import some
+from supportgate_dagster.evaluation.gates.gate import some
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.report.caveats import caveats
 from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.verdict import next_steps, verdict
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT, BASELINES
 
 # Each baseline is picked on its kind's main metric, and then shown on all of that kind's.
 PICKED_ON = {

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.homes import BRAND, release_id, rows, run, set_key, triage
 
 QUESTION = {"text": "How do I change the playback speed?"}
@@ -37,7 +37,7 @@ def test_each_no_go_escalates(demo_home, request_, rule):
 
 
 def test_a_failed_stage_escalates(demo_home, monkeypatch):
-    monkeypatch.setattr("supportgate_dagster.agent.retrieval.index.Index.search", lambda *_: 1 / 0)
+    monkeypatch.setattr("supportgate_dagster.knowledge.index.Index.search", lambda *_: 1 / 0)
     [answer] = triage(demo_home, BRAND, QUESTION)
     assert answer["escalate"]
     assert "model_error" in answer["fired"]
@@ -57,7 +57,7 @@ def test_shadow_mode_rollback_pinning_and_pruning(cli, home):
     def released(key, value):
         set_key(home, BRAND, "thresholds.toml", key, value)
         assert run(home, BRAND).exit_code == 0
-        return Shelf(home, BRAND).listing().releases[-1].id
+        return Releases(home, BRAND).listing().releases[-1].id
 
     first, easy = release_id(home, BRAND), [{"text": row["text"]} for row in rows(home, BRAND, "predictions")]
     assert cli("rollback", BRAND, "--home", home.root).exit_code == 2

@@ -7,7 +7,7 @@ import pytest
 from upath import UPath
 
 from supportgate_dagster.release.bundle import MODEL, SPEC
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.conftest import invoke
 from supportgate_dagster_tests.console.servers import API, CONSOLE, ok
 from supportgate_dagster_tests.homes import BRAND, OTHER
@@ -20,13 +20,13 @@ def ask(client, brand=BRAND):
 
 
 def release_in_shadow_mode(home, folder):
-    shelf = Shelf(home, BRAND)
-    bundle = shelf.current()
+    releases = Releases(home, BRAND)
+    bundle = releases.current()
     policy = dataclasses.replace(bundle.spec.policy, auto_send=False)
     spec = bundle.spec.model_copy(update={"id": "second", "policy": policy})
     shutil.copytree(bundle.folder, folder)
     (folder / SPEC).write_text(spec.model_dump_json())
-    shelf.publish(dataclasses.replace(bundle, spec=spec, folder=UPath(folder)), keep=5)
+    releases.publish(dataclasses.replace(bundle, spec=spec, folder=UPath(folder)), keep=5)
 
 
 def test_a_release_and_a_rollback_take_effect_at_once(home, client, tmp_path):
@@ -61,7 +61,7 @@ def test_an_unreadable_list_of_releases_leaves_the_loaded_one_answering(home, cl
 
 
 def test_a_damaged_release_is_refused_and_other_brands_answer(home, client):
-    (Shelf(home, BRAND).current().folder / MODEL).write_bytes(b"cut short")
+    (Releases(home, BRAND).current().folder / MODEL).write_bytes(b"cut short")
     response = ask(client)
     assert response.status_code == 503
     assert f"supportgate run {BRAND}" in response.json()["detail"]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from supportgate_dagster.console.schemas import MAX_BATCH
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.console.servers import API, ok
 from supportgate_dagster_tests.homes import BRAND, triage
 
@@ -20,7 +20,7 @@ REQUESTS = [
 
 @pytest.fixture(scope="module")
 def expected(shared_home):
-    release = Shelf(shared_home, BRAND).listing().current
+    release = Releases(shared_home, BRAND).listing().current
     return [line | {"release": release} for line in triage(shared_home, BRAND, *REQUESTS)]
 
 

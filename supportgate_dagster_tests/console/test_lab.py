@@ -5,7 +5,7 @@ import pytest
 from supportgate_dagster.agent.policy import RULES
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.console.lab import Lab
-from supportgate_dagster.home.thresholds import PolicySettings
+from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.report.scorecard import scorecard
 from supportgate_dagster_tests.console.servers import CONSOLE, ok
 from supportgate_dagster_tests.homes import BRAND, unfresh
@@ -55,11 +55,11 @@ def test_calibration_and_test_rows_are_never_shown(shared_home):
         ({"policy": {"min_confidence": 0.95}}, ["low_confidence"]),
     ],
 )
-def test_an_override_lights_its_own_lamp(shared, override, no_go):
+def test_an_override_lights_its_own_result(shared, override, no_go):
     body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!", "policy": {}} | override
-    lamps = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
-    assert [lamp["name"] for lamp in lamps] == list(RULES)
-    assert [lamp["name"] for lamp in lamps if lamp["state"] == "no-go"] == no_go
+    results = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
+    assert [result["name"] for result in results] == list(RULES)
+    assert [result["name"] for result in results if result["state"] == "no-go"] == no_go
 
 
 def test_saving_makes_the_policy_stale_and_no_model(home, client):

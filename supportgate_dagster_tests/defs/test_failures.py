@@ -10,7 +10,7 @@ import dagster as dg
 import pytest
 
 from supportgate_dagster.defs.instance import open_instance
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.homes import BRAND, OTHER, built, metrics, release_id, run, set_key, unfresh
 from supportgate_dagster_tests.models.fake_server import FakeServer, hang
 from supportgate_dagster_tests.processes import COMMAND, finished, kill, serving, started
@@ -39,7 +39,7 @@ def test_a_kill_in_every_stage_then_the_same_result(home):
                 threading.Event().wait(0.02)
                 killed.add(stage)
             assert ask() | {"release": kept} == answer
-            assert Shelf(home, BRAND).damage(kept) is None
+            assert Releases(home, BRAND).damage(kept) is None
     assert len(killed) > len(stages) / 2
     assert run(home, BRAND).exit_code == 0
     assert (unfresh(home, BRAND), metrics(home, BRAND), owned_files(home)) == ({}, expected, owned)

@@ -9,8 +9,8 @@ import supportgate_dagster
 from supportgate_dagster.defs.assemble import build_definitions
 from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.instance import open_instance
-from supportgate_dagster.evaluation.gates import GATES
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.evaluation.gates.gate import GATES
+from supportgate_dagster.store.build import Build
 from supportgate_dagster_tests.homes import BRAND, OTHER, downstream, set_key, states
 
 CONTRACT = [

@@ -4,11 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.diagnosis import export
 from supportgate_dagster.diagnosis.examples import choose_method
 from supportgate_dagster.diagnosis.inputs import read_root_causes
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.settings import BrandSettings
 from supportgate_dagster_tests.diagnosis.brands import (
     NAME,
     build,

@@ -3,7 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.files.cells import (
     check_length,
     parse_booleans,
@@ -11,7 +12,6 @@ from supportgate_dagster.files.cells import (
     parse_ids,
     parse_numbers,
 )
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
 
 PATH = Path("a.csv")
 

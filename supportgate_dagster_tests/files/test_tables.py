@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files import tables
 from supportgate_dagster.files.records import MAX_ROW_CHARS
 from supportgate_dagster.files.spreadsheet import protect, to_csv, unprotect

@@ -1,7 +1,8 @@
 import pytest
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.editing import replace_file, save_policy
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.files.replace import replace_file
+from supportgate_dagster.home.editing import save_policy
 from supportgate_dagster.home.layout import Home
 
 FILE = "# Ours.\r\n[policy]\r\nmissed_cost = 2.0  # agreed in May\r\n\r\n[gates]\r\ndrift = false\r\n"

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supportgate_dagster.home.intents import IntentsFile
+from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.labels.clusters import find_clusters, propose_intents
 
 TOPICS = ("parcel", "invoice", "password")

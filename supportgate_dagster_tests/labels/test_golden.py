@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.intents import Intent
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.intents import Intent
 from supportgate_dagster.labels.golden import labels_digest, read_golden, taxonomy_from_labels
 from supportgate_dagster.labels.taxonomy import load_taxonomy, taxonomy_table
 

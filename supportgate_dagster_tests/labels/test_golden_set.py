@@ -4,10 +4,11 @@ from functools import cache
 import pandas as pd
 import pytest
 
-from supportgate_dagster.history.conversations import build_conversations
-from supportgate_dagster.history.raw import COLUMNS as MESSAGE_COLUMNS
-from supportgate_dagster.home.intents import Intent
-from supportgate_dagster.home.settings import BrandSettings
+from supportgate_dagster.agent.guards.sensitive import sensitive_content
+from supportgate_dagster.core.settings.brand import BrandSettings
+from supportgate_dagster.core.settings.intents import Intent
+from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.importers.raw import COLUMNS as MESSAGE_COLUMNS
 from supportgate_dagster.labels.golden import read_golden
 from supportgate_dagster.labels.golden_set import Pool, build_golden_set
 
@@ -37,7 +38,18 @@ def build(tmp_path):
             pd.DataFrame(labels).to_csv(tmp_path / "golden.csv", index=False)
         golden = read_golden(None if labels is None else tmp_path / "golden.csv", TAXONOMY)
         settings = BrandSettings(sample={"size": 100} | sample)
-        return build_golden_set(golden, TAXONOMY, pool(conversations) if conversations else None, settings)
+        return build_golden_set(
+            golden,
+            TAXONOMY,
+            pool(conversations) if conversations else None,
+            settings,
+            lambda message: bool(
+                sensitive_content(
+                    message,
+                    [word for intent in TAXONOMY.values() if intent.sensitive for word in intent.keywords],
+                )
+            ),
+        )
 
     return build
 

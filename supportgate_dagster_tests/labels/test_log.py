@@ -1,6 +1,6 @@
 import pytest
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.labels.log import LOG_NAME, Entry, logged, read_log, second_opinions
 
 

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from supportgate_dagster.errors import InputError
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.labels.ratings import COLUMNS, read_ratings
 
 

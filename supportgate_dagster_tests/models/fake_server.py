@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.settings.brand import ModelSettings
 
 MODELS = ("writer", "critic", "labeller", "embedder")  # what it lists as an Ollama server
 DIMENSIONS = 96

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from supportgate_dagster.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.models.chat import NONSENSE_IN_A_ROW
 from supportgate_dagster.models.roles import PROVIDERS, Models
 from supportgate_dagster.models.types import Prompt, Reply

@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 
-from supportgate_dagster.errors import InputError, ModelError, ModelUnavailableError
+from supportgate_dagster.core.errors import InputError, ModelError, ModelUnavailableError
 from supportgate_dagster.models.types import Reply
 from supportgate_dagster_tests.models.fake_server import die, drip, hang, http
 from supportgate_dagster_tests.models.test_chat import PROMPT, Topic, chat, every_provider, prompts

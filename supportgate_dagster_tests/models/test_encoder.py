@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from supportgate_dagster.errors import ModelUnavailableError
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models import minilm
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.roles import Models

@@ -10,8 +10,8 @@ import numpy as np
 import ollama
 import pytest
 
-from supportgate_dagster.errors import ModelError, ModelUnavailableError
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.roles import PROVIDERS, Models
 from supportgate_dagster.models.types import CUT_SHORT, Prompt

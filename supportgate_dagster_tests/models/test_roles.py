@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.roles import Models
 
 

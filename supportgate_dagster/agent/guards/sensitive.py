@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from supportgate_dagster.agent.guards.personal_data import has_personal_data
 from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, PAIRS, TOLD_SECRET
 from supportgate_dagster.agent.guards.wording import tidy, words
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
 
 _LINK_OR_HANDLE = re.compile(r"https?://\S+|(?<![\w.])@\w+")
 _SENTENCE_END = re.compile(r"[.!?]+(?:\s|$)")

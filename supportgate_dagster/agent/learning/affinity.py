@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from supportgate_dagster.agent.learning.texts import Array
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.vectors import unit
 
 SHARPNESS = 12.0
 DESCRIPTION_LABELS = 3  # a description counts as this many labelled messages

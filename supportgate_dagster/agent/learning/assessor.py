@@ -9,15 +9,15 @@ import numpy as np
 
 from supportgate_dagster.agent.learning import arrays, intents, risk, voting
 from supportgate_dagster.agent.learning.affinity import Affinity
-from supportgate_dagster.agent.learning.intents import IntentModel, Reading
+from supportgate_dagster.agent.learning.intents import IntentModel, IntentScores
 from supportgate_dagster.agent.learning.risk import RiskModel
 from supportgate_dagster.agent.learning.screening import Screen
 from supportgate_dagster.agent.learning.space import Space
 from supportgate_dagster.agent.learning.texts import Texts, read_messages
 from supportgate_dagster.agent.learning.voting import Cascade, Vote, Voter
-from supportgate_dagster.agent.types import Assessment
-from supportgate_dagster.errors import ModelUnavailableError
-from supportgate_dagster.messages import Message
+from supportgate_dagster.agent.types import Classification
+from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.core.messages import Message
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.chat import Chat
@@ -40,13 +40,13 @@ class Assessor:
 
     def assess(
         self, messages: Sequence[Message], encoder: "Encoder", chat: "Chat | None" = None
-    ) -> list[Assessment]:
+    ) -> list[Classification]:
         """For live messages: a language model that is down is an error of those alone that needed it."""
 
         ask = partial(self._ask_live, chat) if chat else None
         return self.assess_read(messages, read_messages(messages, encoder), ask)
 
-    def assess_read(self, messages: Sequence[Message], texts: Texts, ask: Ask | None) -> list[Assessment]:
+    def assess_read(self, messages: Sequence[Message], texts: Texts, ask: Ask | None) -> list[Classification]:
         """The same for messages that are read already. `ask` gives the uncertain ones their votes."""
         # One at a time: a product of larger matrices rounds differently, and a threshold could tell.
         readings = [
@@ -71,11 +71,11 @@ class Assessor:
         except ModelUnavailableError as error:
             return [Vote(error=str(error))] * len(messages)
 
-    def _conclude(self, reading: Reading, vote: Vote, unfit: str | None) -> Assessment:
+    def _conclude(self, reading: IntentScores, vote: Vote, unfit: str | None) -> Classification:
         if vote.intent is not None:
             reading = replace(reading, probabilities=self.cascade.revise(reading.probabilities, [vote]))
         [probabilities], [best] = reading.probabilities, reading.intents
-        return Assessment(
+        return Classification(
             self.intents[best],
             float(probabilities[best]),
             float(self.risk.risk(reading)[0]),

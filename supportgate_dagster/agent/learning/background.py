@@ -10,10 +10,10 @@ from scipy.special import softmax
 
 from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.texts import Array, Texts, read_messages, read_texts
-from supportgate_dagster.home.intents import Intent, Taxonomy
-from supportgate_dagster.labels.hashing import shuffled
-from supportgate_dagster.messages import messages_of
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.hashing import shuffled
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.settings.intents import Intent, Taxonomy
+from supportgate_dagster.core.vectors import unit
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder

@@ -14,13 +14,14 @@ from supportgate_dagster.agent.learning.background import read_background, sampl
 from supportgate_dagster.agent.learning.texts import Array, read_messages
 from supportgate_dagster.agent.learning.training import train
 from supportgate_dagster.agent.learning.voting import Vote, Voter, describe
-from supportgate_dagster.agent.retrieval.copies import text_key
 from supportgate_dagster.agent.trial import trial_rows
-from supportgate_dagster.agent.types import Assessment, Usage
-from supportgate_dagster.home.intents import Taxonomy
-from supportgate_dagster.home.settings import AgentSettings
-from supportgate_dagster.messages import Message, messages_of
-from supportgate_dagster.progress import log, track
+from supportgate_dagster.agent.types import Classification
+from supportgate_dagster.core.messages import Message, messages_of
+from supportgate_dagster.core.progress import log, track
+from supportgate_dagster.core.settings.brand import AgentSettings
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.knowledge.copies import text_key
+from supportgate_dagster.models.types import Usage
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.roles import Models
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 class CrossFit:
     released: Assessor  # it has learned from every `train` row, and assessed all the others
     affinities: dict[int | None, Affinity]  # of each fold's model, and under None of the released one
-    assessments: list[Assessment]  # one a golden row
+    classifications: list[Classification]  # one a golden row
     silver: pd.DataFrame  # text, intent
     silver_usage: Usage
 
@@ -56,7 +57,7 @@ def cross_fit(
     ask = _asker(voter, messages_of(trial_rows(golden, trial))) if voter else None
     messages = messages_of(golden)
     texts, trains = read_messages(messages, encoder), (golden.role == "train").to_numpy(dtype=bool)
-    found: dict[int, Assessment] = {}
+    found: dict[int, Classification] = {}
 
     def hold_out(held: Array) -> Assessor:
         learned, rows = np.flatnonzero(trains & ~held), np.flatnonzero(held)
@@ -82,8 +83,10 @@ def cross_fit(
     labels = pd.DataFrame(
         {"text": sample.text.iloc[list(silver)], "intent": list(silver.values())}, dtype="string"
     )
-    assessments = [found[row] for row in range(len(golden))]
-    return CrossFit(released, affinities, assessments, labels, sum((vote.usage for vote in votes), Usage()))
+    classifications = [found[row] for row in range(len(golden))]
+    return CrossFit(
+        released, affinities, classifications, labels, sum((vote.usage for vote in votes), Usage())
+    )
 
 
 def _asker(voter: Voter, allowed: Sequence[Message]) -> Ask:

@@ -5,7 +5,7 @@ from functools import cache
 
 from supportgate_dagster.agent.learning import arrays
 from supportgate_dagster.agent.learning.affinity import Affinity
-from supportgate_dagster.storage.build import Build
+from supportgate_dagster.store.build import Build
 
 
 def affinity_file(fold: int | None) -> str:

@@ -6,14 +6,14 @@ import numpy as np
 
 from supportgate_dagster.agent.learning.background import Background
 from supportgate_dagster.agent.learning.labelled import Labelled
-from supportgate_dagster.agent.learning.pooling import Signals, pool
-from supportgate_dagster.agent.learning.priors import Impression, Priors, learn_priors
+from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
+from supportgate_dagster.agent.learning.priors import Priors, PriorScores, learn_priors
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
 from supportgate_dagster.agent.learning.texts import Array, join
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.vectors import unit
 
-SIGNALS = Signals(
+SIGNALS = WeightPriors(
     description=(1.0, 0.7),
     phrase=(1.8, 0.7),
     wording=(2.2, 1.0),
@@ -36,7 +36,7 @@ BALANCE = 0.3
 
 
 @dataclass(frozen=True)
-class Reading:
+class IntentScores:
     """What the intent model makes of some messages, one row each."""
 
     probabilities: Array
@@ -66,7 +66,7 @@ class IntentModel:
     favour: Array
     weights: Array
 
-    def read(self, points: Points) -> Reading:
+    def read(self, points: Points) -> IntentScores:
         seen, similarity = self.priors.impression(points), self.known.similarity(points)
         ridge = kernel(similarity) @ self.ridge_weights
         scores = SIGNALS.stack(
@@ -76,10 +76,12 @@ class IntentModel:
             nearest=np.maximum.reduceat(similarity, self.intent_starts, axis=1),
             ridge=ridge[:, :-1],
         )
-        return Reading(pool(scores, self.weights), self.favour, seen.kinds, seen.length, ridge[:, -1])
+        return IntentScores(pool(scores, self.weights), self.favour, seen.kinds, seen.length, ridge[:, -1])
 
 
-def learn_intents(background: Background, space: Space, labelled: Labelled) -> tuple[IntentModel, Reading]:
+def learn_intents(
+    background: Background, space: Space, labelled: Labelled
+) -> tuple[IntentModel, IntentScores]:
     """The model, and its reading of the tuning rows, each as if its conversation had not been labelled."""
     count, examples, groups = len(background.taxonomy), background.examples, labelled.tuning_groups
     priors = learn_priors(background, space)
@@ -109,7 +111,7 @@ def learn_intents(background: Background, space: Space, labelled: Labelled) -> t
     directions = unit(sums["profile"]), unit(sums["neighbourhood"])
     return (
         IntentModel(priors, known.take(order), starts, *directions, ridge_weights[order], favour, weights),
-        Reading(pool(scores, weights), favour, seen.kinds, seen.length, ridge[:, -1]),
+        IntentScores(pool(scores, weights), favour, seen.kinds, seen.length, ridge[:, -1]),
     )
 
 
@@ -123,7 +125,7 @@ def _view_sums(priors: Priors, known: Points, members: Array) -> dict[str, Array
 
 
 def _held_out_views(
-    seen: Impression, sums: dict[str, Array], members: Array, groups: Array
+    seen: PriorScores, sums: dict[str, Array], members: Array, groups: Array
 ) -> dict[str, Array]:
     """In each view, a row's cosine to each intent's direction, once its group is taken out of that."""
     cosines = {name: np.zeros(members.shape) for name in sums}

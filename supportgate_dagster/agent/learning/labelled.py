@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.learning.texts import Array, Texts
-from supportgate_dagster.labels.hashing import shuffled
+from supportgate_dagster.core.hashing import shuffled
 
 MAX_TUNING_ROWS = 2000  # plenty for a dozen weights
 

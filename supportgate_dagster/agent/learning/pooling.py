@@ -12,7 +12,7 @@ from supportgate_dagster.agent.learning.texts import Array
 MAX_STEPS = 50
 
 
-class Signals:
+class WeightPriors:
     """Each signal's default weight, and the standard deviation of brands' own weights around it."""
 
     def __init__(self, **priors: tuple[float, float]) -> None:

@@ -10,7 +10,7 @@ from supportgate_dagster.agent.learning.background import Background, means
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
 from supportgate_dagster.agent.learning.texts import Array
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.vectors import unit
 
 KIND_PENALTY = 0.3
 KIND_SHARPNESS = 18.0
@@ -20,7 +20,7 @@ USUAL_NGRAMS = 200  # of a tweet
 
 
 @dataclass(frozen=True)
-class Impression:
+class PriorScores:
     """One row a message."""
 
     signals: dict[str, Array]  # by (message, intent)
@@ -44,7 +44,7 @@ class Priors:
     silver: Array  # one direction an intent, or zeros
     fallback: Array
 
-    def impression(self, points: Points) -> Impression:
+    def impression(self, points: Points) -> PriorScores:
         meaning = unit(points.meaning[:, : self.prototypes.shape[1]])
         to_anchors = self.anchors.similarity(points)
         profile = kernel(to_anchors) @ self.kind_weights
@@ -64,7 +64,7 @@ class Priors:
             "brevity": np.outer(-length, self.fallback),
         }
         views = {"profile": unit(profile), "neighbourhood": unit(neighbours @ self.unlabelled)}
-        return Impression(signals, views, kind, length)
+        return PriorScores(signals, views, kind, length)
 
 
 def learn_priors(background: Background, space: Space) -> Priors:

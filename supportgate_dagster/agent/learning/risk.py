@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import logit
 
 from supportgate_dagster.agent.learning.anchors import kinds
-from supportgate_dagster.agent.learning.intents import Reading
+from supportgate_dagster.agent.learning.intents import IntentScores
 from supportgate_dagster.agent.learning.labelled import Labelled
-from supportgate_dagster.agent.learning.pooling import Signals, pool, yes_or_no
+from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, yes_or_no
 from supportgate_dagster.agent.learning.texts import Array
-from supportgate_dagster.agent.unsafe import unsafe
-from supportgate_dagster.home.intents import Taxonomy
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.labels.unsafe import unsafe
 
-SIGNALS = Signals(
+SIGNALS = WeightPriors(
     expected=(1.0, 0.2),
     constant=(0.0, 0.3),
     neighbours=(2.0, 1.2),
@@ -35,10 +35,10 @@ class RiskModel:
     person_kinds: Array  # 1 for the kinds of message that usually take a person
     weights: Array
 
-    def risk(self, reading: Reading) -> Array:
+    def risk(self, reading: IntentScores) -> Array:
         return pool(self.scores(reading, self.escalation_rates), self.weights)[:, 1]
 
-    def scores(self, reading: Reading, escalation_rates: Array) -> Array:
+    def scores(self, reading: IntentScores, escalation_rates: Array) -> Array:
         """The risk that the intent's probabilities imply, and the signals that may correct it."""
         probabilities, share = reading.probabilities, self.labelled_share
         top = np.eye(len(self.sensitive))[reading.intents]
@@ -58,7 +58,7 @@ class RiskModel:
 
 
 def learn_risk(
-    taxonomy: Taxonomy, labelled: Labelled, held_out: Reading, wrong_intent_is_unsafe: bool
+    taxonomy: Taxonomy, labelled: Labelled, held_out: IntentScores, wrong_intent_is_unsafe: bool
 ) -> RiskModel:
     """`held_out` reads the tuning rows, each without its own conversation's labels."""
     names = list(taxonomy)

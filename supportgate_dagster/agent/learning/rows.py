@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from supportgate_dagster.agent.types import Assessment
+from supportgate_dagster.agent.types import Classification
 
 COLUMNS = {
     "id": "string",
@@ -22,13 +22,13 @@ COLUMNS = {
 }
 
 
-def assessment_rows(ids: Sequence[str], assessments: Sequence[Assessment]) -> pd.DataFrame:
+def classification_rows(ids: Sequence[str], classifications: Sequence[Classification]) -> pd.DataFrame:
     rows = [
         {
             "id": id_,
             **{name: getattr(one, name) for name in COLUMNS if hasattr(one, name)},
             **asdict(one.usage),
         }
-        for id_, one in zip(ids, assessments, strict=True)
+        for id_, one in zip(ids, classifications, strict=True)
     ]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)

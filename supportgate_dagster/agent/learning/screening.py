@@ -11,8 +11,8 @@ from supportgate_dagster.agent.learning.anchors import OFF_TOPIC, kinds
 from supportgate_dagster.agent.learning.background import Background
 from supportgate_dagster.agent.learning.labelled import Labelled
 from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.history.text import plain
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.text import plain
 
 # How much likelier, in nats, another language must be. Short English tweets reach 5 by chance.
 LANGUAGE_MARGIN = 8.0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts
-from supportgate_dagster.models.lengths import unit
+from supportgate_dagster.core.vectors import unit
 
 WORDING_SHARE = 0.3
 REPLY_SHARE = 0.2  # of what is left, where the history is large enough to tell

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from supportgate_dagster.agent.retrieval.vectors import message_vectors
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.text import plain
+from supportgate_dagster.knowledge.vectors import message_vectors
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.encoder import Encoder

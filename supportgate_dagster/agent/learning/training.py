@@ -15,8 +15,8 @@ from supportgate_dagster.agent.learning.screening import learn_screen
 from supportgate_dagster.agent.learning.space import learn_space
 from supportgate_dagster.agent.learning.texts import Array, Texts, join
 from supportgate_dagster.agent.learning.voting import Cascade, Vote, describe, weigh_votes
-from supportgate_dagster.home.settings import AgentSettings
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.settings.brand import AgentSettings
 
 
 def train(

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import create_model
 
-from supportgate_dagster.agent.learning.pooling import Signals, pool
+from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
 from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
-from supportgate_dagster.agent.types import Usage
-from supportgate_dagster.errors import ModelError
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.home.intents import Taxonomy
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.models.prompts import render
-from supportgate_dagster.models.types import Prompt
+from supportgate_dagster.models.types import Prompt, Usage
 
 if TYPE_CHECKING:
     from supportgate_dagster.models.chat import Chat
@@ -26,7 +25,7 @@ PROMPT = Path(__file__).with_name("intent_prompt.jinja")
 PROMPT_EXAMPLES = 2
 EARLIER_TURNS = 4
 ANSWER_TOKENS = 64
-SIGNALS = Signals(embedded=(1.0, 0.2), vote=(2.0, 1.0))
+SIGNALS = WeightPriors(embedded=(1.0, 0.2), vote=(2.0, 1.0))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from supportgate_dagster.agent.replies.private import has_private_details
 from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
 
 _LEANS_BACK = re.compile(
     r"(?:it|they|these|those|th(?:at|is)(?! (?:is|'s) (?:not|never)| sounds)|but|however|otherwise|so|and"

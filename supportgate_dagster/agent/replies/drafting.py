@@ -12,8 +12,8 @@ from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
 from supportgate_dagster.agent.replies.sentences import word_set
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 from supportgate_dagster.agent.types import Draft, Evidence
-from supportgate_dagster.errors import ModelError
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.messages import Message
 from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.types import Prompt
 

@@ -11,8 +11,8 @@ from supportgate_dagster.agent.replies.sentences import (
     is_finished,
     split_sentences,
 )
-from supportgate_dagster.history.text import unescape
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.core.text import unescape
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ue000-\uf8ff]")
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>^*\"”]*[\w/=]")

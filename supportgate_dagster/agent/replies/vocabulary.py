@@ -10,7 +10,7 @@ from supportgate_dagster.agent.replies.addressing import without_address
 from supportgate_dagster.agent.replies.english import NOT_NAMES
 from supportgate_dagster.agent.replies.marks import unmark
 from supportgate_dagster.agent.replies.sentences import folded, word_set, words
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
 
 MAX_REPLIES = 4000  # enough for a brand's words to settle; names are also known by their place
 MIN_USES = 2

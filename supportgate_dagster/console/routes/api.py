@@ -9,13 +9,13 @@ from fastapi.security import HTTPBearer
 
 from supportgate_dagster.agent.agent import Agent, Answer
 from supportgate_dagster.agent.responder import Case
-from supportgate_dagster.agent.types import Assessment, Draft
+from supportgate_dagster.agent.types import Classification, Draft
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.agents import Loaded
 from supportgate_dagster.console.audit import Source
 from supportgate_dagster.console.context import Service, TheBrand, TheService
-from supportgate_dagster.errors import SupportgateError
-from supportgate_dagster.release.shelf import Shelf
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.release.registry import Releases
 
 REFUSALS = {
     401: "The server has a token, and the request lacks it.",
@@ -52,15 +52,15 @@ def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
     """The intent, its confidence, and the risk of answering without a person."""
     release, case = service.agents.release(brand.name), Case(body.message())
     release.agent.classify([case])
-    if (assessment := case.assessment) is None:
+    if (classification := case.classification) is None:
         return schemas.Classified(error=case.error, release=release.id)
     return schemas.Classified(
-        intent=assessment.intent,
-        confidence=assessment.confidence,
-        risk=assessment.risk,
-        probabilities=dict(zip(release.agent.assessor.intents, assessment.probabilities, strict=True)),
-        unclassifiable=assessment.unclassifiable,
-        error=assessment.error,
+        intent=classification.intent,
+        confidence=classification.confidence,
+        risk=classification.risk,
+        probabilities=dict(zip(release.agent.assessor.intents, classification.probabilities, strict=True)),
+        unclassifiable=classification.unclassifiable,
+        error=classification.error,
         release=release.id,
     )
 
@@ -79,9 +79,9 @@ def retrieve(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
 def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> schemas.Drafted:
     """A reply from the given intent and evidence. No rule has seen it: `decide` before you send it."""
     release = service.agents.release(brand.name)
-    # Drafting reads nothing of an assessment but its intent.
-    assessment = Assessment(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
-    case = Case(body.message(), assessment, [exchange.evidence() for exchange in body.evidence])
+    # Drafting reads nothing of an classification but its intent.
+    classification = Classification(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
+    case = Case(body.message(), classification, [exchange.evidence() for exchange in body.evidence])
     release.agent.draft([case])
     written = case.draft or Draft(None)
     return schemas.Drafted(
@@ -104,7 +104,7 @@ def brands(service: TheService) -> list[schemas.BrandRelease]:
     for name in service.home.brand_names():
         try:
             found.append(
-                schemas.BrandRelease(brand=name, release=Shelf(service.home, name).listing().current)
+                schemas.BrandRelease(brand=name, release=Releases(service.home, name).listing().current)
             )
         except SupportgateError as error:
             found.append(schemas.BrandRelease(brand=name, release=None, error=str(error)))
@@ -119,9 +119,9 @@ async def health(service: TheService) -> schemas.Health:
 
 def given_case(agent: Agent, body: schemas.DecideRequest) -> Case:
     intent = _known_intent(agent, body.intent)
-    assessment = Assessment(intent, body.confidence, body.risk, (), body.unclassifiable)
+    classification = Classification(intent, body.confidence, body.risk, (), body.unclassifiable)
     evidence = [exchange.evidence() for exchange in body.evidence]
-    return Case(body.message(), assessment, evidence, Draft(body.draft), body.error)
+    return Case(body.message(), classification, evidence, Draft(body.draft), body.error)
 
 
 def record(
@@ -129,7 +129,7 @@ def record(
 ) -> list[dict[str, Any]]:
     """The answers as JSON, once they are in the audit log."""
     lines = [answer.to_json() | {loaded.source: loaded.id} for answer in answers]
-    contexts = [[asdict(turn) for turn in answer.workup.message.context] for answer in answers]
+    contexts = [[asdict(turn) for turn in answer.prediction.message.context] for answer in answers]
     entries = [line | {"context": context} for line, context in zip(lines, contexts, strict=True)]
     service.audit.record(brand, source, entries)
     return lines

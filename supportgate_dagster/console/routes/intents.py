@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from supportgate_dagster.console import naming
 from supportgate_dagster.console.context import TheBrand
 from supportgate_dagster.console.schemas import Body, Name, Text
-from supportgate_dagster.home.intents import Intent
+from supportgate_dagster.core.settings.intents import Intent
 
 router = APIRouter(prefix="/intents")
 

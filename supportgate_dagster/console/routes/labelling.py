@@ -11,7 +11,7 @@ from supportgate_dagster.console.label_queues import Queue, waiting
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import editing
-from supportgate_dagster.labels.editing import (
+from supportgate_dagster.home.labelling import (
     ConflictError,
     current_label,
     save_label,
@@ -30,7 +30,7 @@ class Next(Body):
     prefer: Text | None = None  # the message whose label was just undone
 
 
-class Answer(Body):
+class SubmittedLabel(Body):
     queue: Queue
     name: Name
     id: Text
@@ -68,7 +68,7 @@ def next_message(body: Next, brand: TheBrand, service: TheService) -> dict[str, 
 
 
 @router.post("")
-def label(body: Answer, brand: TheBrand, service: TheService) -> dict[str, str]:
+def label(body: SubmittedLabel, brand: TheBrand, service: TheService) -> dict[str, str]:
     given = Label(intent=body.intent, should_escalate=body.should_escalate, labelled_by=body.name)
     with editing(brand) as fresh:
         if body.intent not in fresh.taxonomy:
@@ -84,7 +84,7 @@ def undo_label(body: Undo, brand: TheBrand) -> dict[str, str]:
         return {"id": undo(fresh, body.entry, body.name).id}
 
 
-def _save(brand: Brand, body: Answer, given: Label, queued: pd.DataFrame) -> tuple[Entry, str]:
+def _save(brand: Brand, body: SubmittedLabel, given: Label, queued: pd.DataFrame) -> tuple[Entry, str]:
     earlier = current_label(brand, body.id) or Label()
     if queued.empty:
         if earlier.intent is None or earlier.labelled_by == body.name:

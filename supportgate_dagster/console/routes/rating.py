@@ -9,9 +9,9 @@ from pydantic import Field
 from supportgate_dagster.console.context import TheBrand, TheService
 from supportgate_dagster.console.rating_queue import replies, save_rating
 from supportgate_dagster.console.schemas import Body, Name, Text
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, HIGHEST, LOWEST, RUBRIC
 from supportgate_dagster.home.editing import editing
-from supportgate_dagster.labels.editing import ConflictError
+from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.labels.rubric import DIMENSIONS, HIGHEST, LOWEST, RUBRIC
 
 router = APIRouter(prefix="/ratings")
 

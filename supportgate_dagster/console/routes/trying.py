@@ -9,12 +9,12 @@ from fastapi import APIRouter
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
 from supportgate_dagster.console.lab import Lab
-from supportgate_dagster.console.lamps import lamps
 from supportgate_dagster.console.routes.api import given_case, record
-from supportgate_dagster.errors import SupportgateError
+from supportgate_dagster.console.rule_results import rule_results
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import save_policy
-from supportgate_dagster.home.thresholds import PolicySettings
 
 SAMPLES = 6
 LIKELY_INTENTS = 3
@@ -46,8 +46,8 @@ def try_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
 def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> dict[str, Any]:
     loaded = service.agents.release_or_candidate(brand.name)
     [answer] = loaded.agent.answer([body.message()])
-    workup = answer.workup
-    probabilities = workup.assessment.probabilities if workup.assessment else ()
+    prediction = answer.prediction
+    probabilities = prediction.classification.probabilities if prediction.classification else ()
     likely = sorted(
         zip(loaded.agent.assessor.intents, probabilities, strict=False), key=lambda pair: -pair[1]
     )
@@ -57,8 +57,8 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
         "answer": record([answer], loaded, brand.name, "console", service)[0],
         "likely": likely[:LIKELY_INTENTS],
         "replies": loaded.agent.policy.replies,
-        "milliseconds": {stage: seconds * 1000 for stage, seconds in workup.seconds.items()},
-        "decision": lamps(loaded.agent.policy, workup.signals),
+        "milliseconds": {stage: seconds * 1000 for stage, seconds in prediction.seconds.items()},
+        "decision": rule_results(loaded.agent.policy, prediction.signals),
     }
 
 
@@ -82,7 +82,7 @@ def preview(body: Preview, brand: TheBrand) -> dict[str, Any]:
 def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> dict[str, Any]:
     """What the latest build makes of a message, as the start for overriding it."""
     [answer] = service.agents.candidate(brand.name).agent.answer([body.message()])
-    found = answer.workup.signals
+    found = answer.prediction.signals
     return answer.to_json() | {"similarity": found.similarity, "unclassifiable": found.unclassifiable}
 
 
@@ -90,7 +90,9 @@ def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) 
 def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
     agent = service.agents.candidate(brand.name).agent
     found = agent.responder.guard(given_case(agent, body)).signals
-    return lamps(Lab.open(brand).resolve(body.policy).policy, replace(found, similarity=body.similarity))
+    return rule_results(
+        Lab.open(brand).resolve(body.policy).policy, replace(found, similarity=body.similarity)
+    )
 
 
 @router.post("/lab/save")

@@ -2,7 +2,7 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(
@@ -22,8 +22,8 @@ def predictions(step: Step) -> Output:
     from supportgate_dagster.agent.learning.folds import affinities
     from supportgate_dagster.agent.predict import predict
     from supportgate_dagster.agent.responder import Responder
-    from supportgate_dagster.agent.retrieval.index import Index
     from supportgate_dagster.agent.trial import trial_rows
+    from supportgate_dagster.knowledge.index import Index
     from supportgate_dagster.labels.taxonomy import load_taxonomy
 
     build = step.build

@@ -4,7 +4,7 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.log import second_opinions
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 def _second_opinions(brand: Brand) -> str:

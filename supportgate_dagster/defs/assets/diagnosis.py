@@ -1,13 +1,13 @@
 """Early diagnosis. Answer keys reach a predictor only as `diagnosis_examples`: other calls' labels."""
 
+from supportgate_dagster.core.settings.brand import EMBEDDED
+from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Source, Step, brand_asset
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.settings import EMBEDDED
-from supportgate_dagster.home.thresholds import Thresholds
-from supportgate_dagster.storage.build import Output
-from supportgate_dagster.storage.files import file_digest
+from supportgate_dagster.store.build import Output
+from supportgate_dagster.store.files import file_digest
 
 
 def _has_keys(brand: Brand) -> bool:

@@ -2,7 +2,7 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 EVIDENCE = (
     "golden_set",

@@ -1,8 +1,8 @@
 """The gates between a build and its release."""
 
+from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.home.thresholds import Thresholds
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(
@@ -15,15 +15,15 @@ from supportgate_dagster.storage.build import Output
 )
 def gates(step: Step) -> Output:
     """One gate: passed, failed, not evaluated or off, and why. Each run's metrics also join the trend."""
-    from supportgate_dagster.evaluation.gating.released import Released
-    from supportgate_dagster.evaluation.gating.verdict import gate_table, run_gates, verdict
+    from supportgate_dagster.evaluation.gates.released import Released
+    from supportgate_dagster.evaluation.gates.verdict import gate_table, run_gates, verdict
     from supportgate_dagster.evaluation.notes import label_note
     from supportgate_dagster.evaluation.trend import record_run
-    from supportgate_dagster.release.shelf import Shelf
+    from supportgate_dagster.release.registry import Releases
 
     home, name = step.brand.home, step.brand.name
     thresholds = Thresholds.model_validate(step.build.facts("thresholds"))
-    results = run_gates(step.build, thresholds, Released.read(Shelf(home, name)))
+    results = run_gates(step.build, thresholds, Released.read(Releases(home, name)))
     note = label_note(step.build.facts("label_audit"))
     facts = verdict(results, thresholds.policy.auto_send, note)
     if not home.trial:

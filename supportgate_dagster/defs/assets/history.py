@@ -5,8 +5,8 @@ import json
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.files.skipped import log_skipped
-from supportgate_dagster.storage.build import Output
-from supportgate_dagster.storage.files import file_digest
+from supportgate_dagster.store.build import Output
+from supportgate_dagster.store.files import file_digest
 
 
 @brand_asset(
@@ -19,7 +19,7 @@ from supportgate_dagster.storage.files import file_digest
 )
 def raw_tweets(step: Step) -> Output:
     """One row is a public message, by a person, from the brand's tweets or its help desk."""
-    from supportgate_dagster.history.raw import read_history
+    from supportgate_dagster.importers.raw import read_history
 
     brand = step.brand
     history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
@@ -40,7 +40,7 @@ def raw_tweets(step: Step) -> Output:
 @brand_asset(code_version="1", deps=["raw_tweets"], applies=lambda brand: brand.has_history)
 def conversations(step: Step) -> Output:
     """One row is an exchange: a customer's message, the turns before it, and the brand's reply."""
-    from supportgate_dagster.history.conversations import build_conversations
+    from supportgate_dagster.importers.conversations import build_conversations
 
     built = build_conversations(step.build.table("raw_tweets"))
     log_skipped(f"{step.brand.name}'s threads", built.skipped)

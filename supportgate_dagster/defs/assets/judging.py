@@ -3,8 +3,8 @@
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Output
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.build import Output
+from supportgate_dagster.store.files import fingerprint
 
 
 def _has_replies(brand: Brand) -> bool:
@@ -56,11 +56,11 @@ def judge_scores(step: Step) -> Output:
 def judge_validity(step: Step) -> Output:
     """One test of the judge: how often it ranks a real reply above a kind of spoiled one, or a measure of its
     agreement with people. The judge named `recorded` is the `judge_score` column of the ratings file."""
-    from supportgate_dagster.agent.retrieval.index import Index
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
     from supportgate_dagster.evaluation.judging.real_replies import real_cases
     from supportgate_dagster.evaluation.judging.validity import check_judge
     from supportgate_dagster.files.skipped import log_skipped
+    from supportgate_dagster.knowledge.index import Index
     from supportgate_dagster.labels.ratings import read_ratings
 
     build, judge = step.build, configured_judge(step.models)
@@ -123,9 +123,9 @@ def ablation(step: Step) -> Output:
     difference from the brand's own `top_k`. Only `reply_score` rests on the judge."""
     from supportgate_dagster.agent.learning.folds import affinities
     from supportgate_dagster.agent.replies.drafting import Drafter
-    from supportgate_dagster.agent.retrieval.index import Index
     from supportgate_dagster.evaluation.judging import ablation as study
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
+    from supportgate_dagster.knowledge.index import Index
 
     build, models, settings = step.build, step.models, step.brand.settings.agent
     index, chat = Index.open(build.folder("vector_index")), models.chat("drafter")

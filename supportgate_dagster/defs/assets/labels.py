@@ -4,7 +4,7 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(
@@ -40,6 +40,7 @@ def _labels(brand: Brand) -> str:
 )
 def golden_set(step: Step) -> Output:
     """One row is a labelled message, with its fold and role. The part `to_label` is the sample."""
+    from supportgate_dagster.agent.guards.sensitive import sensitive_content
     from supportgate_dagster.labels.golden_set import Pool, build_golden_set
     from supportgate_dagster.labels.splits import count_contradictions
     from supportgate_dagster.labels.taxonomy import load_taxonomy
@@ -53,7 +54,11 @@ def golden_set(step: Step) -> Output:
             build.table("conversations", "turns"),
             build.table("clusters", "members"),
         )
-    rows, to_label = build_golden_set(brand.labels, intents, pool, brand.settings)
+    keywords = [word for intent in intents.values() if intent.sensitive for word in intent.keywords]
+    terms = (*brand.settings.agent.sensitive_terms, *keywords)
+    rows, to_label = build_golden_set(
+        brand.labels, intents, pool, brand.settings, lambda message: bool(sensitive_content(message, terms))
+    )
     skipped, ignored = brand.labels.attrs.get("skipped", {}), brand.labels.attrs.get("ignored", [])
     log_skipped(f"{brand.name}'s golden file", skipped, ignored)
     return Output(

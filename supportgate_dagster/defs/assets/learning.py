@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
+from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.settings import EMBEDDED
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 def _trial(brand: Brand) -> int | None:
@@ -31,7 +31,7 @@ def classifier(step: Step) -> Output:
     from supportgate_dagster.agent.learning import arrays
     from supportgate_dagster.agent.learning.cross_fitting import cross_fit
     from supportgate_dagster.agent.learning.folds import affinity_file
-    from supportgate_dagster.agent.learning.rows import assessment_rows
+    from supportgate_dagster.agent.learning.rows import classification_rows
     from supportgate_dagster.labels.taxonomy import load_taxonomy
 
     build, golden = step.build, step.build.table("golden_set")
@@ -45,7 +45,7 @@ def classifier(step: Step) -> Output:
     )
     weights = fit.released.weights()
     return Output(
-        assessment_rows(golden.id.tolist(), fit.assessments),
+        classification_rows(golden.id.tolist(), fit.classifications),
         parts={"silver": fit.silver},
         files={"model.npz": fit.released.to_bytes()}
         | {affinity_file(fold): arrays.dump(affinity) for fold, affinity in fit.affinities.items()},

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
+from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings, Thresholds
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Source, Step, brand_asset
-from supportgate_dagster.home.thresholds import GateSettings, PolicySettings, Thresholds
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 def _threshold(section: str, key: str) -> Source:
@@ -43,8 +43,8 @@ def policy(step: Step) -> Output:
     `risk_coverage` and `cost_sweep` show what other risk thresholds would do to randomly drawn messages."""
     import pandas as pd
 
-    from supportgate_dagster.agent.calibrate import outcomes, resolve_policy
-    from supportgate_dagster.agent.decisions import cost_sweep, risk_coverage, traffic_rows
+    from supportgate_dagster.evaluation.policy.decisions import cost_sweep, risk_coverage, traffic_rows
+    from supportgate_dagster.evaluation.policy.thresholds import outcomes, resolve_policy
 
     settings = Thresholds.model_validate(step.build.facts("thresholds")).policy
     predictions, golden = step.build.optional("predictions"), step.build.table("golden_set")
@@ -70,8 +70,8 @@ def policy(step: Step) -> Output:
 def decisions(step: Step) -> Output:
     """One row is a golden message: whether it goes to a person, every rule that fired, the gravest of them,
     and whether sending it would have been unsafe. The part `rules` counts each rule over the scored rows."""
-    from supportgate_dagster.agent.decisions import decide_all, rule_counts
     from supportgate_dagster.agent.policy import Policy
+    from supportgate_dagster.evaluation.policy.decisions import decide_all, rule_counts
 
     golden = step.build.table("golden_set")
     rows = decide_all(

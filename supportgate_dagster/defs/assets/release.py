@@ -1,11 +1,11 @@
 """The candidate that the gates check, and its release."""
 
+from supportgate_dagster.core.errors import GateError, SupportgateError
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.errors import GateError, SupportgateError
 from supportgate_dagster.release.bundle import candidate_bundle
-from supportgate_dagster.release.shelf import Shelf
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(
@@ -32,7 +32,7 @@ def candidate(step: Step) -> Output:
     code_version="1",
     deps=["candidate"],
     applies=lambda brand: brand.has_labels and not brand.home.trial,
-    damage=lambda brand, manifest: Shelf(brand.home, brand.name).damage(manifest.facts["id"]),
+    damage=lambda brand, manifest: Releases(brand.home, brand.name).damage(manifest.facts["id"]),
 )
 def release(step: Step) -> Output:
     """The one row is the newest release: an immutable copy of a candidate that passed every blocking gate."""
@@ -48,6 +48,6 @@ def release(step: Step) -> Output:
     bundle = candidate_bundle(home, name)
     if not bundle.facts["passed"]:
         raise GateError(f"{name}: {bundle.facts['verdict']}")
-    Shelf(home, name).publish(bundle, keep=step.brand.settings.keep_releases)
+    Releases(home, name).publish(bundle, keep=step.brand.settings.keep_releases)
     summary = {"id": bundle.id, "verdict": bundle.facts["verdict"], "index": bundle.spec.index}
     return Output(pd.DataFrame([summary]), facts=summary)

@@ -1,7 +1,7 @@
 """The report. It reads the gates and not the release, so a failed gate still writes it."""
 
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(

@@ -2,7 +2,7 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.storage.build import Output
+from supportgate_dagster.store.build import Output
 
 
 @brand_asset(
@@ -19,7 +19,7 @@ def vector_index(step: Step) -> Output:
     """
     import pandas as pd
 
-    from supportgate_dagster.agent.retrieval.building import build_index
+    from supportgate_dagster.knowledge.building import build_index
 
     columns = ["conversation_id", "text", "context"]
     labels = pd.concat([step.build.table("golden_set", part, columns) for part in (None, "to_label")])
@@ -50,7 +50,7 @@ def vector_index(step: Step) -> Output:
 )
 def leakage(step: Step) -> Output:
     """One exchange in the stored LanceDB table that gives a labelled message away. There should be none."""
-    from supportgate_dagster.agent.retrieval.audit import find_leaks
+    from supportgate_dagster.knowledge.audit import find_leaks
 
     labels = step.build.table("golden_set")
     leaks, exchanges = find_leaks(step.build.folder("vector_index"), labels, step.models.encoder)

@@ -2,8 +2,8 @@
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.storage.build import Output
-from supportgate_dagster.storage.files import file_digest
+from supportgate_dagster.store.build import Output
+from supportgate_dagster.store.files import file_digest
 
 
 @brand_asset(
@@ -15,10 +15,10 @@ from supportgate_dagster.storage.files import file_digest
 )
 def baselines(step: Step) -> Output:
     """One simple baseline's answer to one scored message: an intent, an escalation or a reply."""
-    from supportgate_dagster.evaluation.answers import stack
-    from supportgate_dagster.evaluation.baselines.escalation import escalation_baselines
-    from supportgate_dagster.evaluation.baselines.intents import intent_baselines
     from supportgate_dagster.labels.taxonomy import load_taxonomy
+    from supportgate_dagster.systems.answers import stack
+    from supportgate_dagster.systems.baselines.escalation import escalation_baselines
+    from supportgate_dagster.systems.baselines.intents import intent_baselines
 
     build = step.build
     golden, taxonomy = build.table("golden_set"), load_taxonomy(build.table("taxonomy"))
@@ -28,8 +28,8 @@ def baselines(step: Step) -> Output:
         escalation_baselines(scored, build.table("classifier"), taxonomy),
     ]
     if (exchanges := build.optional("vector_index")) is not None:
-        from supportgate_dagster.agent.retrieval.index import Index
-        from supportgate_dagster.evaluation.baselines.replies import reply_baselines
+        from supportgate_dagster.knowledge.index import Index
+        from supportgate_dagster.systems.baselines.replies import reply_baselines
 
         index = Index.open(build.folder("vector_index"))
         tables.append(reply_baselines(scored, exchanges, index, step.models.encoder))
@@ -45,8 +45,8 @@ def baselines(step: Step) -> Output:
 )
 def systems(step: Step) -> Output:
     """One answer of an agent in `systems/` to one labelled message. The facts count unmatched ids."""
-    from supportgate_dagster.labels.systems import read_systems
     from supportgate_dagster.labels.taxonomy import load_taxonomy
+    from supportgate_dagster.systems.recorded import read_systems
 
     intents = load_taxonomy(step.build.table("taxonomy"))
     rows, facts = read_systems(step.brand.system_files, step.build.table("golden_set"), intents)

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
-from supportgate_dagster.history.text import normalize, plain
-from supportgate_dagster.messages import load_context
+from supportgate_dagster.core.messages import load_context
+from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
 

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import pandas as pd
 
+from supportgate_dagster.core.text import normalize
 from supportgate_dagster.evaluation.intervals import wilson
-from supportgate_dagster.history.text import normalize
 
 # Whole words of `labelled_by`, so that "model-labelled" and "gpt4" count and "Silverman" does not.
 NOT_A_PERSON = {

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.audits.collapse import Floats, Ints
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.home.intents import Taxonomy
 from supportgate_dagster.models.encoder import Encoder
 
 USUAL_ERROR_RATE = 0.05

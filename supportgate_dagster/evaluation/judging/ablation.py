@@ -8,17 +8,17 @@ import pandas as pd
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.drafting import Drafter
-from supportgate_dagster.agent.retrieval.index import Affinity, Index
 from supportgate_dagster.agent.types import Draft, Evidence
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.comparisons import BETTER, NOT_SHOWN, WORSE
 from supportgate_dagster.evaluation.intervals import Estimate, wilson
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, score, shown
 from supportgate_dagster.evaluation.judging.means import plain_mean
-from supportgate_dagster.evaluation.judging.rubric import HIGHEST, LOWEST
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.knowledge.index import Affinity, Index
+from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
 from supportgate_dagster.models.encoder import Encoder
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.files import fingerprint
 
 DEPTHS = (0, 1, 3, 5)
 MAX_ROWS = 100

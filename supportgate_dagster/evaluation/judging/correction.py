@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from supportgate_dagster.core.text import normalize
 from supportgate_dagster.evaluation.judging.means import prediction_powered_mean
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, HIGHEST, LOWEST
-from supportgate_dagster.history.text import normalize
 from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.rubric import DIMENSIONS, HIGHEST, LOWEST
 
 COLUMNS = {
     **dict.fromkeys(["system", "dimension"], "string"),

@@ -10,9 +10,9 @@ import numpy as np
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.purpose import gives_help
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.judging.judge import Case, Verdict
-from supportgate_dagster.evaluation.judging.rubric import HIGHEST, LOWEST
-from supportgate_dagster.history.text import plain
+from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
 from supportgate_dagster.models.encoder import Encoder
 
 

@@ -8,8 +8,8 @@ from typing import Protocol
 import pandas as pd
 
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.labels.rubric import DIMENSIONS
 
 NO_REPLY = "no reply"
 

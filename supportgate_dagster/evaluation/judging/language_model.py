@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from supportgate_dagster.errors import ModelError
+from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.evaluation.judging.heuristic import HeuristicJudge
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, Verdict
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, RUBRIC
+from supportgate_dagster.labels.rubric import DIMENSIONS, RUBRIC
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.roles import Models

@@ -6,12 +6,12 @@ from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.purpose import deflects
 from supportgate_dagster.agent.replies.sentences import split_sentences
-from supportgate_dagster.agent.retrieval.index import Index
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.evaluation.judging.judge import Case, shown
-from supportgate_dagster.history.text import normalize, plain
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.knowledge.index import Index
 from supportgate_dagster.models.encoder import Encoder
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.store.files import fingerprint
 
 MIN_WORDS = 10  # a shorter reply has too little to strip
 EVIDENCE = 3

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, load_evidence, score, shown, texts_of
-from supportgate_dagster.messages import messages_of
 
 Pool = dict[str, tuple[Evidence, ...]]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.evaluation.judging.agreement import agreement
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, load_evidence, score, shown
 from supportgate_dagster.evaluation.judging.probes import MIN_PROBES, MIN_READABLE, run_probes
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.labels.rubric import DIMENSIONS
 
 RECORDED = "recorded"  # whichever judge wrote the `judge_score` column of the ratings file
 MIN_RATINGS = 30

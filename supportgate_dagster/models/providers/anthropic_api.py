@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.faults import as_faults, require_key, require_sdk, without_login
 from supportgate_dagster.models.types import CUT_SHORT, DECLINED, UNFINISHED, Completion, Prompt
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
-from supportgate_dagster.errors import InputError, SupportgateError
+from supportgate_dagster.core.errors import InputError, SupportgateError
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY")
 _TOO_LONG = re.compile(

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.faults import ServerFault, as_faults, without_login
 from supportgate_dagster.models.types import CUT_SHORT, UNFINISHED, Completion, Prompt
 

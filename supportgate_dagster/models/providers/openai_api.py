@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from supportgate_dagster.home.settings import ModelSettings
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.faults import (
     ServerFault,
     as_faults,

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from supportgate_dagster.evaluation.answers import AGENT, BASELINES
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.evaluation.notes import OWN_TRUTH
 from supportgate_dagster.report.chapters import plots
@@ -12,6 +11,7 @@ from supportgate_dagster.report.chapters.blocks import Block, Chapter, Chart, No
 from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval, words
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import running_cost, unmatched
+from supportgate_dagster.systems.answers import AGENT, BASELINES
 
 CHARTED = {
     "intent_macro_f1": "Rare intents weigh as much as common ones.",

@@ -11,7 +11,7 @@ from supportgate_dagster.report.figures import METRIC_NAMES, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.rendering import render
 from supportgate_dagster.report.verdict import verdict
-from supportgate_dagster.storage.files import write_atomically
+from supportgate_dagster.store.files import write_atomically
 
 LISTED = ("traffic_auto_rate", "traffic_unsafe_rate", "intent_macro_f1")
 

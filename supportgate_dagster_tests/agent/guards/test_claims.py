@@ -5,7 +5,7 @@ import pytest
 from supportgate_dagster.agent.guards.claim_model import EXAMPLES, sounds_like_a_promise
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 
 DRAFTS = tomllib.loads(EXAMPLES.read_text(encoding="utf-8"))
 NO_PATTERN = {

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from supportgate_dagster.agent.guards.sensitive import sensitive_content
-from supportgate_dagster.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
 
 MESSAGES = tomllib.loads(Path(__file__).with_name("messages.toml").read_text(encoding="utf-8"))
 

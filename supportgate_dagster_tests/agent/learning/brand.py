@@ -27,8 +27,9 @@ HISTORY = pd.DataFrame(
 )
 
 
-def verdicts(assessments):
-    """All of each assessment but its timing."""
+def verdicts(classifications):
+    """All of each classification but its timing."""
     return [
-        (one.intent, one.confidence, one.risk, one.probabilities, one.unclassifiable) for one in assessments
+        (one.intent, one.confidence, one.risk, one.probabilities, one.unclassifiable)
+        for one in classifications
     ]

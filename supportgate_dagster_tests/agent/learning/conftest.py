@@ -4,8 +4,8 @@ from upath import UPath
 from supportgate_dagster.agent.learning.background import read_background, sample_history
 from supportgate_dagster.agent.learning.texts import read_messages
 from supportgate_dagster.agent.learning.training import train
-from supportgate_dagster.home.settings import AgentSettings, ModelSettings
-from supportgate_dagster.messages import Message, messages_of
+from supportgate_dagster.core.messages import Message, messages_of
+from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster_tests.agent.learning.brand import GOLDEN, TAXONOMY
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supportgate_dagster.home.intents import Intent
-from supportgate_dagster.messages import Message, Turn, messages_of
+from supportgate_dagster.core.messages import Message, Turn, messages_of
+from supportgate_dagster.core.settings.intents import Intent
 from supportgate_dagster_tests.agent.learning.brand import GOLDEN, TAXONOMY, verdicts
 
 CLEAR = {

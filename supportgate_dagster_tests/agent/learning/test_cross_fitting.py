@@ -1,14 +1,14 @@
-"""No label reaches its own message's assessment."""
+"""No label reaches its own message's classification."""
 
 import numpy as np
 import pytest
 
 from supportgate_dagster.agent.learning.assessor import Assessor
 from supportgate_dagster.agent.learning.cross_fitting import cross_fit
-from supportgate_dagster.agent.learning.rows import assessment_rows
-from supportgate_dagster.agent.records import assessments_of
-from supportgate_dagster.home.settings import AgentSettings
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.agent.learning.rows import classification_rows
+from supportgate_dagster.agent.records import classifications_of
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster_tests.agent.learning.brand import HISTORY, TAXONOMY, TWO_FOLDS, verdicts
 
 ROWS = TWO_FOLDS.assign(role=np.resize(["train"] * 8 + ["calibration", "test"], len(TWO_FOLDS)))
@@ -34,7 +34,9 @@ def flipped(rows, which):
 def test_flipping_a_folds_labels_changes_every_assessment_but_its_own(run, before):
     own = ((ROWS.role == "train") & (ROWS.fold == 0)).to_numpy(dtype=bool)
     after = run(flipped(ROWS, own))
-    same = [a == b for a, b in zip(verdicts(before.assessments), verdicts(after.assessments), strict=True)]
+    same = [
+        a == b for a, b in zip(verdicts(before.classifications), verdicts(after.classifications), strict=True)
+    ]
     assert same == own.tolist()
     assert np.array_equal(before.affinities[0].directions, after.affinities[0].directions)
     assert not np.array_equal(before.affinities[1].directions, after.affinities[1].directions)
@@ -51,20 +53,23 @@ def test_reserved_rows_are_answered_by_the_very_model_that_is_stored(before, mod
     reserved = np.flatnonzero(ROWS.role != "train")
     stored = Assessor.from_bytes(before.released.to_bytes())
     live = stored.assess(messages_of(ROWS.iloc[reserved]), models.encoder)
-    assert verdicts(live) == verdicts([before.assessments[row] for row in reserved])
+    assert verdicts(live) == verdicts([before.classifications[row] for row in reserved])
 
 
 def test_the_rows_read_back_as_the_assessments(before):
-    assert assessments_of(assessment_rows(ROWS.id.tolist(), before.assessments)) == before.assessments
+    assert (
+        classifications_of(classification_rows(ROWS.id.tolist(), before.classifications))
+        == before.classifications
+    )
 
 
 def test_a_brand_without_labels_gets_a_model_and_no_rows(run):
     result = run(ROWS.iloc[:0])
     assert result.released.intents == tuple(sorted(TAXONOMY))
-    assert assessment_rows([], result.assessments).empty
+    assert classification_rows([], result.classifications).empty
 
 
 def test_a_single_label_is_assessed_by_a_model_without_any(run, fit, assess):
-    [held_out] = run(ROWS.iloc[:1]).assessments
+    [held_out] = run(ROWS.iloc[:1]).classifications
     unlabelled = fit(ROWS.iloc[:0], history=HISTORY)
     assert verdicts([held_out]) == verdicts([assess(ROWS.text[0], by=unlabelled)])

@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 
 from supportgate_dagster.agent.learning import labelled, ridge
 from supportgate_dagster.agent.learning.background import MIN_REPLIES, read_background, sample_history
-from supportgate_dagster.agent.learning.pooling import Signals, pool, yes_or_no
+from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, yes_or_no
 from supportgate_dagster.agent.learning.space import learn_space
 from supportgate_dagster.agent.learning.texts import read_messages, read_texts
-from supportgate_dagster.messages import messages_of
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster_tests.agent.learning.brand import GOLDEN, TAXONOMY
 
 GROUPS = np.array([0, 0, 0, 1, 2, 2, 3])
@@ -59,11 +59,13 @@ def test_pooling_with_defaults_of_zero_is_logistic_regression():
     signals = generator.normal(size=(200, 2))
     outcomes = (signals @ [2, -1] + generator.logistic(size=200) > 0).astype(int)
     expected = LogisticRegression(fit_intercept=False, tol=1e-8).fit(signals, outcomes).coef_[0]
-    assert Signals(a=(0, 1), b=(0, 1)).fit(yes_or_no(signals), outcomes) == pytest.approx(expected, abs=1e-3)
+    assert WeightPriors(a=(0, 1), b=(0, 1)).fit(yes_or_no(signals), outcomes) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_weights_are_the_defaults_without_labels_and_the_truth_with_many():
-    generator, signals = np.random.default_rng(0), Signals(a=(9, 1), b=(9, 1))
+    generator, signals = np.random.default_rng(0), WeightPriors(a=(9, 1), b=(9, 1))
     scores = generator.normal(size=(5000, 4, 2))
     chosen = generator.multinomial(1, pool(scores, np.array([1.5, 0]))).argmax(axis=1)
     assert signals.fit(scores[:0], chosen[:0]).tolist() == [9, 9]

@@ -1,7 +1,7 @@
 import pytest
 
-from supportgate_dagster.errors import InputError
-from supportgate_dagster.messages import Turn
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import Turn
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 
 from supportgate_dagster.agent.learning.cross_fitting import cross_fit
 from supportgate_dagster.agent.learning.voting import Vote
-from supportgate_dagster.errors import ModelUnavailableError
-from supportgate_dagster.history.text import plain
-from supportgate_dagster.home.settings import AgentSettings, ModelSettings
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster_tests.agent.learning.brand import GOLDEN, HISTORY, TAXONOMY, TWO_FOLDS, verdicts
 from supportgate_dagster_tests.models.fake_server import FakeServer, http, says
@@ -86,7 +86,7 @@ def test_a_customers_text_stays_one_quoted_line(fit, models, chat, server):
 def test_a_good_model_helps_and_is_asked_once_about_some_messages(run, server):
     def right(result):
         return sum(
-            one.intent == intent for one, intent in zip(result.assessments, GOLDEN.intent, strict=True)
+            one.intent == intent for one, intent in zip(result.classifications, GOLDEN.intent, strict=True)
         )
 
     without = run(cascade_below=0, silver_labels=0)

@@ -2,7 +2,7 @@ import pytest
 
 from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary, learn_vocabulary
-from supportgate_dagster.messages import Message, Turn
+from supportgate_dagster.core.messages import Message, Turn
 
 STEP = "You can change the address in the app."
 

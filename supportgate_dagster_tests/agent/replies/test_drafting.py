@@ -5,9 +5,9 @@ import pytest
 
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.types import Draft, Evidence
-from supportgate_dagster.errors import ModelError
-from supportgate_dagster.home.settings import ModelSettings
-from supportgate_dagster.messages import Message
+from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster_tests.models.fake_server import FakeServer, says
 

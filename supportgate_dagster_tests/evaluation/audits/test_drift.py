@@ -1,7 +1,7 @@
 import pandas as pd
 
+from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.evaluation.audits.drift import comparable, compare, find_drift
-from supportgate_dagster.messages import Turn, dump_context
 from supportgate_dagster_tests.evaluation.audits.simulation import traffic
 
 

@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.evaluation.gating.trust import judge_validity
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import ModelSettings
+from supportgate_dagster.evaluation.gates.trust import judge_validity
 from supportgate_dagster.evaluation.judging import ablation, replies
 from supportgate_dagster.evaluation.judging.judge import Case, score
 from supportgate_dagster.evaluation.judging.language_model import configured_judge
 from supportgate_dagster.evaluation.judging.probes import PROBES
-from supportgate_dagster.evaluation.judging.rubric import DIMENSIONS, RUBRIC
 from supportgate_dagster.evaluation.judging.validity import check_judge
-from supportgate_dagster.home.settings import ModelSettings
 from supportgate_dagster.labels.ratings import COLUMNS, read_ratings
-from supportgate_dagster.messages import Message
+from supportgate_dagster.labels.rubric import DIMENSIONS, RUBRIC
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster_tests.evaluation.worlds import golden
 from supportgate_dagster_tests.models.fake_server import FakeServer, says

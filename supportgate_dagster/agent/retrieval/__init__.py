@@ -1,1 +1,0 @@
-"""The index of past exchanges: what may be in it, how it is stored, and how it is searched."""

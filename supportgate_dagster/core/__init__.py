@@ -1,0 +1,1 @@
+"""What every layer shares: messages, settings, errors, and small functions on text and vectors."""

@@ -1,0 +1,1 @@
+"""The keys of the TOML files that people edit, as validated models."""

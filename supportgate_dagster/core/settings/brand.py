@@ -1,0 +1,127 @@
+"""The keys of `brand.toml`. A change here can cause retraining; `thresholds.toml` never does."""
+
+import os
+import re
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, model_validator
+
+from supportgate_dagster.core.settings.toml_file import Section
+
+EMBEDDED = "embedded"
+
+
+def _model_name(name: str) -> str:
+    if not re.fullmatch(r"embedded|(ollama|openai|anthropic):\S+", name):
+        raise ValueError('write "embedded", "ollama:MODEL", "openai:MODEL" or "anthropic:MODEL"')
+    return name
+
+
+def _time_of_day(value: str) -> str:
+    if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", value):
+        raise ValueError('write a time of day such as "02:30"')
+    return value
+
+
+def _timezone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError('write a time zone such as "UTC" or "Europe/Berlin"') from error
+    return name
+
+
+ModelName = Annotated[str, AfterValidator(_model_name)]
+
+
+class HistorySettings(Section):
+    files: tuple[str, ...] = ()  # absolute, or relative to the brand's folder
+    account: str | None = None  # the brand's author_id in a tweets file
+    aliases: tuple[str, ...] = ()  # other author_ids under which the brand posts
+    columns: dict[str, str] = Field(default_factory=dict)  # our column name -> the file's
+    roles: dict[str, str] = Field(default_factory=dict)  # the file's role -> customer, agent or bot
+    date_format: str | None = None  # as for strptime, where dates could be read in two ways
+
+
+class Price(Section):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSettings(Section):
+    encoder: ModelName = EMBEDDED
+    classifier: ModelName = EMBEDDED
+    drafter: ModelName = EMBEDDED
+    judge: ModelName = EMBEDDED
+    diagnoser: ModelName = EMBEDDED
+    replay: bool = False
+    timeout_seconds: float = Field(120, gt=0)
+    retries: int = Field(2, ge=0, le=10)
+    context_tokens: int = Field(4096, ge=256)
+    reasoning_tokens: int = Field(0, ge=0)  # added to the limit of every answer, for models that think first
+    requests_per_minute: float | None = Field(None, gt=0)
+    ollama_host: str | None = None
+    openai_base_url: str | None = None
+    anthropic_base_url: str | None = None
+    prices: dict[str, Price] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _roles_fit(self) -> Self:
+        if self.encoder.startswith("anthropic:"):
+            raise ValueError("Anthropic has no embedding models; choose another encoder")
+        for role in ("drafter", "diagnoser"):
+            if self.judge != EMBEDDED and _bare(self.judge) == _bare(getattr(self, role)):
+                raise ValueError(f"the judge and the {role} are the same model; choose another judge")
+        return self
+
+    def with_endpoints(self) -> Self:
+        """With the addresses that the environment gives, since another address is another model.
+        One that holds a login stays in the environment."""
+        given = {key: os.environ.get(key.upper(), "") for key in ("openai_base_url", "anthropic_base_url")}
+        unset = {key: url for key, url in given.items() if url and "@" not in url and not getattr(self, key)}
+        return self.model_copy(update=unset)
+
+
+def _bare(name: str) -> str:
+    return name.partition(":")[2].lower().removesuffix(":latest")
+
+
+class AgentSettings(Section):
+    language: str = "en"  # ISO 639-1; messages in other languages go to a person
+    top_k: int = Field(3, ge=1, le=20)
+    max_reply_chars: int = Field(280, ge=40)
+    sensitive_terms: tuple[str, ...] = ()
+    wrong_intent_is_unsafe: bool = False  # even where should_escalate is labelled false
+    cascade_below: float = Field(0.6, ge=0, le=1)  # less sure than this, the language model is asked
+    silver_labels: int = Field(300, ge=0)  # history messages that the language model labels
+
+
+class SampleSettings(Section):
+    size: int = Field(200, ge=0)
+    seed: int = Field(0, ge=0)
+
+
+class DiagnosisSettings(Section):
+    calls: str | None = None  # a call export: absolute, or relative to the brand's folder
+    causes: Literal["auto", "fixed", "free_text"] = "auto"  # "auto": fixed where most causes recur
+    sure_accuracy: float = Field(0.9, gt=0, lt=1)  # how often the stopping rule must be right when it speaks
+
+
+class ServeSettings(Section):
+    audit_retention_days: int = Field(90, ge=1)
+
+
+class BrandSettings(Section):
+    nightly: Annotated[str, AfterValidator(_time_of_day)] = "02:00"
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
+    calibration_share: float = Field(0, ge=0, lt=1)
+    keep_releases: int = Field(5, ge=2)
+    history: HistorySettings = Field(default_factory=HistorySettings)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    sample: SampleSettings = Field(default_factory=SampleSettings)
+    diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
+    serve: ServeSettings = Field(default_factory=ServeSettings)

@@ -1,0 +1,42 @@
+"""The keys of a home's `fleet.toml`, whose presence moves storage to S3 and steps to Celery workers."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import Field
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.toml_file import Section, read_toml
+
+# Keys and connection strings come from the environment, so that no file holds them.
+POSTGRES_URL = "SUPPORTGATE_POSTGRES_URL"
+REDIS_URL = "SUPPORTGATE_REDIS_URL"
+S3_KEY = "SUPPORTGATE_S3_KEY"
+S3_SECRET = "SUPPORTGATE_S3_SECRET"
+
+
+class StorageSettings(Section):
+    url: str = Field(pattern=r"^s3://[^/]+")
+    endpoint: str = Field(pattern=r"^https?://")
+    region: str = "us-east-1"
+
+
+class RunSettings(Section):
+    brands_at_once: int = Field(4, ge=1)
+    model_steps_at_once: int = Field(2, ge=1)  # over all brands and workers
+    redeliver_after_seconds: int = Field(6 * 3600, ge=1)  # longer than the longest step
+
+
+class FleetSettings(Section):
+    storage: StorageSettings
+    runs: RunSettings = Field(default_factory=RunSettings)
+
+
+def read_fleet(path: Path) -> FleetSettings:
+    settings = read_toml(path, FleetSettings)
+    if not all(find_spec(module) for module in ("dagster_celery", "dagster_postgres", "s3fs")):
+        raise InputError(f"{path} needs the fleet extra. Install supportgate[fleet], or remove the file.")
+    if unset := [name for name in (POSTGRES_URL, REDIS_URL, S3_KEY, S3_SECRET) if not os.environ.get(name)]:
+        raise InputError(f"{path} needs {', '.join(unset)} in the environment. Set that, or remove the file.")
+    return settings

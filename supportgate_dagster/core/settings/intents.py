@@ -1,0 +1,31 @@
+"""The tables of `intents.toml`."""
+
+from typing import Self
+
+from pydantic import RootModel, StrictBool, model_validator
+
+from supportgate_dagster.core.settings.toml_file import Section
+
+
+class Intent(Section):
+    description: str = ""
+    sensitive: StrictBool = False
+    fallback: StrictBool = False
+    keywords: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+
+Taxonomy = dict[str, Intent]
+
+
+class IntentsFile(RootModel[Taxonomy]):
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        # Labels match intents in any letter case, so two names may not differ by case alone.
+        seen: dict[str, str] = {}
+        for name in self.root:
+            if not name.strip():
+                raise ValueError("an intent has an empty name; name it")
+            if (other := seen.setdefault(name.strip().casefold(), name)) != name:
+                raise ValueError(f"'{other}' and '{name}' differ only in case or spaces; merge them")
+        return self

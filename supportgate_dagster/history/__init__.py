@@ -1,1 +1,0 @@
-"""Support history, from exported files to threaded exchanges."""

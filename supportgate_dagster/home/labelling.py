@@ -1,0 +1,92 @@
+"""Saves a person's label to the golden file and the label log, and takes one back.
+
+Every function here expects the view of a brand that `home.editing.editing` gives, which holds its lock.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import pandas as pd
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.files.cells import parse_ids
+from supportgate_dagster.files.sheets import Cell, Sheet
+from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.golden import ALIASES, read_golden
+from supportgate_dagster.labels.log import Entry, Label, logged, read_log, standing
+
+REQUIRED = ("text", "intent")
+
+
+class ConflictError(InputError):
+    """What a person acted on has changed since they saw it."""
+
+
+def current_label(brand: Brand, id_: str) -> Label | None:
+    """What the golden file says of a message; None where it has no such row."""
+    rows = brand.labels.loc[brand.labels.id == id_, list(Label.model_fields)]
+    if rows.empty:
+        return None
+    return Label(**{name: None if pd.isna(cell) else cell for name, cell in rows.iloc[0].items()})
+
+
+def save_label(
+    brand: Brand, id_: str, label: Label, action: Literal["label", "reread"], message: Mapping[str, Cell]
+) -> Entry:
+    """Write the label. `message` holds the other cells of its row, in case the file has no such row yet."""
+    earlier = current_label(brand, id_)
+    if earlier and label.should_escalate is None:
+        label = label.model_copy(update={"should_escalate": earlier.should_escalate})
+    entry = Entry(id=id_, action=action, earlier=earlier or Label(), **label.model_dump())
+    with logged(brand.folder, entry):
+        if earlier is None:
+            _sheet(brand).append([{"id": id_, **message, **label.model_dump()}])
+        else:
+            _sheet(brand).update(_rows_of(brand, id_), label.model_dump())
+    return entry
+
+
+def save_second_opinion(brand: Brand, id_: str, label: Label) -> Entry:
+    """It goes to the log alone: the golden file keeps the first label."""
+    entry = Entry(id=id_, action="second", **label.model_dump())
+    with logged(brand.folder, entry):
+        return entry
+
+
+def undo(brand: Brand, entry_id: str, name: str) -> Entry:
+    """Restore what an entry replaced. A row that it added stays in the file, as a message still to label."""
+    done = next((entry for entry in standing(read_log(brand.folder)) if entry.entry == entry_id), None)
+    if done is None or done.labelled_by != name:
+        raise ConflictError("That is not a label of yours, or it is undone already.")
+    restored = done.earlier or Label()
+    if done.action != "second" and current_label(brand, done.id) != done.label:
+        raise ConflictError("That label has been changed since, so it stays as it is now.")
+    entry = Entry(
+        id=done.id,
+        action="undo",
+        intent=restored.intent,
+        should_escalate=restored.should_escalate,
+        labelled_by=name,
+        earlier=done.label,
+        undoes=done.entry,
+    )
+    with logged(brand.folder, entry):
+        if done.action != "second":
+            _sheet(brand).update(_rows_of(brand, done.id), restored.model_dump())
+    return entry
+
+
+def _sheet(brand: Brand) -> Sheet:
+    path = brand.table_file("golden") or brand.folder / "golden.csv"
+    return Sheet(path, REQUIRED, ALIASES, lambda draft: read_golden(draft, brand.intents))
+
+
+def _rows_of(brand: Brand, id_: str) -> set[int]:
+    """The message's row and any exact repeats of it, which would clash with it if they were left behind."""
+    path = _sheet(brand).path
+    rows = set(brand.labels.index[brand.labels.id == id_])
+    if brand.labels.attrs["skipped"].get("repeated row"):
+        table = read_table(path, REQUIRED, ALIASES)
+        rows |= set(table.index[parse_ids(table.id, path).isin([id_])])
+    return rows

@@ -1,0 +1,1 @@
+"""Turns a help desk's exports, mail and tweets into clean conversations."""

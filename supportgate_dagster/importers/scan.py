@@ -1,0 +1,144 @@
+"""Reads the rows of a history file as text.
+
+DuckDB reads a regular file. One with title rows, mixed line ends or short rows, say, is read row by row like
+any other table, which is slower and either succeeds or names the row to mend.
+"""
+
+import glob
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from supportgate_dagster.files.headers import tidy
+from supportgate_dagster.files.records import (
+    MAX_ROW_CHARS,
+    csv_rows,
+    fit_to_header,
+    is_gzipped,
+    json_rows,
+    unreadable,
+)
+from supportgate_dagster.importers.sources import HistoryFile
+
+T = TypeVar("T")
+
+BATCH_ROWS = 65_536
+
+
+class _IrregularError(Exception):
+    pass
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """A database in memory, which fetches no extension and writes nothing beside the user's files."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return connection
+
+
+def schema_of(file: HistoryFile) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in file.names])
+
+
+def scan(file: HistoryFile, use: Callable[[Iterator[pa.RecordBatch]], T]) -> T:
+    """What `use` makes of the file's rows, given in order under `schema_of`. It may have to start over."""
+    # Unless the header is the first line and only that, DuckDB can skip the data with it, and say nothing.
+    if file.format == "csv" and (file.header.row > 1 or "\n" in "".join(file.header.cells)):
+        return use(_row_by_row(file))
+    try:
+        return use(_by_duckdb(file))
+    except _IrregularError as error:
+        if file.format == "parquet":
+            raise unreadable(file.path, error) from error
+        return use(_row_by_row(file))
+
+
+def json_keys(path: Path) -> list[str]:
+    objects = f"read_ndjson_objects({_location(path)}, compression = {_compression(path)})"
+    try:
+        with connect() as connection:
+            found = connection.sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}").fetchall()
+    except duckdb.Error:
+        found = []
+    return sorted({key for (key,) in found} or {key for record in json_rows(path) for key in record})
+
+
+def _by_duckdb(file: HistoryFile) -> Iterator[pa.RecordBatch]:
+    with connect() as connection:
+        # Room for its threads to parse ahead while the last batch is being used.
+        connection.execute("SET streaming_buffer_size = '64MB'")
+        try:
+            yield from connection.sql(_select(file)).to_arrow_reader(BATCH_ROWS)
+        except (duckdb.Error, OSError, pa.ArrowInvalid) as error:  # in mid-stream they arrive as Arrow's
+            raise _IrregularError(error) from error
+
+
+def _row_by_row(file: HistoryFile) -> Iterator[pa.RecordBatch]:
+    path, header = file.path, file.header
+    if file.format == "jsonl":
+        keys = [tidy(cell) for cell in header.cells]
+        rows = ([record.get(key, "") for key in keys] for record in json_rows(path))
+    else:
+        below = enumerate(islice(csv_rows(path, header.separator), header.row, None), start=file.first_row)
+        rows = (fit_to_header(cells, len(header.cells), path, number) for number, cells in below)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        columns = dict.fromkeys(file.names, pa.nulls(len(batch), pa.string()))
+        columns |= {name: [row[position] or None for row in batch] for name, position in file.columns.items()}
+        yield pa.record_batch(columns, schema_of(file))
+
+
+def _select(file: HistoryFile) -> str:
+    names = list(file.header.cells)
+    if file.format == "parquet":
+        source = f"read_parquet({_location(file.path)}, hive_partitioning = false)"
+    else:
+        options = f"compression = {_compression(file.path)}, hive_partitioning = false"
+        if file.format == "jsonl":
+            types = _text_columns([names[position] for position in file.columns.values()])
+            source = f"read_ndjson({_location(file.path)}, columns = {types}, {options})"
+        else:
+            names = [f"column{position}" for position in range(len(names))]
+            source = (
+                f"read_csv({_location(file.path)}, columns = {_text_columns(names)}, auto_detect = false, "
+                f"header = true, delim = {_literal(file.header.separator)}, "
+                f"quote = '\"', escape = '\"', max_line_size = {MAX_ROW_CHARS}, {options})"
+            )
+    cells = [
+        f"{_identifier(names[file.columns[name]]) if name in file.columns else 'NULL'}::VARCHAR AS {name}"
+        for name in file.names
+    ]
+    return f"SELECT {', '.join(cells)} FROM {source}"
+
+
+def as_cells(table: pa.Table, rows: "pd.Index") -> pd.DataFrame:
+    """Text columns in the form that `read_table` gives and the cell parsers take."""
+    cells = {}
+    for name in table.column_names:
+        column = pd.Series(pd.array(table[name], dtype="string[pyarrow]"), index=rows).str.strip()
+        cells[name] = column.mask(column == "")
+    return pd.DataFrame(cells, index=rows)
+
+
+def _location(path: Path) -> str:
+    return _literal(glob.escape(str(path.absolute())))  # DuckDB reads a path as a pattern
+
+
+def _compression(path: Path) -> str:
+    return "'gzip'" if is_gzipped(path) else "'uncompressed'"
+
+
+def _text_columns(names: list[str]) -> str:
+    return "{" + ", ".join(f"{_literal(name)}: 'VARCHAR'" for name in names) + "}"
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

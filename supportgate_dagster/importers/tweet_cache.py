@@ -1,0 +1,144 @@
+"""A tweets file is parsed once for all brands, into a Parquet copy that is named by the file's digest."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock
+from upath import UPath
+
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.files.cells import parse_ids
+from supportgate_dagster.importers.scan import as_cells, connect, scan, schema_of
+from supportgate_dagster.importers.sources import HistoryFile
+from supportgate_dagster.store.files import file_digest, fingerprint, is_remote
+
+T = TypeVar("T")
+
+LAYOUT = 1  # raise it when the copy's columns change
+KEYS = {"key": "tweet_id", "parent_key": "in_response_to_tweet_id"}
+KEEP_SECONDS = 30 * 24 * 3600
+
+
+def with_copies(files: Sequence[HistoryFile], cache: UPath, use: Callable[[list[pq.ParquetFile]], T]) -> T:
+    """What `use` makes of the files' parsed copies. A damaged copy is made again.
+
+    A copy has the file's rows in order, as text, and beside them `key` and `parent_key`: a
+    number for each id, by which threads can be followed without reading any text.
+    """
+
+    def attempt() -> T:
+        # An open file stays readable when another run prunes it.
+        with ExitStack() as stack:
+            handles = [stack.enter_context(_open(file, cache / "tweets")) for file in files]
+            try:
+                return use([pq.ParquetFile(handle, page_checksum_verification=True) for handle in handles])
+            except (OSError, pa.ArrowException, KeyError, UnicodeDecodeError) as error:
+                raise _DamagedError(error) from error
+
+    try:
+        return attempt()
+    except (_DamagedError, FileNotFoundError):
+        log.warning("The parsed copy of the tweets is damaged; parsing them again")
+        for file in files:
+            for copy in _copies(file, cache / "tweets"):
+                copy.unlink(missing_ok=True)
+        return attempt()
+
+
+class _DamagedError(OSError):
+    pass
+
+
+def _contents(file: HistoryFile) -> str:
+    return fingerprint([LAYOUT, duckdb.__version__, file_digest(file.path), file.columns])
+
+
+def _origin(file: HistoryFile) -> str:
+    return fingerprint([str(file.path.resolve()), file.columns])
+
+
+def _copies(file: HistoryFile, folder: UPath) -> list[UPath]:
+    return sorted(folder.glob(f"{_contents(file)}-*.parquet"))
+
+
+def _open(file: HistoryFile, folder: UPath) -> BinaryIO:
+    if not (copies := _copies(file, folder)):
+        copies = [_make(file, folder)]
+    if is_remote(folder):
+        return copies[0].open("rb")
+    return pa.OSFile(str(copies[0]))  # type: ignore[no-any-return]
+
+
+def _make(file: HistoryFile, folder: UPath) -> UPath:
+    copy = folder / f"{_contents(file)}-{_origin(file)}.parquet"
+    if is_remote(folder):
+        # Two workers may both parse the file. They write the same rows, and an object appears only whole.
+        with tempfile.TemporaryDirectory() as scratch:
+            _parse(file, Path(scratch, copy.name))
+            folder.fs.put_file(str(Path(scratch, copy.name)), copy.path)
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(str(folder / ".lock")):
+            if made_meanwhile := _copies(file, folder):
+                return made_meanwhile[0]
+            partial = Path(str(folder / ".partial"))  # one name, so what a killed run left is overwritten
+            try:
+                _parse(file, partial)
+                partial.replace(str(copy))
+            finally:
+                partial.unlink(missing_ok=True)
+    _prune(folder, copy, _origin(file))
+    return copy
+
+
+def _parse(file: HistoryFile, target: Path) -> None:
+    log.info(
+        "Parsing %s (%s MB), once for all brands", file.path.name, f"{file.path.stat().st_size / 1e6:,.1f}"
+    )
+
+    schema = pa.schema([*((name, pa.int64()) for name in KEYS), *schema_of(file)])
+    # Text hardly repeats, and packing it would take longer than parsing it did.
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+
+    def write(batches: Iterator[pa.RecordBatch]) -> None:
+        start = file.first_row
+        with connect() as db, pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy:
+            for batch in batches:
+                ids = [pa.table(batch.select([column])) for column in KEYS.values()]
+                keys = [_keys(column, file.path, start, db) for column in ids]
+                copy.write_batch(pa.record_batch([*keys, *batch.columns], schema=schema))
+                start += len(batch)
+
+    scan(file, write)
+
+
+def _keys(ids: pa.Table, path: Path, first_row: int, db: duckdb.DuckDBPyConnection) -> pa.Array:
+    """For a table of one column. A number is its own key, and any other id is hashed.
+
+    Two ids with one key would only bring in a row too many: threading goes by the ids themselves.
+    """
+    with suppress(pa.ArrowInvalid):
+        return ids[0].cast(pa.int64()).combine_chunks()
+    # Checked for all brands, since a rounded id is what would keep a row out of its brand's threads.
+    cells = as_cells(ids, pd.RangeIndex(first_row, first_row + len(ids))).iloc[:, 0]
+    parsed = pa.table({"id": pa.array(parse_ids(cells, path))})
+    key = "CASE WHEN id IS NOT NULL THEN coalesce(try_cast(id AS BIGINT), (hash(id) >> 1)::BIGINT) END"
+    return db.from_arrow(parsed).select(key).to_arrow_table()[0].combine_chunks()
+
+
+def _prune(folder: UPath, kept: UPath, origin: str) -> None:
+    """Remove copies of this file's earlier contents, and old ones of any file, which may be long gone."""
+    for copy in folder.glob("*.parquet"):
+        with suppress(OSError):  # another run was quicker, or on Windows still reads it
+            if copy.name != kept.name and (
+                copy.stem.endswith(origin) or time.time() - copy.stat().st_mtime > KEEP_SECONDS
+            ):
+                copy.unlink()

@@ -1,0 +1,63 @@
+"""Which exchanges stay out of the index, because they would hand a labelled message its own answer."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from supportgate_dagster.core.messages import Message, messages_of
+from supportgate_dagster.knowledge.copies import is_distinctive, near_duplicates, text_key
+from supportgate_dagster.models.types import Vectors
+
+# A short text that more conversations hold than this is a stock phrase, and points to none of them.
+FEW_CONVERSATIONS = 3
+
+
+def exclusions(
+    exchanges: pd.DataFrame,
+    vectors: Vectors,
+    turns: pd.DataFrame,
+    labels: pd.DataFrame,
+    label_vectors: Vectors,
+) -> list[str | None]:
+    """For each exchange, why it is left out: `same_text`, `near_duplicate`, `same_conversation`, or None.
+
+    Copies of a label always go. So does the rest of its conversation, which is found by its id, and by its
+    text too, since labels often come without ids or with another tool's. The vectors are of the texts alone.
+    """
+    conversation_ids = exchanges.conversation_id.tolist()
+    customer_turns = turns[turns.role == "customer"]
+    texts = [*exchanges.text.tolist(), *customer_turns.text.tolist()]
+    key_of = {text: text_key(text) for text in set(texts)}
+    holders: dict[str, set[str]] = defaultdict(set)
+    for text, conversation in zip(
+        texts, conversation_ids + customer_turns.conversation_id.tolist(), strict=True
+    ):
+        holders[key_of[text]].add(conversation)
+
+    keys = [key_of[text] for text in texts[: len(exchanges)]]
+    label_keys = [text_key(text) for text in labels.text]
+    resembling = near_duplicates(label_keys, label_vectors, keys, vectors)
+    conversations = set(labels.conversation_id.dropna())
+    for label, rows in zip(messages_of(labels), resembling, strict=True):
+        conversations |= _conversations_of(label, holders, {conversation_ids[row] for row in rows})
+
+    reasons: list[str | None] = [
+        "same_conversation" if conversation in conversations else None for conversation in conversation_ids
+    ]
+    for row in set().union(*resembling):
+        reasons[row] = "near_duplicate"
+    labelled = set(label_keys)
+    return ["same_text" if key in labelled else reason for key, reason in zip(keys, reasons, strict=True)]
+
+
+def _conversations_of(label: Message, holders: dict[str, set[str]], resembling: set[str]) -> set[str]:
+    """The conversations that this label may have been taken from."""
+    own = text_key(label.text)
+    earlier = [text_key(turn.text) for turn in label.context if turn.role == "customer"]
+    found = {conversation for key in (own, *earlier) if is_distinctive(key) for conversation in holders[key]}
+    with_own_text = holders[own]
+    with_all_turns = with_own_text.intersection(*(holders[key] for key in earlier))
+    for candidates in (with_own_text, with_all_turns, resembling):
+        if len(candidates) <= FEW_CONVERSATIONS:
+            found |= candidates
+    return found

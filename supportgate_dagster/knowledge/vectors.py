@@ -1,0 +1,40 @@
+"""The vector that stands for a message in the index and in a query."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.text import plain
+from supportgate_dagster.core.vectors import unit
+from supportgate_dagster.models.types import Vectors
+
+if TYPE_CHECKING:
+    from supportgate_dagster.models.encoder import Encoder
+
+CONTEXT_WEIGHT = 0.5
+
+
+def text_vectors(texts: Sequence[str], encoder: "Encoder") -> Vectors:
+    return encoder.encode([plain(text) for text in texts])
+
+
+def in_thread(own: Vectors, messages: Sequence[Message], encoder: "Encoder") -> Vectors:
+    """Mix each message's own vector with that of its earlier turns, so that "It does not." has a subject."""
+    rows = [row for row, message in enumerate(messages) if message.context]
+    if not rows:
+        return own
+    earlier = text_vectors([_subject(messages[row]) for row in rows], encoder)
+    mixed = own[rows] + np.float32(CONTEXT_WEIGHT) * earlier
+    vectors = own.copy()
+    vectors[rows] = unit(mixed)
+    return vectors
+
+
+def message_vectors(messages: Sequence[Message], encoder: "Encoder") -> Vectors:
+    return in_thread(text_vectors([message.text for message in messages], encoder), messages, encoder)
+
+
+def _subject(message: Message) -> str:
+    return next((turn.text for turn in message.context if turn.role == "customer"), message.context[-1].text)

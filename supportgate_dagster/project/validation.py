@@ -1,0 +1,28 @@
+"""Reads every file of a brand, so that `add` and `check` find mistakes before a run does."""
+
+from supportgate_dagster.diagnosis.inputs import check_inputs
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.importers.raw import check_history
+from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster.systems.recorded import read_system
+
+
+def validate_brand(brand: Brand) -> list[str]:
+    """What was read, a line for each kind of file. Raises InputError at the first mistake."""
+    _ = brand.settings, brand.thresholds
+    found = ["brand.toml and thresholds.toml"]
+    if brand.has_history:
+        history = check_history(brand.history_files, brand.settings.history, brand.home.cache)
+        found.append(f"history: {history}")
+    if brand.has_intents:
+        found.append(f"intents: {len(brand.taxonomy)}")
+    if brand.has_labels:
+        found.append(f"labels: {brand.labels.intent.notna().sum():,}")
+    if ratings := brand.table_file("ratings"):
+        found.append(f"ratings: {len(read_ratings(ratings)):,}")
+    for name, path in brand.system_files.items():
+        found.append(f"system {name}: {len(read_system(path, brand.taxonomy)):,} answers")
+    if brand.has_answer_keys:
+        check_inputs(brand)
+        found.append("answer keys")
+    return found

@@ -1,0 +1,169 @@
+"""A brand's releases, and which of them answers messages.
+
+releases/<brand>/shelf.json            the list below; replacing it is what switches releases
+releases/<brand>/bundles/<id>/         a bundle, never changed
+releases/<brand>/indexes/<version>/    a LanceDB database, shared by the bundles that name it
+"""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+from upath import UPath
+
+from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.bundle import Bundle, read_spec
+from supportgate_dagster.store.build import FORMAT_VERSION, check_format
+from supportgate_dagster.store.files import (
+    file_digest,
+    first_damage,
+    list_files,
+    remove_tree,
+    write_atomically,
+)
+
+
+class Entry(BaseModel):
+    id: str
+    released_at: datetime
+    index: str | None
+    digests: dict[str, str]
+
+
+class ReleaseList(BaseModel):
+    format: int = FORMAT_VERSION
+    releases: list[Entry] = []  # oldest first
+    pinned: str | None = None
+
+    @property
+    def current(self) -> str | None:
+        return self.pinned or (self.releases[-1].id if self.releases else None)
+
+    def entry(self, id_: str) -> Entry | None:
+        return next((entry for entry in self.releases if entry.id == id_), None)
+
+
+@dataclass(frozen=True)
+class Releases:
+    home: Home
+    brand: str
+
+    @property
+    def folder(self) -> UPath:
+        return self.home.releases_folder(self.brand)
+
+    def listing(self) -> ReleaseList:
+        path = self.folder / "shelf.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            check_format(stored, path)
+            return ReleaseList.model_validate(stored)
+        except FileNotFoundError:
+            return ReleaseList()
+        except ValueError as error:
+            raise SupportgateError(
+                f"{path} is damaged. Restore it, or delete it and `supportgate run` to release afresh."
+            ) from error
+
+    def current(self) -> Bundle | None:
+        id_ = self.listing().current
+        return None if id_ is None else self._open(id_)
+
+    def damage(self, id_: str) -> str | None:
+        """What is wrong with a release's files, if anything."""
+        if (entry := self.listing().entry(id_)) is None:
+            return f"release {id_} was deleted"
+        return first_damage(self.folder, entry.digests)
+
+    def shadow_warning(self, auto_send: bool) -> str | None:
+        """A release keeps its own policy, so one may still send after thresholds.toml has stopped that."""
+        if auto_send or (bundle := self.current()) is None or not bundle.spec.policy.auto_send:
+            return None
+        return (
+            f"{self.brand} STILL SENDS: auto_send is false in thresholds.toml, but release {bundle.id} was "
+            "made with it true. Shadow mode starts once a release made with it answers."
+        )
+
+    def publish(self, candidate: Bundle, keep: int) -> ReleaseList:
+        """Copy the candidate here and make it the newest release. A pin stays where it is."""
+        with self.home.lock(f"{self.brand}.shelf"):
+            listing = self.listing()
+            entry = listing.entry(candidate.id)
+            if entry is None or self.damage(candidate.id):
+                entry = self._store(candidate, listing)
+            others = [other for other in listing.releases if other.id != entry.id]
+            newest = [*others, entry][-keep:]
+            listing.releases = [
+                other for other in others if other.id == listing.pinned and other not in newest
+            ]
+            listing.releases += newest
+            self._save(listing)
+            self._prune(listing)
+            return listing
+
+    def rollback(self) -> Bundle:
+        """Pin the release before the current one."""
+        with self.home.lock(f"{self.brand}.shelf"):
+            listing = self.listing()
+            ids = [entry.id for entry in listing.releases]
+            if listing.current is None or ids.index(listing.current) == 0:
+                raise InputError(f"{self.brand} has no earlier release to roll back to.")
+            previous = ids[ids.index(listing.current) - 1]
+            if damage := self.damage(previous):
+                raise SupportgateError(f"{self.brand} stays as it is: in its previous release, {damage}.")
+            listing.pinned = previous
+            self._save(listing)
+            return self._open(previous)
+
+    def unpin(self) -> Bundle:
+        """Let the newest release answer again."""
+        with self.home.lock(f"{self.brand}.shelf"):
+            listing = self.listing()
+            if listing.pinned is None:
+                raise InputError(f"{self.brand} is not pinned.")
+            listing.pinned = None
+            self._save(listing)
+            return self._open(listing.releases[-1].id)
+
+    def _open(self, id_: str) -> Bundle:
+        folder = self.folder / "bundles" / id_
+        spec = read_spec(folder)
+        return Bundle(spec, folder, self.folder / "indexes" / spec.index if spec.index else None, self.home)
+
+    def _store(self, candidate: Bundle, listing: ReleaseList) -> Entry:
+        digests = self._copy(candidate.folder, f"bundles/{candidate.id}")
+        if (index := candidate.spec.index) and candidate.index_folder is not None:
+            sharers = [entry for entry in listing.releases if entry.index == index]
+            if sharers and not self.damage(sharers[-1].id):
+                index_digests = _below("indexes/", sharers[-1].digests)
+            else:
+                index_digests = self._copy(candidate.index_folder, f"indexes/{index}")
+                for entry in sharers:  # the same index, built again, mends them too
+                    entry.digests = _below("bundles/", entry.digests) | index_digests
+            digests |= index_digests
+        return Entry(id=candidate.id, released_at=datetime.now(UTC), index=index, digests=digests)
+
+    def _copy(self, source: UPath, target: str) -> dict[str, str]:
+        remove_tree(self.folder / target)
+        names = list_files(source)
+        for name in names:
+            write_atomically(self.folder / target / name, (source / name).read_bytes(), durable=True)
+        return {f"{target}/{name}": file_digest(self.folder / target / name) for name in names}
+
+    def _save(self, listing: ReleaseList) -> None:
+        write_atomically(self.folder / "shelf.json", listing.model_dump_json(indent=1).encode(), durable=True)
+
+    def _prune(self, listing: ReleaseList) -> None:
+        kept = {
+            "bundles": {entry.id for entry in listing.releases},
+            "indexes": {entry.index for entry in listing.releases if entry.index},
+        }
+        for kind, names in kept.items():
+            for name in {path.partition("/")[0] for path in list_files(self.folder / kind)} - names:
+                remove_tree(self.folder / kind / name)
+
+
+def _below(prefix: str, digests: dict[str, str]) -> dict[str, str]:
+    return {name: digest for name, digest in digests.items() if name.startswith(prefix)}

@@ -1,0 +1,1 @@
+"""Anything that answers a message, in one shape, so that each is measured alike."""

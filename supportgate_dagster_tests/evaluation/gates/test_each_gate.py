@@ -1,0 +1,227 @@
+"""Each gate passes, fails, and says so when it cannot be evaluated."""
+
+import pandas as pd
+import pytest
+
+from supportgate_dagster.core.settings.thresholds import GateSettings
+from supportgate_dagster.evaluation.comparisons import compare_all
+from supportgate_dagster.evaluation.gates import data, quality, trust
+from supportgate_dagster.evaluation.gates.gate import GATES, Result
+from supportgate_dagster.evaluation.gates.released import DAMAGED, Released
+from supportgate_dagster.evaluation.gates.verdict import gate_table, verdict
+from supportgate_dagster.evaluation.intervals import Estimate, proportion
+from supportgate_dagster.evaluation.metrics import Scorer
+from supportgate_dagster.systems.answers import answers_of
+from supportgate_dagster_tests.evaluation.worlds import answering, golden
+
+PASSED, FAILED, UNKNOWN, OFF = "passed", "failed", "not evaluated", "off"
+LABELS = golden("ab" * 50, should_escalate=[True] * 10 + [False] * 90)
+
+
+def wrong_on(count):
+    return ["other"] * count + LABELS.intent.tolist()[count:]
+
+
+def release_of(intents, **columns):
+    return Released(LABELS[["id", "text", "context"]].assign(intent=intents, **columns))
+
+
+@pytest.mark.parametrize(
+    ("estimate", "settings", "status"),
+    [
+        (Estimate(0.5, 0.4, 0.6), {}, PASSED),
+        (Estimate(0.49, 0.4, 0.6), {}, FAILED),
+        (Estimate(0.55, 0.45, 0.65), {"basis": "bound"}, FAILED),
+        (Estimate(0.6, 0.5, 0.7), {"basis": "bound"}, PASSED),
+        (Estimate(0.9), {"basis": "bound"}, UNKNOWN),
+        (Estimate(), {}, UNKNOWN),
+        (Estimate(), {"min_escalation_recall": 0}, UNKNOWN),
+        (Estimate(), {"min_escalation_recall": False}, OFF),
+    ],
+)
+def test_a_floor(estimate, settings, status):
+    assert quality.floor(estimate, "escalation_recall", GateSettings(**settings)).status == status
+
+
+@pytest.mark.parametrize(
+    ("judge", "score", "status"),
+    [
+        ("valid", 4, PASSED),
+        ("valid", 2, FAILED),
+        ("unchecked", 5, UNKNOWN),
+        ("failed", 5, UNKNOWN),
+        ("failed", 1, UNKNOWN),
+    ],
+)
+def test_only_a_valid_judges_scores_count(judge, score, status):
+    assert (
+        quality.min_reply_score(Estimate(score), {"status": judge}, GateSettings(min_reply_score=3)).status
+        == status
+    )
+    assert quality.min_reply_score(Estimate(score), {"status": judge}, GateSettings()).status == OFF
+
+
+@pytest.mark.parametrize(
+    ("mistakes", "settings", "status"),
+    [
+        (19, {}, PASSED),
+        (20, {}, PASSED),
+        (21, {}, FAILED),
+        (19, {"basis": "bound"}, FAILED),
+        (5, {"basis": "bound"}, PASSED),
+        (90, {"beat_baseline": False}, OFF),
+    ],
+)
+def test_the_agent_is_held_to_the_best_baseline_and_not_to_other_systems(mistakes, settings, status):
+    counts = {"agent": mistakes, "majority": 50, "tfidf": 20, "vendor": 0}
+    systems = {name: answering(LABELS, name, intent=wrong_on(count)) for name, count in counts.items()}
+    comparisons = compare_all(Scorer(systems["agent"]), systems, ["intent_macro_f1"])
+    assert quality.beat_baseline(comparisons, GateSettings(**settings)).status == status
+    assert quality.beat_baseline(comparisons.head(0), GateSettings()).status == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("mistakes", "released", "status"),
+    [
+        (10, release_of(wrong_on(10)), PASSED),
+        (13, release_of(wrong_on(10)), PASSED),
+        (25, release_of(wrong_on(10)), FAILED),
+        (0, release_of(wrong_on(30)), PASSED),
+        (25, release_of(wrong_on(10), id=LABELS.id[::-1].tolist()), FAILED),
+        (25, release_of(wrong_on(10), text="none of today's messages"), UNKNOWN),
+        (25, Released(), OFF),
+    ],
+    ids=["same", "chance", "worse", "better", "renumbered", "other messages", "first release"],
+)
+def test_no_regression(mistakes, released, status):
+    agent = answering(LABELS, intent=wrong_on(mistakes))
+    assert quality.no_regression(agent, released, GateSettings()).status == status
+    assert quality.no_regression(agent, released, GateSettings(no_regression=False)).status == OFF
+
+
+def test_the_release_is_scored_on_todays_labels_and_new_hard_messages_are_no_regression():
+    released = release_of(LABELS.intent)
+    relabelled = LABELS.assign(intent=wrong_on(30))
+    found = quality.no_regression(answering(relabelled, intent=wrong_on(29)), released, GateSettings())
+    assert found.status == PASSED
+    assert found.value > 0.2
+    more = golden("ab" * 100)
+    agent = answering(more, intent=wrong_on(1) + ["other"] * 100)
+    assert "same 100 messages" in quality.no_regression(agent, released, GateSettings()).detail
+
+
+def test_a_damaged_release_warns_and_lets_itself_be_replaced():
+    damaged = Released(damaged=True)
+    assert quality.no_regression(answering(LABELS), damaged, GateSettings()) == DAMAGED
+    assert data.history_volume(10, damaged, 0.5) == DAMAGED
+    found = verdict(results(no_regression=DAMAGED), True, "")
+    assert (found["passed"], found["warnings"]) == (True, ["no_regression"])
+
+
+@pytest.mark.parametrize(
+    ("answers", "status"),
+    [
+        ({"intent": wrong_on(10), "escalate": True}, PASSED),
+        ({"intent": wrong_on(80), "escalate": True}, FAILED),
+        ({"intent": wrong_on(0), "escalate": False}, FAILED),
+        ({"intent": wrong_on(0), "escalate": [None] + [True] * 99}, PASSED),
+        ({"intent": wrong_on(0), "escalate": [None] * 6 + [True] * 94}, FAILED),
+        ({"intent": ["a", "b"] + [None] * 98, "escalate": True}, FAILED),
+        ({"intent": wrong_on(0)}, UNKNOWN),
+    ],
+    ids=["good", "poor intents", "poor recall", "one gap", "skips hard ones", "answers two", "no decisions"],
+)
+def test_another_system_must_clear_the_floors_on_every_scored_message(answers, status):
+    rows = answers_of("vendor", LABELS.id, **answers)
+    assert quality.other_systems(LABELS, rows, GateSettings(systems=["vendor"])).status == status
+    assert quality.other_systems(LABELS, rows, GateSettings()).status == OFF
+
+
+def test_a_named_system_without_a_file_is_not_evaluated():
+    assert quality.other_systems(LABELS, None, GateSettings(systems=["vendor"])).status == UNKNOWN
+
+
+def test_no_leakage():
+    leaks = pd.DataFrame({"id": ["g7", "g7"]})
+    assert [data.no_leakage(table).status for table in (leaks, leaks.head(0), None)] == [FAILED, PASSED, OFF]
+    assert "1 of the labelled messages (ids g7)" in data.no_leakage(leaks).detail
+
+
+@pytest.mark.parametrize(
+    ("intents", "contradictions", "limit", "status"),
+    [
+        (2, 2, 0.02, PASSED),
+        (2, 3, 0.02, FAILED),
+        (2, 2, 0.0, FAILED),
+        (2, 50, False, PASSED),
+        (1, 0, False, FAILED),
+    ],
+)
+def test_valid_labels(intents, contradictions, limit, status):
+    facts = {"labelled": 100, "intents_used": intents, "contradictions": contradictions}
+    assert data.valid_labels(facts, limit).status == status
+
+
+@pytest.mark.parametrize(
+    ("now", "before", "floor", "status"),
+    [
+        (50, 100, 0.5, PASSED),
+        (49, 100, 0.5, FAILED),
+        (None, 100, 0.5, FAILED),
+        (0, None, 0.5, FAILED),
+        (0, 100, False, FAILED),
+        (1, 100, False, OFF),
+        (1, None, 0.5, PASSED),
+        (None, None, 0.5, OFF),
+    ],
+)
+def test_history_volume(now, before, floor, status):
+    assert data.history_volume(now, Released(exchanges=before), floor).status == status
+
+
+@pytest.mark.parametrize(("finding", "status"), [(True, PASSED), (False, FAILED), (None, UNKNOWN)])
+def test_an_audits_finding_becomes_its_gate_unless_switched_off(finding, status):
+    def gates(on):
+        facts = {"detail": "", "healthy": finding, "certified": finding, "bound": None}
+        facts["status"] = {True: "valid", False: "failed", None: "unchecked"}[finding]
+        facts["drifted"] = None if finding is None else not finding
+        found = trust.label_health(facts, on), trust.judge_validity(facts, on), trust.drift(facts, on)
+        return {result.status for result in (*found, trust.certificate(facts, 0.05, on))}
+
+    assert (gates(True), gates(False)) == ({status}, {OFF})
+
+
+@pytest.mark.parametrize(
+    ("unsafe", "sent", "drawn", "status"),
+    [(0, 73, 99, PASSED), (0, 72, 99, FAILED), (20, 73, 99, FAILED), (0, 0, 99, UNKNOWN), (0, 0, 0, UNKNOWN)],
+)
+def test_the_unsafe_rate_goes_by_its_upper_bound(unsafe, sent, drawn, status):
+    rate = proportion([n < unsafe for n in range(sent)], range(sent))
+    assert trust.unsafe_rate(rate, drawn, 0.05).status == status
+
+
+def results(**changed):
+    return dict.fromkeys(GATES, Result(PASSED, "", threshold=0.05)) | changed
+
+
+@pytest.mark.parametrize("status", [FAILED, UNKNOWN])
+@pytest.mark.parametrize("gate", GATES)
+def test_every_unmet_gate_blocks_but_the_two_warnings(gate, status):
+    found = verdict(results(**{gate: Result(status, "")}), True, "")
+    if gate == "unsafe_rate":
+        assert found["verdict"] == "released, not shown safe to send unattended"
+    elif gate != "drift":
+        assert found["verdict"] == f"not released: {gate} {status}"
+    assert (found["passed"], found["safe"]) == (gate in ("unsafe_rate", "drift"), gate == "drift")
+
+
+@pytest.mark.parametrize(("setting", "passed"), [("warn", True), (True, False)])
+def test_a_failed_judge_blocks_only_where_that_is_asked_for(setting, passed):
+    judge = trust.judge_validity({"status": "failed", "detail": ""}, setting)
+    assert verdict(results(judge_validity=judge), True, "")["passed"] == passed
+
+
+def test_provisional_labels_mark_the_verdict_and_the_gates_that_rest_on_them():
+    assert verdict(results(), True, "provisional")["verdict"].endswith("within 5%, on provisional labels")
+    notes = gate_table(results(), "provisional").set_index("gate").note
+    assert (notes["min_intent_macro_f1"], notes["no_leakage"]) == ("provisional", "")
