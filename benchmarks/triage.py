@@ -38,7 +38,7 @@ def timings(agent: Agent, messages: list[Message]) -> np.ndarray:
         between = time.perf_counter()
         peer.get_top_n(message.text.lower().split(), texts, K)
         rows.append((between - started, time.perf_counter() - between))
-        if error := answer.prediction.signals.error:
+        if error := answer.prediction.signals.found("model_error"):
             raise SystemExit(error)
     return 1000 * np.array(rows[WARM_UP:])
 

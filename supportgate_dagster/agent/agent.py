@@ -7,8 +7,8 @@ from typing import Any
 
 from supportgate_dagster.agent.learning.assessor import Assessor
 from supportgate_dagster.agent.policy import Decision, Policy
-from supportgate_dagster.agent.responder import Case, Responder
-from supportgate_dagster.agent.types import Draft, Prediction
+from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.agent.types import Case, Draft, Prediction
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message
 
@@ -35,7 +35,7 @@ class Answer:
             "fired": list(self.decision.fired),
             "would_send": not self.decision.escalate,
             "cites": list(prediction.draft.cites),
-            "error": signals.error,
+            "error": signals.found("model_error"),
         }
 
 

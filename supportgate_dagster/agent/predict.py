@@ -5,7 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from supportgate_dagster.agent.records import classifications_of, prediction_rows
-from supportgate_dagster.agent.responder import Affinity, Case, Responder
+from supportgate_dagster.agent.responder import Affinity, Responder
+from supportgate_dagster.agent.types import Case
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.progress import track
 

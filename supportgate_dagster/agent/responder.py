@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supportgate_dagster.agent.guards.claims import unsupported_claims
-from supportgate_dagster.agent.guards.sensitive import sensitive_content
 from supportgate_dagster.agent.replies.drafting import Drafter
-from supportgate_dagster.agent.types import Classification, Draft, Evidence, Prediction, Signals
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.agent.rules import RULES
+from supportgate_dagster.agent.rules.rule import Rule
+from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.models.roles import Models
@@ -24,25 +23,16 @@ Affinity = Callable[[NDArray[Any]], NDArray[Any]]
 
 
 @dataclass
-class Case:
-    """A message on its way through the stages."""
-
-    message: Message
-    classification: Classification | None = None
-    evidence: Sequence[Evidence] = ()
-    draft: Draft | None = None  # set beforehand, it is checked instead of written
-    error: str | None = None
-    classify_seconds: float = 0.0
-    retrieve_seconds: float = 0.0
-    draft_seconds: float = 0.0
-
-
-@dataclass
 class Responder:
     taxonomy: Taxonomy
     settings: AgentSettings
     models: Models
     index: "Index | None"  # None for a brand that only routes
+    custom_rules: Sequence[Rule] = ()
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*RULES, *self.custom_rules)
 
     def retrieve(self, case: Case, affinity: Affinity) -> None:
         if self.index is None or case.classification is None:
@@ -78,17 +68,12 @@ class Responder:
     def guard(self, case: Case) -> Prediction:
         started = time.perf_counter()
         classification, draft = case.classification, case.draft or Draft(None)
-        text = (draft.text or "").strip()
         signals = Signals(
             confidence=classification.confidence if classification else None,
             risk=classification.risk if classification else None,
             similarity=max((evidence.similarity for evidence in case.evidence), default=None),
-            sensitive_intent=classification is not None and self.taxonomy[classification.intent].sensitive,
-            sensitive_content=sensitive_content(case.message, self.settings.sensitive_terms),
-            unclassifiable=classification.unclassifiable if classification else None,
-            has_draft=bool(text),
-            claims=unsupported_claims(text, case.evidence) if text else (),
-            error=case.error or (classification.error if classification else None),
+            has_draft=bool(case.draft_text),
+            findings=self._findings(case),
         )
         seconds = {
             "classify": case.classify_seconds,
@@ -97,3 +82,14 @@ class Responder:
             "guard": time.perf_counter() - started,
         }
         return Prediction(case.message, classification, tuple(case.evidence), draft, signals, seconds)
+
+    def _findings(self, case: Case) -> dict[str, tuple[str, ...]]:
+        findings: dict[str, tuple[str, ...]] = {}
+        for rule in self.rules:
+            try:
+                name, found = rule.name, tuple(filter(None, rule.find(case, self)))
+            except Exception as error:  # a rule that cannot tell must not let the message through
+                name, found = "model_error", (f"the rule {rule.name} failed: {error!r}",)
+            if found:
+                findings[name] = findings.get(name, ()) + found
+        return findings

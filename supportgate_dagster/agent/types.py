@@ -1,6 +1,6 @@
 """What the agent's stages hand to one another."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from supportgate_dagster.core.messages import Message
@@ -36,19 +36,40 @@ class Draft:
     usage: Usage = field(default_factory=Usage)
 
 
+@dataclass
+class Case:
+    """A message on its way through the stages."""
+
+    message: Message
+    classification: Classification | None = None
+    evidence: Sequence[Evidence] = ()
+    draft: Draft | None = None  # set beforehand, it is checked instead of written
+    error: str | None = None
+    classify_seconds: float = 0.0
+    retrieve_seconds: float = 0.0
+    draft_seconds: float = 0.0
+
+    @property
+    def intent(self) -> str | None:
+        return self.classification.intent if self.classification else None
+
+    @property
+    def draft_text(self) -> str:
+        return (self.draft.text or "").strip() if self.draft else ""
+
+
 @dataclass(frozen=True, slots=True)
 class Signals:
-    """All that the rules read. None of it depends on a threshold."""
+    """All that a decision reads. None of it depends on a threshold."""
 
     confidence: float | None
     risk: float | None
     similarity: float | None  # of the closest evidence
-    sensitive_intent: bool
-    sensitive_content: tuple[str, ...]  # the kinds found
-    unclassifiable: str | None
     has_draft: bool
-    claims: tuple[str, ...]  # what the draft says without support
-    error: str | None
+    findings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by rule, for those that found any
+
+    def found(self, rule: str) -> str | None:
+        return "; ".join(self.findings.get(rule, ())) or None
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def triage(brand: str, text: str | None, lines: BinaryIO | None, candidate: bool
             [request.message for request in batch], [request.draft for request in batch]
         ):
             click.echo(json.dumps(answer.to_json()))
-            errors.add(answer.prediction.signals.error)
+            errors.add(answer.prediction.signals.found("model_error"))
     for error in sorted(filter(None, errors)):
         echo(f"warning: a stage failed, so its messages go to a person: {error}", err=True)
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.agent.rules.custom import rules_version
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.release.bundle import MODEL, BundleSpec, write_bundle
@@ -25,6 +26,7 @@ def assemble_candidate(brand: Brand, build: Build, version: str) -> Output:
         intents=load_taxonomy(build.table("taxonomy")),
         policy=Policy(**policy["policy"]),
         index=index.content if index else None,
+        rules=rules_version(brand.home.root),
         facts={
             "exchanges": build.facts("conversations").get("exchanges"),
             "passed": gates.get("passed", False),

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from upath import UPath
 
 from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.agent.rules.custom import live_rules, rules_version
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
@@ -43,6 +44,7 @@ class BundleSpec(BaseModel):
     policy: Policy
     index: str | None  # names the content of its vector_index
     facts: dict[str, Any]
+    rules: str | None = None  # the version of the rules that it was measured with
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,16 @@ class Bundle:
             raise _unreadable(self.folder, error) from error
         # Live messages stay out of the cache, which has no retention limit.
         models = Models(self._model_settings(), cache=None)
-        return Agent(assessor, Responder(self.spec.intents, self.spec.agent, models, index), self.spec.policy)
+        responder = Responder(self.spec.intents, self.spec.agent, models, index, live_rules(self.home.root))
+        return Agent(assessor, responder, self.spec.policy)
+
+    @property
+    def rules_changed(self) -> bool:
+        """It answers with the installed rules, so its figures hold only while those are the measured ones."""
+        try:
+            return self.spec.rules != rules_version(self.home.root)
+        except InputError:
+            return True
 
     def _model_settings(self) -> ModelSettings:
         try:

@@ -4,17 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from supportgate_dagster.agent.policy import RULES, Policy
+from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.types import Signals
 
 POLICY = Policy(auto_send=True, min_similarity=0.5, min_confidence=0.4, max_risk=0.3, replies=True)
-CLEAR = Signals(0.9, 0.1, 0.8, False, (), None, True, (), None)
+CLEAR = Signals(0.9, 0.1, 0.8, True)
+FINDINGS = {rule.name: ("something",) for rule in RULES if rule.compare is None}
 NO_GO = {
-    "sensitive_content": {"sensitive_content": ("legal",)},
-    "sensitive_intent": {"sensitive_intent": True},
-    "model_error": {"error": "timed out"},
-    "unsupported_claim": {"claims": ("money",)},
-    "unclassifiable": {"unclassifiable": "empty"},
+    **{name: {"findings": {name: found}} for name, found in FINDINGS.items()},
     "high_risk": {"risk": 0.31},
     "low_confidence": {"confidence": 0.39},
     "weak_evidence": {"similarity": 0.49},
@@ -27,15 +25,17 @@ def test_a_clear_message_is_sent():
     assert (decision.send, decision.escalate, decision.rule, decision.fired) == (True, False, None, ())
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", [rule.name for rule in RULES])
 def test_one_no_go_is_enough(rule):
     decision = POLICY.decide(replace(CLEAR, **NO_GO[rule]))
     assert (decision.send, decision.escalate, decision.fired) == (False, True, (rule,))
 
 
 def test_every_rule_that_fired_is_on_record_and_the_gravest_decides():
-    decision = POLICY.decide(replace(CLEAR, **{k: v for change in NO_GO.values() for k, v in change.items()}))
-    assert (decision.fired, decision.rule) == (RULES, "sensitive_content")
+    changes = {key: value for change in NO_GO.values() for key, value in change.items()}
+    decision = POLICY.decide(replace(CLEAR, **changes | {"findings": {"our_own": ("x",), **FINDINGS}}))
+    assert decision.fired == (*(rule.name for rule in RULES), "our_own")
+    assert decision.rule == RULES[0].name
 
 
 @pytest.mark.parametrize("missing", [None, float("nan")])

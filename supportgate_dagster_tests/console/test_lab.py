@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from supportgate_dagster.agent.policy import RULES
+from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.console.lab import Lab
 from supportgate_dagster.core.settings.thresholds import PolicySettings
@@ -58,7 +58,7 @@ def test_calibration_and_test_rows_are_never_shown(shared_home):
 def test_an_override_lights_its_own_result(shared, override, no_go):
     body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!", "policy": {}} | override
     results = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
-    assert [result["name"] for result in results] == list(RULES)
+    assert [result["name"] for result in results] == [rule.name for rule in RULES]
     assert [result["name"] for result in results if result["state"] == "no-go"] == no_go
 
 

@@ -55,7 +55,7 @@ def tables(n, **golden_columns):
     predictions = pd.DataFrame(
         {"id": ids, "intent": "a", "confidence": 0.9, "risk": 0.01, "similarity": None}
     )
-    signals = {"sensitive_intent": False, "sensitive_content": "[]", "claims": "[]"}
+    signals = {"findings": "{}"}
     return predictions.assign(**signals, unclassifiable=None, draft=None, error=None), golden
 
 

@@ -8,8 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from fastapi.security import HTTPBearer
 
 from supportgate_dagster.agent.agent import Agent, Answer
-from supportgate_dagster.agent.responder import Case
-from supportgate_dagster.agent.types import Classification, Draft
+from supportgate_dagster.agent.types import Case, Classification, Draft
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.agents import Loaded
 from supportgate_dagster.console.audit import Source

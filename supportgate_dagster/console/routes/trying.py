@@ -58,7 +58,7 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
         "likely": likely[:LIKELY_INTENTS],
         "replies": loaded.agent.policy.replies,
         "milliseconds": {stage: seconds * 1000 for stage, seconds in prediction.seconds.items()},
-        "decision": rule_results(loaded.agent.policy, prediction.signals),
+        "decision": rule_results(loaded.agent.responder.rules, loaded.agent.policy, prediction.signals),
     }
 
 
@@ -83,7 +83,10 @@ def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) 
     """What the latest build makes of a message, as the start for overriding it."""
     [answer] = service.agents.candidate(brand.name).agent.answer([body.message()])
     found = answer.prediction.signals
-    return answer.to_json() | {"similarity": found.similarity, "unclassifiable": found.unclassifiable}
+    return answer.to_json() | {
+        "similarity": found.similarity,
+        "unclassifiable": found.found("unclassifiable"),
+    }
 
 
 @router.post("/lab/rules")
@@ -91,7 +94,9 @@ def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
     agent = service.agents.candidate(brand.name).agent
     found = agent.responder.guard(given_case(agent, body)).signals
     return rule_results(
-        Lab.open(brand).resolve(body.policy).policy, replace(found, similarity=body.similarity)
+        agent.responder.rules,
+        Lab.open(brand).resolve(body.policy).policy,
+        replace(found, similarity=body.similarity),
     )
 
 

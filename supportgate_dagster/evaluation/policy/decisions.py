@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.policy import RULES, Policy
+from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import signals_of
+from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.evaluation.intervals import wilson
 from supportgate_dagster.evaluation.policy.certificate import RiskSample
 from supportgate_dagster.evaluation.policy.thresholds import cost_threshold
@@ -36,11 +37,12 @@ def decide_all(
 def rule_counts(decisions: pd.DataFrame) -> pd.DataFrame:
     """How often each rule fired, and how often it was the gravest."""
     fired = [json.loads(rules) for rules in decisions.fired]
+    names = list(dict.fromkeys([*(rule.name for rule in RULES), *(name for each in fired for name in each)]))
     return pd.DataFrame(
         {
-            "rule": RULES,
-            "fired": [sum(rule in rules for rules in fired) for rule in RULES],
-            "decided": [int((decisions.rule == rule).sum()) for rule in RULES],
+            "rule": names,
+            "fired": [sum(rule in rules for rules in fired) for rule in names],
+            "decided": [int((decisions.rule == rule).sum()) for rule in names],
         }
     )
 

@@ -1,0 +1,16 @@
+"""The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
+
+from supportgate_dagster.agent.rules import content, thresholds
+
+# Gravest first. A team's own rules come after these.
+RULES = (
+    content.SENSITIVE_CONTENT,
+    content.SENSITIVE_INTENT,
+    content.MODEL_ERROR,
+    content.UNSUPPORTED_CLAIM,
+    content.UNCLASSIFIABLE,
+    thresholds.HIGH_RISK,
+    thresholds.LOW_CONFIDENCE,
+    thresholds.WEAK_EVIDENCE,
+    thresholds.NO_DRAFT,
+)
