@@ -1,4 +1,4 @@
-"""A call, its windows, and the words that describe its outcome."""
+"""A call, its windows, and which resolutions count as escalations."""
 
 from collections.abc import Iterable
 from typing import Literal

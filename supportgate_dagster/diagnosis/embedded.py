@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import strtri
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.diagnosis.calls import WINDOWS, Call
 from supportgate_dagster.diagnosis.similarity import Matrix, Similarity
 from supportgate_dagster.models.types import Vectors
 
+linalg = deferred("scipy.linalg")
 LABELS = ("root_cause", "category", "escalates")
 RIDGE = 0.3
 
@@ -74,7 +74,8 @@ def _tasks(taught: pd.DataFrame, teachers: pd.Index) -> Iterator[tuple[NDArray[n
 
 def _fit(among: Matrix, against: Matrix, labels: Labels) -> Iterator[_Fit]:
     """Leave-one-out residuals come in closed form, so choosing a view needs no inner folds."""
-    root, _ = strtri(cholesky(among + RIDGE * np.eye(len(among), dtype=np.float32), lower=True), lower=True)
+    factor = linalg.cholesky(among + RIDGE * np.eye(len(among), dtype=np.float32), lower=True)
+    root, _ = linalg.lapack.strtri(factor, lower=True)
     leverage = np.square(root).sum(axis=0)[:, None]  # the diagonal of the inverse, which is root.T @ root
     for label, (names, codes) in labels.items():
         targets = np.eye(len(names), dtype=np.float32)[codes]

@@ -1,4 +1,4 @@
-"""The only way from the answer keys to a predictor: for each fold, the labels of calls outside it."""
+"""Cross-validation folds. A predictor sees only the answer keys of calls outside the fold it predicts."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -47,7 +47,7 @@ def choose_method(causes: pd.Series, settings: BrandSettings) -> Method:
 
 
 def prepare_lessons(keys: pd.DataFrame, method: Method) -> Lessons:
-    """Test calls are examples to nobody. Without any, each fold learns from the other nine."""
+    """Test calls are never trained on. Without any, each fold learns from the other nine."""
     if method in ("learned", "chosen") and keys.split.isin([TEST]).all():
         raise InputError(
             "root_causes.csv marks every call as test, which leaves none to learn the causes from. "

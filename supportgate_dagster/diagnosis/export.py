@@ -116,7 +116,7 @@ def _key(folder: Path, case: _Case, path: Path) -> dict[str, Any]:
 
 
 def _leakage(case: _Case, path: Path) -> str:
-    """The graver of the report's and the manifest's word. Only a report can say PASS."""
+    """The worse of the report's and the manifest's leakage status. Only a report can say PASS."""
     reported = _read(path, _Report).status if path.exists() else None
     graver = (status for status in ("fail", "warning") if status in (reported, case.leakage_status))
     return next(graver, reported or "unknown").upper()

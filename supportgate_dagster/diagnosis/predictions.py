@@ -3,6 +3,7 @@
 import pandas as pd
 
 from supportgate_dagster.diagnosis.calls import WINDOWS, calls_of
+from supportgate_dagster.diagnosis.embedded import predict_from_examples
 from supportgate_dagster.diagnosis.examples import Lessons, Method
 from supportgate_dagster.diagnosis.language_model import predict_freely, predict_from_choices
 from supportgate_dagster.models.roles import Models
@@ -27,8 +28,6 @@ def predict(transcripts: pd.DataFrame, lessons: Lessons, method: Method, models:
     elif chat and method == "chosen":
         guesses = predict_from_choices(chat, calls, folds, examples)
     else:
-        from supportgate_dagster.diagnosis.embedded import predict_from_examples
-
         guesses = predict_from_examples(calls, folds, examples, models.encoder.encode)
     columns = {"conversation_id": "string", "turns": "Int64", **GUESSES}
     rows = folds.merge(pd.DataFrame({"turns": pd.array(WINDOWS, dtype="Int64")}), how="cross")

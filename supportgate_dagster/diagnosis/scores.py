@@ -1,4 +1,4 @@
-"""Where guesses meet the answer keys: one score for each call and window."""
+"""Scores the guesses against the answer keys: one score for each call and window."""
 
 import json
 from collections.abc import Mapping

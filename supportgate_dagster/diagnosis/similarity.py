@@ -4,22 +4,23 @@ Nothing here is fitted: a window's features depend on its own turns alone, so on
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.diagnosis.calls import Call, Window
 from supportgate_dagster.models.types import Vectors
 
+sparse, preprocessing = deferred("scipy.sparse"), deferred("sklearn.preprocessing")
+sklearn_text = deferred("sklearn.feature_extraction.text")
 Matrix = NDArray[np.float32]
 
 FADE_TURNS = 6  # this far from the end that a view looks at, a turn counts half
 AGENT_WEIGHT = 0.15  # in the opening, where the agent's lines are mostly greetings and identity checks
-FULL_TURN_WORDS = 12  # a shorter turn, such as "yes" or an order number, has less say in the meaning
+FULL_TURN_WORDS = 12  # a shorter turn, such as "yes" or an order number, weighs less in the call's embedding
 MEANING_WEIGHT, MEANING_SHARPNESS = 2.0, 2.0
 BLOCK_CALLS = 1000
 
@@ -35,7 +36,7 @@ class Similarity:
         self._fullness = np.array([min(len(text.split()), FULL_TURN_WORDS) for text in texts])
         self._vectors = encode(texts)
         self._counts = [
-            HashingVectorizer(
+            sklearn_text.HashingVectorizer(
                 analyzer=analyzer, ngram_range=sizes, alternate_sign=False, norm=None, dtype=np.float32
             ).transform(texts)
             for analyzer, sizes in (("word", (1, 2)), ("char_wb", (3, 5)))
@@ -54,17 +55,17 @@ class Similarity:
         yield self._kernel(seen * _fade(3 * (last - self._number)), others)
 
     def _kernel(self, weights: NDArray[np.float64], others: NDArray[np.intp]) -> Matrix:
-        meanings = normalize(self._pooling(weights * self._fullness) @ self._vectors)
+        meanings = preprocessing.normalize(self._pooling(weights * self._fullness) @ self._vectors)
         kernel: Matrix = MEANING_WEIGHT * np.exp(MEANING_SHARPNESS * (meanings @ meanings[others].T - 1))
         for counts in self._counts:
-            bags = normalize((self._pooling(weights) @ counts).sqrt())
+            bags = preprocessing.normalize((self._pooling(weights) @ counts).sqrt())
             theirs = bags[others].T.tocsr()
             for start in range(0, len(kernel), BLOCK_CALLS):
                 kernel[start : start + BLOCK_CALLS] += (bags[start : start + BLOCK_CALLS] @ theirs).toarray()
         return kernel
 
-    def _pooling(self, weights: NDArray[np.float64]) -> sparse.csr_array:
-        """Sums each call's weighted turns."""
+    def _pooling(self, weights: NDArray[np.float64]) -> Any:
+        """A sparse matrix that sums each call's weighted turns."""
         turns = np.flatnonzero(weights)
         shape = len(self._lengths), len(weights)
         return sparse.csr_array((weights[turns], (self._call[turns], turns)), shape, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""A diagnoser that waits: it speaks at the first window where it is sure enough, and otherwise not at all."""
+"""The stopping rule: name a cause at the first window with enough confidence, and otherwise abstain."""
 
 from typing import Any
 

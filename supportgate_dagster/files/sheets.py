@@ -10,12 +10,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.headers import Header, best_header, column_names, csv_header
 from supportgate_dagster.files.replace import replace_file
 from supportgate_dagster.files.spreadsheet import protect
 from supportgate_dagster.files.tables import read_table
 
+openpyxl = deferred("openpyxl")
 Cell = str | int | bool | None
 Cells = Mapping[str, Cell]
 # Control characters that a workbook cannot hold, and that make a text file look like another encoding.
@@ -126,8 +128,6 @@ class Sheet:
         return _encoded("\n".join(lines) + "\n", like=data)
 
     def _workbook(self, data: bytes, cells: Cells, rows: Collection[int]) -> bytes:
-        import openpyxl
-
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if any(name.startswith(("xl/drawings/drawing", "xl/media/")) for name in archive.namelist()):
                 raise InputError(

@@ -4,10 +4,8 @@ A cell that a spreadsheet would run gets an apostrophe in front, which `read_tab
 """
 
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 # Apostrophes already in front are matched too, so that protecting a cell can always be undone.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
@@ -21,7 +19,7 @@ def unprotect(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def to_csv(rows: "pd.DataFrame", header: bool = True) -> str:
+def to_csv(rows: pd.DataFrame, header: bool = True) -> str:
     """The table as CSV with its text protected. Numbers stay numbers."""
     safe = rows.astype(object).map(lambda cell: protect(cell) if isinstance(cell, str) else cell)
     for name in rows.select_dtypes(["number", "bool", "boolean"]):

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.headers import (
     HEADER_SEARCH_CHARS,
@@ -25,6 +26,7 @@ from supportgate_dagster.files.headers import (
 from supportgate_dagster.files.records import csv_rows, fit_to_header, json_rows, open_text, unreadable
 from supportgate_dagster.files.spreadsheet import unprotect
 
+openpyxl = deferred("openpyxl")
 MAX_TABLE_BYTES = 256 * 2**20
 SPREADSHEET_DIGITS = 15
 
@@ -107,8 +109,6 @@ def _read_json_lines(path: Path) -> tuple[Header | None, Rows]:
 
 def _read_workbook(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
     """The one sheet that has the table."""
-    import openpyxl
-
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_BYTES:

@@ -15,7 +15,7 @@ MENTION = re.compile(r"(?<!\w)@(\w+)")
 
 
 def discover_aliases(tweets: pd.DataFrame, names: Sequence[str]) -> list[str]:
-    """Authors that pass for customers, but whose mail the brand answers.
+    """Handles that are marked as customers, but are the brand's own: it answers tweets sent to them.
 
     A brand that answers a tweet which neither names it nor replies to it was watching some other handle.
     A handle counts when many such tweets name it, each from another customer and under another parent, so

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.cells import refuse, without_null_words
-from supportgate_dagster.importers.scan import connect
+from supportgate_dagster.importers.duck import connect, duckdb
 
 TIMESTAMP = "datetime64[us, UTC]"
 TIMES = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")

@@ -4,25 +4,16 @@ DuckDB reads a regular file. One with title rows, mixed line ends or short rows,
 any other table, which is slower and either succeeds or names the row to mend.
 """
 
-import glob
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 
 from supportgate_dagster.files.headers import tidy
-from supportgate_dagster.files.records import (
-    MAX_ROW_CHARS,
-    csv_rows,
-    fit_to_header,
-    is_gzipped,
-    json_rows,
-    unreadable,
-)
+from supportgate_dagster.files.records import MAX_ROW_CHARS, csv_rows, fit_to_header, json_rows, unreadable
+from supportgate_dagster.importers.duck import compression, connect, duckdb, literal, location
 from supportgate_dagster.importers.sources import HistoryFile
 
 T = TypeVar("T")
@@ -31,14 +22,7 @@ BATCH_ROWS = 65_536
 
 
 class _IrregularError(Exception):
-    pass
-
-
-def connect() -> duckdb.DuckDBPyConnection:
-    """A database in memory, which fetches no extension and writes nothing beside the user's files."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-    return connection
+    """DuckDB refused the file."""
 
 
 def schema_of(file: HistoryFile) -> pa.Schema:
@@ -56,16 +40,6 @@ def scan(file: HistoryFile, use: Callable[[Iterator[pa.RecordBatch]], T]) -> T:
         if file.format == "parquet":
             raise unreadable(file.path, error) from error
         return use(_row_by_row(file))
-
-
-def json_keys(path: Path) -> list[str]:
-    objects = f"read_ndjson_objects({_location(path)}, compression = {_compression(path)})"
-    try:
-        with connect() as connection:
-            found = connection.sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}").fetchall()
-    except duckdb.Error:
-        found = []
-    return sorted({key for (key,) in found} or {key for record in json_rows(path) for key in record})
 
 
 def _by_duckdb(file: HistoryFile) -> Iterator[pa.RecordBatch]:
@@ -95,17 +69,17 @@ def _row_by_row(file: HistoryFile) -> Iterator[pa.RecordBatch]:
 def _select(file: HistoryFile) -> str:
     names = list(file.header.cells)
     if file.format == "parquet":
-        source = f"read_parquet({_location(file.path)}, hive_partitioning = false)"
+        source = f"read_parquet({location(file.path)}, hive_partitioning = false)"
     else:
-        options = f"compression = {_compression(file.path)}, hive_partitioning = false"
+        options = f"compression = {compression(file.path)}, hive_partitioning = false"
         if file.format == "jsonl":
             types = _text_columns([names[position] for position in file.columns.values()])
-            source = f"read_ndjson({_location(file.path)}, columns = {types}, {options})"
+            source = f"read_ndjson({location(file.path)}, columns = {types}, {options})"
         else:
             names = [f"column{position}" for position in range(len(names))]
             source = (
-                f"read_csv({_location(file.path)}, columns = {_text_columns(names)}, auto_detect = false, "
-                f"header = true, delim = {_literal(file.header.separator)}, "
+                f"read_csv({location(file.path)}, columns = {_text_columns(names)}, auto_detect = false, "
+                f"header = true, delim = {literal(file.header.separator)}, "
                 f"quote = '\"', escape = '\"', max_line_size = {MAX_ROW_CHARS}, {options})"
             )
     cells = [
@@ -115,7 +89,7 @@ def _select(file: HistoryFile) -> str:
     return f"SELECT {', '.join(cells)} FROM {source}"
 
 
-def as_cells(table: pa.Table, rows: "pd.Index") -> pd.DataFrame:
+def as_cells(table: pa.Table, rows: pd.Index) -> pd.DataFrame:
     """Text columns in the form that `read_table` gives and the cell parsers take."""
     cells = {}
     for name in table.column_names:
@@ -124,20 +98,8 @@ def as_cells(table: pa.Table, rows: "pd.Index") -> pd.DataFrame:
     return pd.DataFrame(cells, index=rows)
 
 
-def _location(path: Path) -> str:
-    return _literal(glob.escape(str(path.absolute())))  # DuckDB reads a path as a pattern
-
-
-def _compression(path: Path) -> str:
-    return "'gzip'" if is_gzipped(path) else "'uncompressed'"
-
-
 def _text_columns(names: list[str]) -> str:
-    return "{" + ", ".join(f"{_literal(name)}: 'VARCHAR'" for name in names) + "}"
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    return "{" + ", ".join(f"{literal(name)}: 'VARCHAR'" for name in names) + "}"
 
 
 def _identifier(name: str) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import pyarrow.parquet as pq
+
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.files.headers import (
@@ -16,6 +18,7 @@ from supportgate_dagster.files.headers import (
     tidy,
 )
 from supportgate_dagster.files.records import is_gzipped, open_text, unreadable
+from supportgate_dagster.importers.duck import json_keys
 
 Format = Literal["csv", "jsonl", "parquet"]
 Shape = Literal["tweets", "messages"]
@@ -125,8 +128,6 @@ def describe(path: Path, mapping: Mapping[str, str]) -> HistoryFile | None:
 
 
 def _parquet_header(path: Path) -> Header:
-    import pyarrow.parquet as pq
-
     try:
         return Header(pq.read_schema(path).names, row=0)
     except (ValueError, OSError) as error:
@@ -135,7 +136,5 @@ def _parquet_header(path: Path) -> Header:
 
 def _json_header(path: Path) -> Header | None:
     """The keys of every line, since one such as `is_public` may first appear far down the file."""
-    from supportgate_dagster.importers.scan import json_keys
-
     keys = json_keys(path)
     return Header(keys, row=0) if keys else None

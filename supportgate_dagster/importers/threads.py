@@ -29,7 +29,7 @@ class Tweet:
 
 @dataclass(slots=True)
 class _Branch:
-    """The way down to a tweet."""
+    """What is known at a tweet from the path between it and the root."""
 
     customer: str | None  # None until a customer has spoken
     earlier: tuple[Turn, ...]
@@ -44,7 +44,7 @@ class _Entry:
 
     place: tuple[float, int, str]  # sorts a turn after the one that it answers, whatever the clocks say
     turn: Turn
-    answered: tuple[str, _Branch] | None = None  # the reply, and the way down to this message
+    answered: tuple[str, _Branch] | None = None  # the reply, and the branch above this message
 
 
 def thread_tweets(tweets: Sequence[Tweet], threads: Threads) -> None:
@@ -96,7 +96,7 @@ def _cycle_cuts(by_id: dict[str, Tweet]) -> set[str]:
 def _walk(roots: list[Tweet], is_whole: bool, threads: Threads) -> dict[str, list[_Entry]]:
     """Each customer's turns in one tree. Iterative, since a thread can be thousands of tweets deep."""
     conversations: defaultdict[str, list[_Entry]] = defaultdict(list)
-    # Siblings, the way down to them, and the customer's message that they follow directly, if they do.
+    # Siblings, the branch above them, and the customer's message that they follow directly, if they do.
     pending: list[tuple[list[Tweet], _Branch, _Entry | None, _Branch | None]] = []
     pending.append((roots, _Branch(None, (), is_whole, 0.0, 0), None, None))
     while pending:

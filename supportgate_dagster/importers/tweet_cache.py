@@ -4,10 +4,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from importlib.metadata import version
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,12 +16,12 @@ from upath import UPath
 
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.files.cells import parse_ids
-from supportgate_dagster.importers.scan import as_cells, connect, scan, schema_of
+from supportgate_dagster.importers.duck import connect
+from supportgate_dagster.importers.scan import as_cells, scan, schema_of
 from supportgate_dagster.importers.sources import HistoryFile
 from supportgate_dagster.store.files import file_digest, fingerprint, is_remote
 
 T = TypeVar("T")
-
 LAYOUT = 1  # raise it when the copy's columns change
 KEYS = {"key": "tweet_id", "parent_key": "in_response_to_tweet_id"}
 KEEP_SECONDS = 30 * 24 * 3600
@@ -58,7 +58,7 @@ class _DamagedError(OSError):
 
 
 def _contents(file: HistoryFile) -> str:
-    return fingerprint([LAYOUT, duckdb.__version__, file_digest(file.path), file.columns])
+    return fingerprint([LAYOUT, version("duckdb"), file_digest(file.path), file.columns])
 
 
 def _origin(file: HistoryFile) -> str:
@@ -120,7 +120,7 @@ def _parse(file: HistoryFile, target: Path) -> None:
     scan(file, write)
 
 
-def _keys(ids: pa.Table, path: Path, first_row: int, db: duckdb.DuckDBPyConnection) -> pa.Array:
+def _keys(ids: pa.Table, path: Path, first_row: int, db: Any) -> pa.Array:
     """For a table of one column. A number is its own key, and any other id is hashed.
 
     Two ids with one key would only bring in a row too many: threading goes by the ids themselves.

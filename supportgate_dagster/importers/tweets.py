@@ -79,8 +79,8 @@ def _related(keys: Keys, parents: Keys, authors: pa.Array, own: NDArray[np.bool_
         frontier = frontier[~wanted[frontier]]
         wanted[frontier] = True
     wanted |= has_parent & own[above]
-    afterthoughts = np.flatnonzero(has_parent & np.asarray(pc.equal(authors.take(above), authors)))
-    while (added := afterthoughts[wanted[above[afterthoughts]] & ~wanted[afterthoughts]]).size:
+    self_replies = np.flatnonzero(has_parent & np.asarray(pc.equal(authors.take(above), authors)))
+    while (added := self_replies[wanted[above[self_replies]] & ~wanted[self_replies]]).size:
         wanted[added] = True
     # By key, so that every copy of a repeated id is seen.
     wanted |= np.isin(keys, keys[wanted & (keys != NO_KEY)])

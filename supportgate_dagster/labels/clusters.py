@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import tomlkit
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import CountVectorizer
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.types import Vectors
 
+sklearn_cluster, sklearn_text = deferred("sklearn.cluster"), deferred("sklearn.feature_extraction.text")
 MAX_FITTED = 5_000
 MAX_CLUSTERS = 16
 MIN_OPENERS = 20
@@ -49,7 +49,7 @@ def find_clusters(exchanges: pd.DataFrame, encode: Callable[[list[str]], Vectors
         similarity = vectors @ _centres(vectors[:MAX_FITTED]).T
         labels = _by_size(similarity.argmax(axis=1))
         typical_first = np.argsort(-similarity.max(axis=1), kind="stable")
-        terms = _telling_terms(texts[:MAX_FITTED], labels[:MAX_FITTED], labels.max() + 1)
+        terms = _distinctive_terms(texts[:MAX_FITTED], labels[:MAX_FITTED], labels.max() + 1)
         for cluster, size in enumerate(np.bincount(labels)):
             typical = dict.fromkeys(
                 texts[row][:EXAMPLE_CHARS] for row in typical_first[labels[typical_first] == cluster]
@@ -67,8 +67,8 @@ def _centres(vectors: Vectors) -> Vectors:
     _, distinct = np.unique(vectors, axis=0, return_index=True)
     count = int(np.clip(round(np.sqrt(len(distinct) / 4)), 1, MAX_CLUSTERS))
     start = vectors[np.sort(distinct)[:count]]
-    centres = KMeans(count, init=start, n_init=1, max_iter=ITERATIONS).fit(vectors).cluster_centers_
-    return unit(centres)
+    means = sklearn_cluster.KMeans(count, init=start, n_init=1, max_iter=ITERATIONS).fit(vectors)
+    return unit(means.cluster_centers_)
 
 
 def _by_size(labels: NDArray[np.intp]) -> NDArray[np.int64]:
@@ -76,33 +76,32 @@ def _by_size(labels: NDArray[np.intp]) -> NDArray[np.int64]:
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels].astype(np.int64)
 
 
-def _telling_terms(texts: Sequence[str], labels: NDArray[np.int64], count: int) -> list[list[str]]:
+def _distinctive_terms(texts: Sequence[str], labels: NDArray[np.int64], count: int) -> list[list[str]]:
     """For each cluster, the words that are both common in it and commoner there than overall."""
-    words = CountVectorizer(stop_words="english", binary=True, token_pattern=r"\b[^\W\d_]{3,30}\b(?!['’]t)")
+    word = r"\b[^\W\d_]{3,30}\b(?!['’]t)"
+    counter = sklearn_text.CountVectorizer(stop_words="english", binary=True, token_pattern=word)
     try:
-        present = words.fit_transform(texts)
+        present = counter.fit_transform(texts)
     except ValueError:  # not one word
         return [[] for _ in range(count)]
-    names = words.get_feature_names_out()
+    names = counter.get_feature_names_out()
     overall = np.asarray(present.mean(axis=0)).ravel()
     terms = []
     for cluster in range(count):
         members = labels == cluster
         inside = np.asarray(present[members].sum(axis=0)).ravel() / max(members.sum(), 1)
         score = inside * np.log(1 + inside / overall) ** 2
-        terms.append(
-            [str(names[word]) for word in np.argsort(-score, kind="stable")[:TERMS] if score[word] > 0]
-        )
+        best = np.argsort(-score, kind="stable")[:TERMS]
+        terms.append(names[best[score[best] > 0]].tolist())
     return terms
 
 
 def propose_intents(clusters: pd.DataFrame) -> str:
-    """A valid `intents.toml`. Messages are comments: as `examples`, unread, they would train the agent."""
+    """A valid `intents.toml`. Sample messages are comments, since `examples` would train the agent."""
     document = tomlkit.document()
     document.add(
         tomlkit.comment("Proposed from clusters of the history, which separate intents only roughly.")
-    )
-    document.add(tomlkit.comment("Rename, merge and describe them, and mark the sensitive ones."))
+    ).add(tomlkit.comment("Rename, merge and describe them, and mark the sensitive ones."))
     for row in clusters.itertuples():
         terms = json.loads(row.terms)
         name = "_".join(terms[:2]).casefold() or "cluster"

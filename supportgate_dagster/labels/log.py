@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from supportgate_dagster.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LOG_NAME = "label_log.jsonl"
 
@@ -58,10 +56,8 @@ def standing(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.action != "undo" and entry.entry not in undone]
 
 
-def second_opinions(folder: Path) -> "pd.DataFrame":
+def second_opinions(folder: Path) -> pd.DataFrame:
     """The blind second labels: each person's latest for each message."""
-    import pandas as pd
-
     latest = {
         (entry.id, entry.labelled_by): (entry.id, entry.intent, entry.should_escalate, entry.labelled_by)
         for entry in standing(read_log(folder))

@@ -5,12 +5,14 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import uniform
 from supportgate_dagster.core.messages import load_context
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.labels.golden import NATURAL
 
+sparse = deferred("scipy.sparse")
 FOLDS = 5
 
 
@@ -43,12 +45,8 @@ def assign_roles(labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: 
 def count_contradictions(rows: pd.DataFrame) -> int:
     """How many rows have a message, with its context, to which their labeller also gave another intent."""
     messages = pd.Series(_message_keys(rows)[1], index=rows.index, dtype="string")
-    return int(
-        (
-            rows.intent.groupby([messages, rows.labelled_by.fillna("").str.casefold()]).transform("nunique")
-            > 1
-        ).sum()
-    )
+    intents = rows.intent.groupby([messages, rows.labelled_by.fillna("").str.casefold()])
+    return int((intents.transform("nunique") > 1).sum())
 
 
 def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -59,28 +57,15 @@ def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
 
     texts = [normalize(text) for text in rows.text.tolist()]
     contexts = [[normalize(turn.text) for turn in load_context(stored)] for stored in rows.context.tolist()]
-    return [key(text) for text in texts], [
-        key(text, *turns) for text, turns in zip(texts, contexts, strict=True)
-    ]
+    in_context = [key(text, *turns) for text, turns in zip(texts, contexts, strict=True)]
+    return [key(text) for text in texts], in_context
 
 
 def _groups(rows: pd.DataFrame) -> list[str]:
     """Rows are together when they share a conversation or are the same message, also through a third row."""
     texts, messages = _message_keys(rows)
-    own = [
-        conversation or text
-        for conversation, text in zip(rows.conversation_id.fillna(""), texts, strict=True)
-    ]
-    leader = {name: name for name in own}
-
-    def find(name: str) -> str:
-        while leader[name] != name:
-            leader[name] = leader[leader[name]]
-            name = leader[name]
-        return name
-
-    first_with: dict[str, str] = {}
-    for name, message in zip(own, messages, strict=True):
-        smaller, larger = sorted((find(name), find(first_with.setdefault(message, name))))
-        leader[larger] = smaller
-    return [find(name) for name in own]
+    own = [name or text for name, text in zip(rows.conversation_id.fillna(""), texts, strict=True)]
+    nodes, names = pd.factorize(np.array([*own, *(f"\0{key}" for key in messages)], dtype=object))
+    links = sparse.coo_array((np.ones(len(own)), nodes.reshape(2, -1)), shape=(len(names), len(names)))
+    components = sparse.csgraph.connected_components(links, directed=False)[1][nodes[: len(own)]]
+    return list(pd.Series(own, dtype=object).groupby(components).transform("min"))
