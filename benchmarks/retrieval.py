@@ -21,23 +21,26 @@ from benchmarks.drafts import arguments, held_out
 from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.replies.purpose import gives_help
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.requests import parse_request
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.knowledge.index import Index
 from supportgate_dagster.knowledge.vectors import message_vectors, text_vectors
 from supportgate_dagster.release.bundle import candidate_bundle
 
 K = 3
 
 
-def hybrid_search(index: Index, folder: str) -> Callable[[str, np.ndarray], list[int]]:
+def hybrid_search(index: PastReplies, folder: str) -> Callable[[str, np.ndarray], list[int]]:
     """LanceDB's full-text and vector searches, fused by reciprocal rank."""
-    rows = {"row": range(len(index)), "text": list(map(normalize, index.texts))}
+    rows = {
+        "row": range(len(index)),
+        "text": [normalize(each.text) for each in index.index.documents],
+    }
     table = lancedb.connect(folder).create_table(
-        "hybrid", pd.DataFrame({**rows, "vector": list(index.scanner.vectors)})
+        "hybrid", pd.DataFrame({**rows, "vector": list(index.index.vectors)})
     )
     table.create_index("text", config=FTS())
 
@@ -57,14 +60,16 @@ def searches(
     intents = [classification.probabilities for classification in agent.assessor.assess(messages, encoder)]
 
     def evidence(at: int, rows: list[int]) -> list[Evidence]:
-        similarities = (index.scanner.vectors[rows] @ queries[at]).tolist()
+        similarities = (index.index.vectors[rows] @ queries[at]).tolist()
         return [
-            Evidence(index.conversation_ids[row], index.texts[row], index.replies[row], similarity)
-            for row, similarity in zip(rows, similarities, strict=True)
+            Evidence(past.parent_id, past.text, past.reply, similarity)
+            for past, similarity in zip(
+                (index.index.documents[row] for row in rows), similarities, strict=True
+            )
         ]
 
     def nearest(at: int, k: int) -> list[Evidence]:
-        return evidence(at, [row for row, _ in index.nearest(queries[at], k)])
+        return evidence(at, [row for row, _ in index.index.nearest(queries[at], k)])
 
     return {
         "The nearest vector": partial(nearest, k=1),

@@ -1,4 +1,4 @@
-"""The search for labelled messages in the stored table, and in the snapshot that answering reads.
+"""The search for labelled messages in the stored table.
 
 It trusts nothing that the builder recorded and shares no code with the exclusion, so a fault there shows
 here. It looks for a little less than is excluded, so a correct build always passes.
@@ -8,18 +8,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from supportgate_dagster.core.text import normalize, plain
-from supportgate_dagster.knowledge.snapshot import read_snapshot
-from supportgate_dagster.knowledge.table import read_table
+from supportgate_dagster.knowledge.table import EXCHANGES, read_table
+from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.store.files import AnyPath
-
-if TYPE_CHECKING:
-    from supportgate_dagster.models.encoder import Encoder
 
 SAME_MEANING = 0.951  # cosine
 RELATED, SAME_WORDING = 0.75, 0.6  # a cosine from which texts are compared, and their shared word pairs
@@ -29,10 +25,9 @@ BLOCK_ROWS = 4096
 COLUMNS = ("exchange_id", "conversation_id", "text", "context")
 
 
-def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: "Encoder") -> tuple[pd.DataFrame, int]:
+def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, int]:
     """Each pair of a label and a stored exchange that gives it away, and the number of exchanges read."""
-    copies = read_table(folder, COLUMNS), read_snapshot(folder).select(COLUMNS)
-    table = pd.concat(copy.to_pandas() for copy in copies).drop_duplicates().fillna("").to_dict("list")
+    table, _ = read_table(folder, EXCHANGES, COLUMNS)
     texts = table["text"]
     by_text, by_turn, by_conversation = defaultdict(list), defaultdict(list), defaultdict(list)
     for row, (text, context) in enumerate(zip(texts, table["context"], strict=True)):
@@ -57,7 +52,7 @@ def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: "Encoder") -> tup
 
 
 def _near_duplicates(
-    labels: Sequence[str], texts: Sequence[str], encoder: "Encoder"
+    labels: Sequence[str], texts: Sequence[str], encoder: Encoder
 ) -> Iterator[tuple[int, int]]:
     """Vectors are made from the stored texts, so a row with a wrong vector hides nothing."""
     places = [place for place, label in enumerate(labels) if len(normalize(label).split()) >= MIN_WORDS]

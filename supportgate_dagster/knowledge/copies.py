@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.models.types import Vectors
+
+text_features = deferred("sklearn.feature_extraction.text")
 
 NEAR_COSINE = 0.95
 NEAR_JACCARD = 0.6  # of word pairs; one word changed among ten leaves 0.64
@@ -46,31 +48,18 @@ def near_duplicates(
 
 
 def _alike_in_wording(label_keys: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[int, int]]:
-    known = sorted({pair for key in label_keys for pair in pairwise(key.split())})
-    columns = {pair: column for column, pair in enumerate(known)}
-    label_pairs, label_sizes = _word_pairs(label_keys, columns)
+    vectorizer = text_features.CountVectorizer(analyzer=lambda key: list(pairwise(key.split())), binary=True)
+    pairs = vectorizer.fit_transform([*label_keys, *keys])
+    sizes = np.diff(pairs.indptr)
+    labels, others = pairs[: len(label_keys)], pairs[len(label_keys) :]
     for block in _blocks(len(keys), len(label_keys)):
-        pairs, sizes = _word_pairs(keys[block], columns)
-        shared = (label_pairs @ pairs.T).tocoo()
-        label_size, size = label_sizes[shared.row], sizes[shared.col]
+        shared = (labels @ others[block].T).tocoo()
+        label_size, size = sizes[shared.row], sizes[len(label_keys) + block.start + shared.col]
         shorter = np.minimum(label_size, size)
         alike = shared.data >= NEAR_JACCARD * (label_size + size - shared.data)
         quoted = (shorter >= DISTINCTIVE_WORDS - 1) & (shared.data >= QUOTED_SHARE * shorter)
         hits = alike | quoted
         yield from zip(shared.row[hits].tolist(), (shared.col[hits] + block.start).tolist(), strict=True)
-
-
-def _word_pairs(keys: Sequence[str], columns: dict[tuple[str, str], int]) -> tuple[sparse.csr_array, Vectors]:
-    """Which of the known pairs of adjacent words each text has, and how many pairs it has in all."""
-    present: list[int] = []
-    ends, sizes = [0], []
-    for key in keys:
-        pairs = set(pairwise(key.split()))
-        present.extend(columns[pair] for pair in pairs if pair in columns)
-        ends.append(len(present))
-        sizes.append(len(pairs))
-    matrix = sparse.csr_array((np.ones(len(present)), present, ends), shape=(len(keys), len(columns)))
-    return matrix, np.array(sizes, dtype=np.float32)
 
 
 def _blocks(rows: int, labels: int) -> Iterator[slice]:

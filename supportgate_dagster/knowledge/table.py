@@ -1,34 +1,45 @@
-"""The LanceDB table of reference exchanges. It is whole in its folder, so a copy opens anywhere."""
+"""LanceDB tables of rows with a vector each. A table is whole in its folder, so a copy opens anywhere."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any
 
-import lancedb
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.knowledge.snapshot import write_snapshot
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import AnyPath, lance_options
 
-if TYPE_CHECKING:
-    import pandas as pd
+lancedb = deferred("lancedb")
 
-TABLE = "exchanges"
-TEXT_COLUMNS = ("exchange_id", "conversation_id", "text", "reply", "context")
+EXCHANGES = "exchanges"
+BATCH_ROWS = 1024
 
 
-def write_table(folder: AnyPath, exchanges: "pd.DataFrame", vectors: Vectors) -> None:
-    columns = {name: pa.array(exchanges[name].tolist(), pa.string()) for name in TEXT_COLUMNS}
+def write_table(folder: AnyPath, name: str, rows: pd.DataFrame, vectors: Vectors) -> None:
     # Arrow has no lists of length 0, and an encoder that was given no text may not know its width.
-    columns["vector"] = pa.FixedSizeListArray.from_arrays(vectors.ravel(), max(1, vectors.shape[1]))
-    database = lancedb.connect(str(folder), storage_options=lance_options(folder))
-    database.create_table(TABLE, pa.table(columns))
-    write_snapshot(folder, pa.record_batch(columns))
+    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), max(1, vectors.shape[1]))
+    table = pa.Table.from_pandas(rows, preserve_index=False).append_column("vector", column)
+    _connect(folder).create_table(name, table)
 
 
-def read_table(folder: AnyPath, columns: tuple[str, ...]) -> pa.Table:
-    # Connecting would create a missing folder.
-    if not (folder / f"{TABLE}.lance").exists():
+def read_table(folder: AnyPath, name: str, columns: Sequence[str]) -> tuple[dict[str, list[Any]], Vectors]:
+    """Those of the columns that the table has, and its vectors. Batches keep the peak of memory low."""
+    if not (folder / f"{name}.lance").exists():  # connecting would create a missing folder
         raise SupportgateError(f"{folder} holds no index. Rebuild it with `supportgate run`.")
-    database = lancedb.connect(str(folder), storage_options=lance_options(folder))
-    return database.open_table(TABLE).search().select(list(columns)).limit(None).to_arrow()
+    table = _connect(folder).open_table(name)
+    values: dict[str, list[Any]] = {column: [] for column in columns if column in table.schema.names}
+    width = table.schema.field("vector").type.list_size
+    vectors, start = np.empty((table.count_rows(), width), np.float32), 0
+    for batch in table.search().select([*values, "vector"]).limit(None).to_batches(BATCH_ROWS):
+        vectors[start : start + len(batch)] = np.asarray(batch["vector"].flatten()).reshape(-1, width)
+        start += len(batch)
+        for column, held in values.items():
+            held += batch[column].to_pylist()
+    return values, vectors
+
+
+def _connect(folder: AnyPath) -> Any:
+    return lancedb.connect(str(folder), storage_options=lance_options(folder))

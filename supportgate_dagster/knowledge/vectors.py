@@ -1,26 +1,23 @@
 """The vector that stands for a message in the index and in a query."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.core.vectors import unit
+from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
-
-if TYPE_CHECKING:
-    from supportgate_dagster.models.encoder import Encoder
 
 CONTEXT_WEIGHT = 0.5
 
 
-def text_vectors(texts: Sequence[str], encoder: "Encoder") -> Vectors:
+def text_vectors(texts: Sequence[str], encoder: Encoder) -> Vectors:
     return encoder.encode([plain(text) for text in texts])
 
 
-def in_thread(own: Vectors, messages: Sequence[Message], encoder: "Encoder") -> Vectors:
+def in_thread(own: Vectors, messages: Sequence[Message], encoder: Encoder) -> Vectors:
     """Mix each message's own vector with that of its earlier turns, so that "It does not." has a subject."""
     rows = [row for row, message in enumerate(messages) if message.context]
     if not rows:
@@ -32,7 +29,7 @@ def in_thread(own: Vectors, messages: Sequence[Message], encoder: "Encoder") -> 
     return vectors
 
 
-def message_vectors(messages: Sequence[Message], encoder: "Encoder") -> Vectors:
+def message_vectors(messages: Sequence[Message], encoder: Encoder) -> Vectors:
     return in_thread(text_vectors([message.text for message in messages], encoder), messages, encoder)
 
 

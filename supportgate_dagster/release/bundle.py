@@ -69,13 +69,13 @@ class Bundle:
     def agent(self) -> "Agent":
         from supportgate_dagster.agent.agent import Agent
         from supportgate_dagster.agent.learning.assessor import Assessor
+        from supportgate_dagster.agent.replies.retrieval import PastReplies
         from supportgate_dagster.agent.responder import Responder
-        from supportgate_dagster.knowledge.index import Index
         from supportgate_dagster.models.roles import Models
 
         try:
             assessor = Assessor.from_bytes((self.folder / MODEL).read_bytes())
-            index = None if self.index_folder is None else Index.open(self.index_folder)
+            index = None if self.index_folder is None else PastReplies.open(self.index_folder)
         except Exception as error:
             raise _unreadable(self.folder, error) from error
         # Live messages stay out of the cache, which has no retention limit.

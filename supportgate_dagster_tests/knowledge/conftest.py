@@ -3,9 +3,9 @@ from itertools import count
 import pandas as pd
 import pytest
 
+from supportgate_dagster.agent.replies.indexing import build_index
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.core.settings.brand import ModelSettings
-from supportgate_dagster.knowledge.building import build_index
 from supportgate_dagster.models.roles import Models
 
 

@@ -1,15 +1,12 @@
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 from supportgate_dagster.agent.replies.drafting import Drafter
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message, Turn
-from supportgate_dagster.knowledge.index import Index
-from supportgate_dagster.knowledge.scan import Scanner
 
 RESET = "Please hold the button for ten seconds to reset the lamp."
 DARK = [
@@ -26,7 +23,7 @@ HISTORY = [
 
 
 def search(folder, encoder, message, k=3, **options):
-    [found] = Index.open(folder).search(
+    [found] = PastReplies.open(folder).search(
         [Message(message) if isinstance(message, str) else message], encoder, k, **options
     )
     return found
@@ -74,10 +71,10 @@ def test_thanks_at_the_end_of_a_request_is_not_answered_as_thanks(build, encoder
 
 def test_the_intent_decides_between_close_exchanges(build, encoder):
     texts = ["My lamp is broken", "My lamp came broken", "My lamp is broken now"]
-    index = Index.open(build([[text, RESET] for text in texts])[0])
+    index = PastReplies.open(build([[text, RESET] for text in texts])[0])
 
     def affinity(vectors):
-        return np.eye(3)[(vectors @ index.scanner.vectors.T).argmax(axis=1)]
+        return np.eye(3)[(vectors @ index.index.vectors.T).argmax(axis=1)]
 
     for intent in (1, 2):
         [found] = index.search([Message(texts[0])], encoder, 2, [np.eye(3)[intent]], affinity)
@@ -85,7 +82,7 @@ def test_the_intent_decides_between_close_exchanges(build, encoder):
 
 
 def test_a_result_does_not_depend_on_the_batch(build, encoder):
-    index = Index.open(build(HISTORY)[0])
+    index = PastReplies.open(build(HISTORY)[0])
     messages = [Message(text) for text in ("No light", "", "invoice' OR 1=1 --", "I cannot pair " * 200)]
     together = index.search(messages, encoder, 3)
     assert together == [index.search([message], encoder, 3)[0] for message in messages]
@@ -110,27 +107,5 @@ def test_a_copy_opens_elsewhere_and_a_missing_index_is_not_created(build, encode
     found = search(folder, encoder, "No light")
     assert search(shutil.move(folder, tmp_path / "copy"), encoder, "No light") == found
     with pytest.raises(SupportgateError, match="holds no index"):
-        Index.open(folder)
+        PastReplies.open(folder)
     assert not folder.exists()
-
-
-def test_opening_an_index_does_not_load_lancedb(build):
-    script = f"""
-import pathlib, sys
-from {Index.__module__} import Index
-print(len(Index.open(pathlib.Path(sys.argv[1]))), "lancedb" in sys.modules)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", script, build(HISTORY)[0]], text=True)
-    assert printed.split() == ["8", "False"]
-
-
-def test_the_two_pass_scan_finds_what_a_full_one_does():
-    random = np.random.default_rng(0)
-    vectors = random.normal(size=(6100, 384)) / np.arange(1, 385) ** 0.5  # variance falls off, as in text
-    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    stored, queries = vectors[:6000], vectors[6000:]
-    scanner = Scanner(stored)
-    found = [
-        len(set(scanner.nearest(query, 3)[0]) & set(np.argsort(stored @ query)[-3:])) for query in queries
-    ]
-    assert np.mean(found) / 3 >= 0.98

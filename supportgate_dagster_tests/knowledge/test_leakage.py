@@ -1,14 +1,11 @@
 """What the index leaves out, and the audit that would notice if it did not."""
 
-import shutil
-
 import lancedb
 import pandas as pd
 import pytest
 
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.knowledge.audit import find_leaks
-from supportgate_dagster.knowledge.snapshot import SNAPSHOT_FILE
 
 OPENER = "My desk lamp flickers every evening since the last firmware update"
 FOLLOW_UP = "Still no luck"
@@ -57,13 +54,6 @@ def test_a_stock_phrase_takes_only_its_copies_with_it(build):
 def test_a_label_without_words_excludes_no_other_such_message(build):
     _, built = build([["😡", "Oh no."], ["😍", "Thanks!"], ["https://example.com/a", "Nice."]], label("😡"))
     assert built.excluded.exchange_id.tolist() == ["c0.0"]
-
-
-def test_a_leak_in_the_snapshot_alone_is_found(build, encoder):
-    labels = label(OPENER)
-    (folder, _), (unfiltered, _) = build([LABELLED, *OTHERS], labels), build([LABELLED, *OTHERS])
-    shutil.copy(unfiltered / SNAPSHOT_FILE, folder)
-    assert find_leaks(folder, labels, encoder)[0].exchange_id.tolist() == ["c0.0", "c0.1"]
 
 
 def test_a_row_planted_in_the_stored_table_is_found_whatever_its_vector(build, encoder):

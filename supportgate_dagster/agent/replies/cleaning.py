@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from supportgate_dagster.agent.replies.addressing import without_address
+from supportgate_dagster.agent.replies.dated import timeless, was_true_once
 from supportgate_dagster.agent.replies.english import INTERJECTIONS
 from supportgate_dagster.agent.replies.marks import unmark
 from supportgate_dagster.agent.replies.particulars import borrowed_words
-from supportgate_dagster.agent.replies.perishable import timeless, was_true_once
 from supportgate_dagster.agent.replies.private import has_private_details
 from supportgate_dagster.agent.replies.purpose import gives_help, is_courtesy
 from supportgate_dagster.agent.replies.sentences import SOMEONE, fit, tidy, word_set

@@ -5,7 +5,6 @@ its reply's words keeps what many similar exchanges share, and needs no reply to
 """
 
 import io
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +13,11 @@ from typing import Self
 import numpy as np
 
 from supportgate_dagster.agent.replies.sentences import content_words
+from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.types import Vectors
+
+text_features = deferred("sklearn.feature_extraction.text")
 
 MIN_REPLIES = 3  # a word in fewer says nothing about agreement
 MAX_WORDS = 2500
@@ -33,7 +36,7 @@ class Consensus:
 
     def expected(self, text: str, vector: Vectors) -> Vectors:
         """A weight for each word that a reply to this message might use."""
-        expected = _unit(self.weights @ vector + self.offset)
+        expected = unit(self.weights @ vector + self.offset)
         columns, weights = self._weighted(text)
         expected[columns] += ECHO_WEIGHT * weights
         return expected
@@ -44,7 +47,7 @@ class Consensus:
 
     def _weighted(self, text: str) -> tuple[list[int], Vectors]:
         columns = sorted(self.columns[word] for word in content_words(text) if word in self.columns)
-        return columns, _unit(self.rarity[columns])
+        return columns, unit(self.rarity[columns])
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
@@ -60,29 +63,21 @@ class Consensus:
 
 
 def learn_consensus(vectors: Vectors, replies: Sequence[str]) -> Consensus:
-    from scipy import sparse  # which answering does not load
-
     worded = [content_words(reply) for reply in replies]
     counts = Counter(word for words in worded for word in words)
     common = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_WORDS]
     columns = {word: column for column, word in enumerate(common) if counts[word] >= MIN_REPLIES}
-    rarity = np.array([1 + math.log(len(replies) / counts[word]) for word in columns], np.float32)
     if not columns:
-        return Consensus(columns, rarity, np.zeros((0, vectors.shape[1]), np.float32), rarity)
+        empty = np.zeros(0, np.float32)
+        return Consensus(columns, empty, np.zeros((0, vectors.shape[1]), np.float32), empty)
+    tfidf = text_features.TfidfVectorizer(
+        analyzer=list, vocabulary=columns, smooth_idf=False, dtype=np.float32
+    )
+    targets, rarity = tfidf.fit_transform(worded).T, tfidf.idf_.astype(np.float32)
 
-    known = [[columns[word] for word in words if word in columns] for words in worded]
-    rows = np.repeat(np.arange(len(known)), [len(words) for words in known])
-    used = np.array([column for words in known for column in words])
-    lengths = np.sqrt(np.bincount(rows, rarity[used] ** 2), dtype=np.float32)
-    targets = sparse.csc_array((rarity[used] / lengths[rows], (used, rows)), (len(columns), len(known)))
-
-    centre, stock = vectors.mean(axis=0, dtype=np.float64), targets.sum(axis=1) / len(known)
-    scatter = vectors.T @ vectors - len(known) * np.outer(centre, centre)
-    covariance = targets @ vectors - len(known) * np.outer(stock, centre)
+    centre, stock = vectors.mean(axis=0, dtype=np.float64), np.ravel(targets.mean(axis=1))
+    scatter = vectors.T @ vectors - len(worded) * np.outer(centre, centre)
+    covariance = targets @ vectors - len(worded) * np.outer(stock, centre)
     weights = np.linalg.solve(scatter + RIDGE * np.eye(len(centre)), covariance.T).T
     offset = STOCK_SHARE * stock - weights @ centre
     return Consensus(columns, rarity, np.ascontiguousarray(weights, np.float32), offset.astype(np.float32))
-
-
-def _unit(vector: Vectors) -> Vectors:
-    return vector / max(math.sqrt(vector @ vector), 1e-9)

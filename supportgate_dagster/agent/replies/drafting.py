@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
@@ -14,11 +13,9 @@ from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabula
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.types import Prompt
-
-if TYPE_CHECKING:
-    from supportgate_dagster.models.chat import Chat
 
 PROMPT = Path(__file__).with_name("draft_prompt.jinja")
 EARLIER_TURNS = 6
@@ -32,7 +29,7 @@ class Written(BaseModel):
 
 
 class Drafter:
-    def __init__(self, chat: "Chat | None", max_chars: int, vocabulary: Vocabulary = NO_VOCABULARY) -> None:
+    def __init__(self, chat: Chat | None, max_chars: int, vocabulary: Vocabulary = NO_VOCABULARY) -> None:
         self._chat = chat
         self._max_chars = max_chars
         self._vocabulary = vocabulary

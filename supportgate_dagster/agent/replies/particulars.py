@@ -1,4 +1,4 @@
-"""To whom each word of a sentence may be repeated: a product to anybody, a person's name to nobody."""
+"""Finds the names, codes and places in a past reply that belong to its own case."""
 
 import re
 from collections.abc import Set
@@ -47,26 +47,26 @@ def borrowed_words(
     "Enjoy Lisbon!" is right for the next customer who flies to Lisbon. No sentence about Marta is.
     """
     sentence = without_contacts(sentence)
-    reading = _Reading(sentence, customer_words, addressed, vocabulary)
+    classifier = _WordClassifier(sentence, customer_words, addressed, vocabulary)
     borrowed = set()
     for position, match in enumerate(WORD.finditer(sentence)):
-        fit = reading.judge(match, is_first=position == 0)
-        if fit is _Fit.NOBODY:
+        fit = classifier.judge(match, is_first=position == 0)
+        if fit is _For.NOBODY:
             return None
-        if fit is _Fit.WHO_SAYS_IT:
+        if fit is _For.WHO_USED_IT:
             borrowed.add(folded(match[0]))
     return frozenset(borrowed)
 
 
-class _Fit(Enum):
-    """To whom a word may be repeated."""
+class _For(Enum):
+    """The customers who may be sent a word."""
 
     ANYBODY = auto()
-    WHO_SAYS_IT = auto()
+    WHO_USED_IT = auto()
     NOBODY = auto()
 
 
-class _Reading:
+class _WordClassifier:
     """Judges a sentence's words from left to right."""
 
     def __init__(self, sentence: str, customer_words: Set[str], addressed: Set[str], vocabulary: Vocabulary):
@@ -81,10 +81,10 @@ class _Reading:
         self._previous = ""
         self._thing_ends_at = -2  # "the Sky Club": the second word of a thing's name is no person either
 
-    def judge(self, match: re.Match[str], is_first: bool) -> _Fit:
+    def judge(self, match: re.Match[str], is_first: bool) -> _For:
         word, key = match[0], folded(match[0])
         if key in NOT_NAMES or key in _EVERYDAY:
-            fit = _Fit.ANYBODY
+            fit = _For.ANYBODY
         elif not key.isalpha():
             fit = self._number(key)
         elif word.islower():
@@ -102,22 +102,22 @@ class _Reading:
     def _is_echo(self, key: str) -> bool:
         return key in self._customer_words and key not in self._vocabulary.household
 
-    def _number(self, key: str) -> _Fit:
+    def _number(self, key: str) -> _For:
         if _QUANTITY.fullmatch(key) or self._vocabulary.is_term(key):
-            return _Fit.WHO_SAYS_IT if self._is_echo(key) else _Fit.ANYBODY
-        return _Fit.NOBODY if len(key) > 5 else _Fit.WHO_SAYS_IT
+            return _For.WHO_USED_IT if self._is_echo(key) else _For.ANYBODY
+        return _For.NOBODY if len(key) > 5 else _For.WHO_USED_IT
 
-    def _plain_word(self, key: str) -> _Fit:
+    def _plain_word(self, key: str) -> _For:
         is_ordinary = self._vocabulary.is_word(key)
         if self._is_name(key) and not is_ordinary and self._previous not in DETERMINERS:
-            return _Fit.NOBODY
+            return _For.NOBODY
         # "Sorry about your uncle"
         is_their_story = (
             self._is_small_talk and self._is_echo(key) and (self._previous == "your" or not is_ordinary)
         )
-        return _Fit.WHO_SAYS_IT if is_their_story else _Fit.ANYBODY
+        return _For.WHO_USED_IT if is_their_story else _For.ANYBODY
 
-    def _first_word(self, match: re.Match[str], key: str) -> _Fit:
+    def _first_word(self, match: re.Match[str], key: str) -> _For:
         """It has a capital anyway, so what follows has to tell."""
         rest = self._sentence[match.end() :]
         following = WORD.search(rest)
@@ -134,11 +134,11 @@ class _Reading:
         else:
             may_be_a_name = self._is_name(key) or (is_a_subject and (self._is_small_talk or self._praises))
         if may_be_a_name:
-            return _Fit.NOBODY
+            return _For.NOBODY
         is_theirs = self._is_echo(key) and not self._vocabulary.is_word(key) and not self._helps
-        return _Fit.WHO_SAYS_IT if is_theirs else _Fit.ANYBODY
+        return _For.WHO_USED_IT if is_theirs else _For.ANYBODY
 
-    def _proper_noun(self, match: re.Match[str], key: str) -> _Fit:
+    def _proper_noun(self, match: re.Match[str], key: str) -> _For:
         word, vocabulary = match[0], self._vocabulary
         # In a step, a capital marks a control or a product, but only after words that lead to one.
         is_a_control = self._helps and (
@@ -154,16 +154,16 @@ class _Reading:
             or (is_a_control and (self._has_a_menu or self._previous not in _POINTS_AT_A_PLACE))
         )
         if vocabulary.is_term(key) and key not in self._addressed:
-            fit = _Fit.WHO_SAYS_IT if self._is_echo(key) and not vocabulary.is_word(key) else _Fit.ANYBODY
+            fit = _For.WHO_USED_IT if self._is_echo(key) and not vocabulary.is_word(key) else _For.ANYBODY
         elif self._is_name(key) or (word.isupper() and len(word) > 5 and not vocabulary.is_word(key)):
-            fit = _Fit.NOBODY
+            fit = _For.NOBODY
         elif vocabulary.is_word(key) and (names_a_thing or not self._is_small_talk or word.isupper()):
-            fit = _Fit.ANYBODY
+            fit = _For.ANYBODY
         elif not names_a_thing and (self._praises or _ABOUT_A_PERSON.match(self._sentence, match.end())):
-            fit = _Fit.NOBODY
+            fit = _For.NOBODY
         elif self._is_echo(key) or self._is_small_talk:
-            fit = _Fit.WHO_SAYS_IT
+            fit = _For.WHO_USED_IT
         else:
-            fit = _Fit.ANYBODY if names_a_thing or word[0].islower() else _Fit.WHO_SAYS_IT
-        self._thing_ends_at = match.end() if fit is _Fit.ANYBODY else -2
+            fit = _For.ANYBODY if names_a_thing or word[0].islower() else _For.WHO_USED_IT
+        self._thing_ends_at = match.end() if fit is _For.ANYBODY else -2
         return fit

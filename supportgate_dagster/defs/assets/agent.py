@@ -21,13 +21,13 @@ def predictions(step: Step) -> Output:
     evidence, a draft and the conversations it cites, what the guards found, and each stage's latency."""
     from supportgate_dagster.agent.learning.folds import affinities
     from supportgate_dagster.agent.predict import predict
+    from supportgate_dagster.agent.replies.retrieval import PastReplies
     from supportgate_dagster.agent.responder import Responder
     from supportgate_dagster.agent.trial import trial_rows
-    from supportgate_dagster.knowledge.index import Index
     from supportgate_dagster.labels.taxonomy import load_taxonomy
 
     build = step.build
-    index = Index.open(build.folder("vector_index")) if build.has("vector_index") else None
+    index = PastReplies.open(build.folder("vector_index")) if build.has("vector_index") else None
     responder = Responder(
         load_taxonomy(build.table("taxonomy")), step.brand.settings.agent, step.models, index
     )

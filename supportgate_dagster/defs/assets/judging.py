@@ -56,15 +56,15 @@ def judge_scores(step: Step) -> Output:
 def judge_validity(step: Step) -> Output:
     """One test of the judge: how often it ranks a real reply above a kind of spoiled one, or a measure of its
     agreement with people. The judge named `recorded` is the `judge_score` column of the ratings file."""
+    from supportgate_dagster.agent.replies.retrieval import PastReplies
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
     from supportgate_dagster.evaluation.judging.real_replies import real_cases
     from supportgate_dagster.evaluation.judging.validity import check_judge
     from supportgate_dagster.files.skipped import log_skipped
-    from supportgate_dagster.knowledge.index import Index
     from supportgate_dagster.labels.ratings import read_ratings
 
     build, judge = step.build, configured_judge(step.models)
-    index = Index.open(build.folder("vector_index")) if build.has("vector_index") else None
+    index = PastReplies.open(build.folder("vector_index")) if build.has("vector_index") else None
     real = real_cases(
         build.optional("vector_index"),
         build.optional("golden_set"),
@@ -123,12 +123,12 @@ def ablation(step: Step) -> Output:
     difference from the brand's own `top_k`. Only `reply_score` rests on the judge."""
     from supportgate_dagster.agent.learning.folds import affinities
     from supportgate_dagster.agent.replies.drafting import Drafter
+    from supportgate_dagster.agent.replies.retrieval import PastReplies
     from supportgate_dagster.evaluation.judging import ablation as study
     from supportgate_dagster.evaluation.judging.language_model import configured_judge
-    from supportgate_dagster.knowledge.index import Index
 
     build, models, settings = step.build, step.models, step.brand.settings.agent
-    index, chat = Index.open(build.folder("vector_index")), models.chat("drafter")
+    index, chat = PastReplies.open(build.folder("vector_index")), models.chat("drafter")
     limit = study.MAX_ROWS_WITH_A_LANGUAGE_MODEL if chat or models.chat("judge") else study.MAX_ROWS
     chosen = study.choose_rows(build.table("golden_set"), build.table("predictions"), limit)
     drafter = Drafter(chat, settings.max_reply_chars, index.vocabulary)

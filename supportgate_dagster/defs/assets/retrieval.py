@@ -19,7 +19,7 @@ def vector_index(step: Step) -> Output:
     """
     import pandas as pd
 
-    from supportgate_dagster.knowledge.building import build_index
+    from supportgate_dagster.agent.replies.indexing import build_index
 
     columns = ["conversation_id", "text", "context"]
     labels = pd.concat([step.build.table("golden_set", part, columns) for part in (None, "to_label")])

@@ -28,10 +28,10 @@ def baselines(step: Step) -> Output:
         escalation_baselines(scored, build.table("classifier"), taxonomy),
     ]
     if (exchanges := build.optional("vector_index")) is not None:
-        from supportgate_dagster.knowledge.index import Index
+        from supportgate_dagster.agent.replies.retrieval import PastReplies
         from supportgate_dagster.systems.baselines.replies import reply_baselines
 
-        index = Index.open(build.folder("vector_index"))
+        index = PastReplies.open(build.folder("vector_index"))
         tables.append(reply_baselines(scored, exchanges, index, step.models.encoder))
     rows = stack(tables)
     return Output(rows, facts={"baselines": rows.system.nunique(), "messages": len(scored)})

@@ -8,6 +8,7 @@ import pandas as pd
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.drafting import Drafter
+from supportgate_dagster.agent.replies.retrieval import Affinity, PastReplies
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.text import plain
@@ -15,7 +16,6 @@ from supportgate_dagster.evaluation.comparisons import BETTER, NOT_SHOWN, WORSE
 from supportgate_dagster.evaluation.intervals import Estimate, wilson
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, score, shown
 from supportgate_dagster.evaluation.judging.means import plain_mean
-from supportgate_dagster.knowledge.index import Affinity, Index
 from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.store.files import fingerprint
@@ -59,7 +59,7 @@ def choose_rows(golden: pd.DataFrame, predictions: pd.DataFrame, limit: int) -> 
 
 @dataclass(frozen=True)
 class Ablation:
-    index: Index
+    index: PastReplies
     drafter: Drafter
     judge: Judge
     encoder: Encoder

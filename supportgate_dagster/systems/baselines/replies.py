@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.core.messages import Message, messages_of
 from supportgate_dagster.core.text import plain
-from supportgate_dagster.knowledge.index import Index
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.systems.answers import answers_of, stack
 from supportgate_dagster.systems.baselines.lexical import Bm25
@@ -19,7 +19,7 @@ APOLOGY = "We're sorry for the trouble. Please send us some more details and we'
 
 
 def reply_baselines(
-    scored: pd.DataFrame, exchanges: pd.DataFrame, index: Index, encoder: Encoder
+    scored: pd.DataFrame, exchanges: pd.DataFrame, index: PastReplies, encoder: Encoder
 ) -> pd.DataFrame:
     """`exchanges` are the rows of the index, so neither search can find a labelled message."""
     texts, replies = exchanges.text.tolist(), exchanges.reply.tolist()

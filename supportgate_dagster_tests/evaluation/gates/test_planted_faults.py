@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
+from supportgate_dagster.agent.replies import indexing
 from supportgate_dagster.evaluation.gates.released import Released
-from supportgate_dagster.knowledge import building
 from supportgate_dagster.labels.rubric import DIMENSIONS
 from supportgate_dagster.release.registry import Releases
 from supportgate_dagster.store.build import Build
@@ -32,13 +32,13 @@ def blockers(home, brand=BRAND):
 
 
 def test_a_golden_message_in_the_index_fails_no_leakage(home, monkeypatch):
-    build, write_table = Build(home.build_folder(BRAND)), building.write_table
+    build, write_table = Build(home.build_folder(BRAND)), indexing.write_table
     planted = build.table("golden_set").iloc[0]
 
-    def leaky(folder, exchanges, vectors):
-        write_table(folder, exchanges.assign(text=[planted.text, *exchanges.text[1:]]), vectors)
+    def leaky(folder, name, exchanges, vectors):
+        write_table(folder, name, exchanges.assign(text=[planted.text, *exchanges.text[1:]]), vectors)
 
-    monkeypatch.setattr(building, "write_table", leaky)
+    monkeypatch.setattr(indexing, "write_table", leaky)
     build.discard("vector_index")
     found = blockers(home)
     assert list(found) == ["no_leakage"]

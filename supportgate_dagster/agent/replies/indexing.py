@@ -1,25 +1,23 @@
 """Building a brand's index from its exchanges, less all that its labels must not find."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.replies.consensus import learn_consensus
+from supportgate_dagster.agent.replies.retrieval import CONSENSUS_FILE, VOCABULARY_FILE
 from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.knowledge.exclusion import exclusions
-from supportgate_dagster.knowledge.index import CONSENSUS_FILE, VOCABULARY_FILE
-from supportgate_dagster.knowledge.scan import DECIMALS
-from supportgate_dagster.knowledge.table import write_table
+from supportgate_dagster.knowledge.index import DECIMALS
+from supportgate_dagster.knowledge.table import EXCHANGES, write_table
 from supportgate_dagster.knowledge.vectors import in_thread, text_vectors
+from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import AnyPath, write_atomically
 
-if TYPE_CHECKING:
-    from supportgate_dagster.models.encoder import Encoder
-
+STORED_COLUMNS = ["exchange_id", "conversation_id", "text", "reply", "context"]
 PERCENTILE_SAMPLE = 1000
 BLOCK_ROWS = 4096
 
@@ -32,7 +30,7 @@ class BuiltIndex:
 
 
 def build_index(
-    folder: AnyPath, exchanges: pd.DataFrame, turns: pd.DataFrame, labels: pd.DataFrame, encoder: "Encoder"
+    folder: AnyPath, exchanges: pd.DataFrame, turns: pd.DataFrame, labels: pd.DataFrame, encoder: Encoder
 ) -> BuiltIndex:
     """Write the index into an empty folder. `labels` has `conversation_id`, `text` and `context`."""
     own = text_vectors(exchanges.text.tolist(), encoder)
@@ -43,7 +41,7 @@ def build_index(
 
     messages, replies = messages_of(kept), kept.reply.tolist()
     vectors = in_thread(own[is_kept], messages, encoder)
-    write_table(folder, kept, vectors)
+    write_table(folder, EXCHANGES, kept[STORED_COLUMNS].astype("string"), vectors)
     write_atomically(folder / VOCABULARY_FILE, learn_vocabulary(messages, replies).to_json())
     write_atomically(folder / CONSENSUS_FILE, learn_consensus(vectors, replies).to_bytes())
     return BuiltIndex(kept, judged[~is_kept], similarity_percentiles(vectors, kept.conversation_id))
