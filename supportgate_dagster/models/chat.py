@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.models.answer_cache import AnswerCache, CachedCall, answer_key
 from supportgate_dagster.models.connection import Connection
-from supportgate_dagster.models.masking import mask
 from supportgate_dagster.models.types import (
     CUT_SHORT,
     DECLINED,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
+from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.models.connection import Connection
-from supportgate_dagster.models.masking import mask
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import fingerprint
 

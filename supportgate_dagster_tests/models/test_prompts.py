@@ -5,7 +5,7 @@ import json
 import pytest
 from jinja2 import UndefinedError
 
-from supportgate_dagster.models.masking import mask
+from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.models.prompts import render
 
 

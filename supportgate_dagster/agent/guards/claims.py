@@ -13,8 +13,8 @@ from supportgate_dagster.agent.guards.claim_model import sounds_like_a_promise
 from supportgate_dagster.agent.guards.details import details, without_details
 from supportgate_dagster.agent.guards.wording import tidy, words
 from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.core.sentences import split_sentences
 
-_SENTENCE = re.compile(r"(?:[^.!?\n]|(?<=\d)\.(?=\d)|(?<=\b[ap])\.(?=m\b))+[.!?]*")
 _PAUSE = re.compile(r"[;,()—…|\u2600-\u27bf\U0001f300-\U0001faff]|:(?!\d)|(?<!\d) [-–]+ |--")
 # A new main clause, which an earlier "if" or "sorry" no longer governs, even where no comma marks it.
 _NEW_CLAUSE = re.compile(
@@ -54,7 +54,7 @@ def unsupported_claims(draft: str, evidence: Sequence[Evidence]) -> tuple[str, .
 
 
 def _promises(text: str) -> Iterator[tuple[str, str]]:
-    for sentence in _SENTENCE.findall(_HANDLE.sub("", without_details(text))):
+    for sentence in split_sentences(_HANDLE.sub("", without_details(text))):
         found = list(_matches(sentence))
         if (
             not found

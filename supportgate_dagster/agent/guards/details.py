@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from supportgate_dagster.models.masking import EMAIL
+from supportgate_dagster.core.personal_data import EMAIL, find
 
 # Without a scheme or a path, only a familiar ending tells a site from a full stop that lacks its space.
 _ENDINGS = (
@@ -19,12 +19,8 @@ _LINK = re.compile(
     | \b\w{{2,63}}\ ?(?:\ dot\ |\[\.\]|\(dot\)|\[dot\])\ ?(?:{_ENDINGS})\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PHONE = re.compile(
-    r"""\b(?:1[-. ])?8\d\d[-. ](?=[A-Z\d-]{0,8}[A-Z]{3})[A-Z\d][A-Z\d-]{5,10}\b    # 1-800-LETTERS
-    | (?<![\w.])(?!\d{4}-\d\d-\d\d\b|\d\d?[.-]\d\d?[.-]\d{4}\b|\d{4}\ ?[-–]\ ?\d{4}\ (?:hours|daily))
-      \+?\(?\d(?:[ ().\-‐–]{0,3}\d){6,}
-    | (?i:\b(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|hundred|double)\b[ ,-]{0,2}){7,})""",
-    re.VERBOSE,
+_SPELLED_PHONE = re.compile(
+    r"(?i)\b(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|hundred|double)\b[ ,-]{0,2}){7,}"
 )
 _SHORT_CODE = re.compile(
     r"\b(?:call|dial|ring|phone|text(?: \w+ to)?)(?: us)?(?: on| at)? ([*#]?\d{3,6}#?)(?![\w-]|[ .)]{1,2}\d)",
@@ -59,8 +55,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Detail:
+class Detail(NamedTuple):
     kind: str
     value: str  # equal for two ways of typing the same thing
     written: str
@@ -72,6 +67,7 @@ def details(text: str) -> Iterator[Detail]:
         for match in pattern.finditer(text):
             yield Detail(kind, value_of(match), match[0].rstrip(_TRAILING))
         text = pattern.sub(" ; ", text)  # so that the digits of a link are not also a phone number
+    yield from (Detail("phone", found.value, found.text) for found in find(text))
 
 
 def without_details(text: str) -> str:
@@ -92,10 +88,6 @@ def _link(match: re.Match[str]) -> str:
     return f"{host.lower()}/{path.rstrip('/')}"
 
 
-def _phone(match: re.Match[str]) -> str:
-    return re.sub(r"^1(?=\w{10}$)", "", re.sub(r"\W", "", match[match.lastindex or 0]))
-
-
 def _amount(match: re.Match[str]) -> str:
     unit = (match["before"] or match["after"]).lower()
     unit = next((sign for sign, names in _UNITS.items() if re.fullmatch(names, unit)), unit)
@@ -110,6 +102,6 @@ _KINDS: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     ("placeholder", _PLACEHOLDER, lambda match: match[0]),
     ("amount", AMOUNT, _amount),
     ("amount", _BARE_PRICE, lambda match: match[0]),
-    ("phone", _SHORT_CODE, _phone),
-    ("phone", _PHONE, _phone),
+    ("phone", _SHORT_CODE, lambda match: match[1].strip("*#")),
+    ("phone", _SPELLED_PHONE, lambda match: re.sub(r"\W", "", match[0])),
 ]

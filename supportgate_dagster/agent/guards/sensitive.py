@@ -7,9 +7,9 @@ from supportgate_dagster.agent.guards.personal_data import has_personal_data
 from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, PAIRS, TOLD_SECRET
 from supportgate_dagster.agent.guards.wording import tidy, words
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.sentences import split_sentences
 
 _LINK_OR_HANDLE = re.compile(r"https?://\S+|(?<![\w.])@\w+")
-_SENTENCE_END = re.compile(r"[.!?]+(?:\s|$)")
 _HASHTAG = re.compile(r"#\w+")
 
 
@@ -29,7 +29,7 @@ def sensitive_content(message: Message, extra_terms: Sequence[str] = ()) -> tupl
 def _kinds(text: str) -> set[str]:
     found = {"personal_data"} if has_personal_data(text) else set()
     text = _HASHTAG.sub(lambda tag: re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
-    sentences = [FIGURATIVE.sub("", words(sentence)) for sentence in _SENTENCE_END.split(text)]
+    sentences = [FIGURATIVE.sub("", words(sentence)) for sentence in split_sentences(text)]
     whole = "".join(sentences)
     found |= {kind for kind, subject, trouble in PAIRS if subject.search(whole) and trouble.search(whole)}
     for spoken in sentences:

@@ -12,7 +12,8 @@ from supportgate_dagster.agent.replies.english import (
     SUBJECTS,
 )
 from supportgate_dagster.agent.replies.purpose import is_courtesy
-from supportgate_dagster.agent.replies.sentences import EMOJI, LINK, SMILEY, SOMEONE, folded, word_set, words
+from supportgate_dagster.agent.replies.sentences import SOMEONE, folded, word_set, words
+from supportgate_dagster.core.sentences import EMOJI, LINK, SMILEY
 
 _TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|sir|capt)\.? "
 _TOKEN = rf"(?:[^\W\d_][\w'’]{{0,30}}(?:[-.][^\W\d_][\w'’]{{0,30}}){{0,2}}(?![\w'’])|{SOMEONE})"

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from supportgate_dagster.agent.replies.purpose import deflects, gives_help, is_courtesy
-from supportgate_dagster.agent.replies.sentences import content_words, split_sentences
+from supportgate_dagster.agent.replies.sentences import content_words
 from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.core.sentences import split_sentences
 
 # In units of similarity.
 AGREEMENT_WEIGHT = 0.3

@@ -3,15 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from supportgate_dagster.agent.replies.sentences import (
-    EMOJI,
-    FIRST_LINK,
-    LINK,
-    SOMEONE,
-    is_finished,
-    split_sentences,
-)
+from supportgate_dagster.agent.replies.sentences import FIRST_LINK, SOMEONE, is_finished
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
+from supportgate_dagster.core.sentences import EMOJI, LINK, split_sentences
 from supportgate_dagster.core.text import unescape
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ue000-\uf8ff]")

@@ -3,6 +3,7 @@
 import re
 
 from supportgate_dagster.agent.replies.sentences import SOMEONE
+from supportgate_dagster.core.personal_data import find, replace
 
 _PERSONAL = re.compile(
     rf"""{SOMEONE} | __\w{{1,30}}__ | \{{\{{ | [\[{{<][\w ]{{0,20}}name[\]}}>]
@@ -14,11 +15,6 @@ _PERSONAL = re.compile(
     | (?-i:\b\d{{1,5}}\ (?:[A-Z]\w+\ ){{1,3}}(?:St|Street|Ave|Avenue|Rd|Road|Lane|Drive|Blvd|Way)\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_EMAIL = re.compile(r"(?<![\w.+-])(?P<mailbox>[\w.+-]{1,64})@[\w-]+(?:\.[\w-]+)+")
-_DESK = re.compile(
-    r"support|help|info|care|service|contact|billing|sales|team|feedback|hello|privacy|returns", re.I
-)
-_PHONE = re.compile(r"(?<![\w#-])\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{2,4}\)?){1,4}(?:[ .-]?\d{3,4}|-[A-Z]{3,8})\b")
 _CALL = re.compile(r"\b(?:call|phone|dial|ring|reach|contact|speak|text|line|desk|shout|team|tel)", re.I)
 _REFERENCE = re.compile(
     r"""\b(?:flights?|flt|order|booking|reservation|confirmation|case|ticket|ref(?:erence)?|claim|invoice|tracking
@@ -34,21 +30,16 @@ def has_private_details(sentence: str, customer_text: str) -> bool:
     """Whether it mentions a particular person, or an address or number that belongs to one."""
     if _PERSONAL.search(sentence):
         return True
-    if "@" in sentence:
-        for email in _EMAIL.finditer(sentence):
-            if not _DESK.search(email["mailbox"]):
-                return True
-    if not any(map(str.isdigit, sentence)):
-        return False
-    customer_digits = re.sub(r"\D", "", customer_text)
-    for phone in _PHONE.findall(sentence):
-        if re.sub(r"\D", "", phone)[-7:] in customer_digits:
+    for found in find(sentence):
+        if found.kind == "email" and not found.is_business:
+            return True
+        if found.kind != "email" and found.value[-7:] in re.sub(r"\D", "", customer_text):
             return True
     return bool(_REFERENCE.search(without_contacts(sentence)))
 
 
 def without_contacts(sentence: str) -> str:
     """The brand's own mailboxes and phone numbers are no customer's details."""
-    if "@" in sentence:
-        sentence = _EMAIL.sub("it", sentence)
-    return _PHONE.sub("it", sentence) if _CALL.search(sentence) else sentence
+    kinds = ("email", "phone", "number") if _CALL.search(sentence) else ("email",)
+    # Digits with no separator at all are more likely a reference than a line to call.
+    return replace(sentence, lambda it: "it" if it.kind in kinds and not it.text.isdigit() else it.text)

@@ -2,7 +2,7 @@
 
 import re
 
-from supportgate_dagster.agent.replies.sentences import LINK
+from supportgate_dagster.core.sentences import LINK
 
 _COURTESY = re.compile(
     r"\b(?:thank|thx|sorry|apolog|appreciate|glad|happy|welcome|enjoy|love|great|good|pleasure|congrat|hope"

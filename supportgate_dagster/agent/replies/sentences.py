@@ -1,18 +1,16 @@
-"""Words and sentences of a reply: splitting, tidying after a cut, and fitting a length."""
+"""Words and sentences of a reply: tidying after a cut, and fitting a length."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from supportgate_dagster.agent.replies.english import NOT_NAMES
+from supportgate_dagster.core.sentences import EMOJI, LINK, SMILEY
 
 # While a reply is cleaned, each link is one private-use character, so no pattern can match inside it,
 # and each handle or mask of a person is SOMEONE.
 FIRST_LINK = 0xE000
-LINK = "\ue000-\uf7ff"
 SOMEONE = "\uf800"
-EMOJI = "\u2190-\u21ff\u2300-\u2bff\ufe0f\u200d\U0001f000-\U0001faff"
-SMILEY = r"[:;]-?[()DP](?!\w)"
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _FOLDED_WORD = re.compile(r"([^\W_]+)(?:['’][^\W_]+)*")
@@ -20,17 +18,6 @@ _FOLDED_WORD = re.compile(r"([^\W_]+)(?:['’][^\W_]+)*")
 _NO_CONTENT = re.compile(r"http\S+|[@^*/_]\w+")
 _NO_SUBJECT = NOT_NAMES - {"thanks", "thank", "sorry", "apologies", "welcome", "glad", "happy"}
 
-_BOUNDARY = re.compile(
-    rf"""[.!?…]["”')]?(?:\ ?(?:[{EMOJI}]|{SMILEY}|[{LINK}](?=$|\ [^a-z]))){{0,12}}+(?=\s)
-    | (?<![,:])(?=\n)
-    | (?:[{EMOJI}{LINK}]|{SMILEY})(?=\ [A-Z][a-z'’])
-    | (?<=[a-z]{{2}})[.!?](?=[A-Z][a-z]+\b(?!\.\w)|I\b)""",
-    re.VERBOSE,
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?i:mrs?|ms|dr|prof|st|vs|e\.g|i\.e|approx|ext|incl|conf|acct|tel)|(?:^|[:\n] ?)\d)\.$"
-)
-_MAY_GO_ON = re.compile(r"(?:\.\.|…|\b\w\.\w\.|\b(?:etc|no|mins?|hrs?|lbs?|oz|[A-Z])\.)$")
 _QUESTION = re.compile(
     r"(?:(?:wh(?:at|ich|ere|en|y)|how) )?(?:is|are|do|does|did|can|could|would|may) "
     r"(?:you|your|i|we|it|there)\b",
@@ -56,20 +43,6 @@ def word_set(text: str) -> frozenset[str]:
 def content_words(text: str) -> frozenset[str]:
     """The words that carry a text's subject, in the singular."""
     return frozenset(word.removesuffix("s") for word in word_set(_NO_CONTENT.sub(" ", text)) - _NO_SUBJECT)
-
-
-def split_sentences(text: str) -> list[str]:
-    """Sentences, each with the emoji and links that trail it."""
-    sentences, start = [], 0
-    for boundary in _BOUNDARY.finditer(text):
-        end = boundary.end()
-        tail, following = text[max(start, end - 12) : end], text[end + 1 : end + 2]
-        goes_on = _MAY_GO_ON.search(tail) and (following.islower() or following.isdigit())
-        if not goes_on and not _ABBREVIATION.search(tail):
-            sentences.append(text[start:end])
-            start = end
-    sentences.append(text[start:])
-    return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
 
 
 def is_finished(sentence: str) -> bool:

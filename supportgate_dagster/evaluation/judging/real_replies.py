@@ -5,8 +5,8 @@ import pandas as pd
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.purpose import deflects
-from supportgate_dagster.agent.replies.sentences import split_sentences
 from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.evaluation.judging.judge import Case, shown
 from supportgate_dagster.knowledge.index import Index
