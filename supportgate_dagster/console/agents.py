@@ -20,7 +20,7 @@ class NotReadyError(InputError):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedAgent:
     source: Literal["release", "candidate"]
     id: str
     agent: Agent
@@ -29,11 +29,11 @@ class Loaded:
 class Agents:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._releases: dict[str, Loaded] = {}
-        self._candidates: dict[str, tuple[str | None, Loaded]] = {}  # with the folder that it was read from
+        self._releases: dict[str, LoadedAgent] = {}
+        self._candidates: dict[str, tuple[str | None, LoadedAgent]] = {}  # with its folder
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def release(self, brand: str) -> Loaded:
+    def release(self, brand: str) -> LoadedAgent:
         releases, held = Releases(self._home, brand), self._releases.get(brand)
         try:
             current = releases.listing().current
@@ -47,7 +47,7 @@ class Agents:
         with self._loading[brand]:
             return self._load_release(releases)
 
-    def _load_release(self, releases: Releases) -> Loaded:
+    def _load_release(self, releases: Releases) -> LoadedAgent:
         brand = releases.brand
         if (bundle := releases.current()) is None:
             raise NotReadyError(
@@ -58,10 +58,10 @@ class Agents:
             self._releases.pop(brand, None)
             self._candidates.pop(brand, None)
             _refuse_damage(releases.damage(bundle.id), "release", brand)
-            self._releases[brand] = Loaded("release", bundle.id, _warmed(bundle))
+            self._releases[brand] = LoadedAgent("release", bundle.id, _warmed(bundle))
         return self._releases[brand]
 
-    def candidate(self, brand: str) -> Loaded:
+    def candidate(self, brand: str) -> LoadedAgent:
         build = Build(self._home.build_folder(brand))
         if (manifest := build.manifest("candidate")) is None:
             raise NotReadyError(
@@ -76,10 +76,13 @@ class Agents:
             if brand not in self._candidates or self._candidates[brand][0] != manifest.folder:
                 self._candidates.pop(brand, None)
                 _refuse_damage(build.damage(manifest), "candidate", brand)
-                self._candidates[brand] = manifest.folder, Loaded("candidate", bundle.id, _warmed(bundle))
+                self._candidates[brand] = (
+                    manifest.folder,
+                    LoadedAgent("candidate", bundle.id, _warmed(bundle)),
+                )
             return self._candidates[brand][1]
 
-    def release_or_candidate(self, brand: str) -> Loaded:
+    def release_or_candidate(self, brand: str) -> LoadedAgent:
         try:
             return self.release(brand)
         except NotReadyError:

@@ -10,12 +10,12 @@ from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import NATURAL
-from supportgate_dagster.labels.log import Label, read_log, standing
+from supportgate_dagster.labels.log import Label, not_undone, read_log
 
 Queue = Literal["sample", "second", "reread", "live"]
 
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
-SUSPECTS_A_RANDOM_ROW = 2
+SUSPECTS_PER_RANDOM_ROW = 2
 MIN_RANDOM_ROWS = 10
 LIVE_DRAW = 200
 
@@ -55,7 +55,7 @@ def _second(brand: Brand, person: str) -> pd.DataFrame:
     # Somebody who labelled a row once is not blind to it, even if another has relabelled it since.
     closed = {
         entry.id
-        for entry in standing(read_log(brand.folder))
+        for entry in not_undone(read_log(brand.folder))
         if entry.action == "second" or is_theirs(entry) or is_theirs(entry.earlier)
     }
     labelled = _labelled(brand)
@@ -67,14 +67,14 @@ def _reread(brand: Brand) -> pd.DataFrame:
     build, labelled = build_of(brand), _labelled(brand)
     if (manifest := build.manifest("label_audit")) is None:
         return labelled[:0]
-    reread = [entry for entry in standing(read_log(brand.folder)) if entry.action == "reread"]
+    reread = [entry for entry in not_undone(read_log(brand.folder)) if entry.action == "reread"]
     # Each audit starts a round, so that its new suspects come among new random rows.
     audit = build.table("label_audit")
     audit = audit[~audit.id.isin([entry.id for entry in reread if entry.at < manifest.built_at])]
     # Mending only the held-out labels that the model disagrees with would flatter it, so those rows
     # come by the random draw alone, which knows nothing of suspicion.
     suspects = audit.id[audit.suspect & (audit.role == "train")]
-    extra = max(len(suspects) // SUSPECTS_A_RANDOM_ROW, MIN_RANDOM_ROWS)
+    extra = max(len(suspects) // SUSPECTS_PER_RANDOM_ROW, MIN_RANDOM_ROWS)
     drawn = audit.id.iloc[shuffled(audit.id.tolist(), "random reread")[:extra]]
     due = {*suspects, *drawn} - {entry.id for entry in reread}
     return _with_context(brand, labelled[labelled.id.isin(due)])

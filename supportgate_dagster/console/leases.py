@@ -8,7 +8,7 @@ LEASE_SECONDS = 15 * 60
 
 
 class Leases:
-    """A courtesy, kept in memory: the file lock, not this, is what keeps a label from being lost."""
+    """Kept in memory only. The file lock is what keeps a label from being lost."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

@@ -10,7 +10,7 @@ M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
 LARGE_BLOCK_BYTES = 256 * 1024
 
 
-def hold_little_memory() -> None:
+def limit_heap_growth() -> None:
     """By default each thread has a heap of its own, and so has Arrow. Each stays as large as it ever was."""
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())
     if platform.libc_ver()[0] == "glibc":

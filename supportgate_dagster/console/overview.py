@@ -15,7 +15,7 @@ from supportgate_dagster.report.verdict import Verdict, verdict
 NOT_BUILT = Verdict("Not measured yet", "plain", "not released: it has not been run yet", [])
 
 
-def standing(brand: Brand) -> dict[str, Any]:
+def brand_overview(brand: Brand) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
     build, listing = build_of(brand), Releases(brand.home, brand.name).listing()
     gates = build.facts("gates")

@@ -15,13 +15,13 @@ COLUMNS = ["id", "system", "text", "context", "reply", "evidence"]
 
 
 def replies(brand: Brand) -> pd.DataFrame:
-    """Every system's replies, with the evidence that the judge saw, in the random order of their `ticket`.
+    """Every system's replies, with the evidence that the judge saw, in the random order of their `reply_id`.
 
-    Systems that gave a message the same reply share a ticket, so one rating counts for each of them.
+    Systems that gave a message the same reply share a reply_id, so one rating counts for each of them.
     """
     build = build_of(brand)
     if not build.has("judge_scores"):
-        return pd.DataFrame(columns=[*COLUMNS, "ticket", "rated"]).astype({"rated": bool})
+        return pd.DataFrame(columns=[*COLUMNS, "reply_id", "rated"]).astype({"rated": bool})
     rows = build.table("judge_scores", columns=["id", "system", "reply"]).dropna()
     rows = rows[rows.reply.str.strip() != ""]
     rows = rows.merge(build.table("golden_set", columns=["id", "text", "context"]), on="id")
@@ -29,9 +29,9 @@ def replies(brand: Brand) -> pd.DataFrame:
     ratings = read_ratings(brand.table_file("ratings"))
     # A reply that somebody picked out by hand stays in the draw, or the draw would no longer be random.
     drawn = ratings[(ratings.stratum == NATURAL) & ratings.id.notna()]
-    rows["ticket"] = _tickets(rows)
-    rows["rated"] = rows.ticket.isin(_tickets(drawn))
-    return rows.sort_values(["ticket", "system"])
+    rows["reply_id"] = _reply_ids(rows)
+    rows["rated"] = rows.reply_id.isin(_reply_ids(drawn))
+    return rows.sort_values(["reply_id", "system"])
 
 
 def save_rating(brand: Brand, rated: pd.DataFrame, scores: Mapping[str, int], rater: str) -> None:
@@ -42,7 +42,7 @@ def save_rating(brand: Brand, rated: pd.DataFrame, scores: Mapping[str, int], ra
     Sheet(path, ("text", "reply"), ALIASES, read_ratings).append(rows)
 
 
-def _tickets(rows: pd.DataFrame) -> list[str]:
+def _reply_ids(rows: pd.DataFrame) -> list[str]:
     # By letters and digits alone, which every file format gives back as they were written.
     return [
         fingerprint([id_, "".join(filter(str.isalnum, reply))])

@@ -130,5 +130,5 @@ class BrandRelease(BaseModel):
     error: str | None = None
 
 
-class Refusal(BaseModel):
+class ErrorBody(BaseModel):
     detail: str = Field(description="What is wrong, and how to mend it.")

@@ -13,17 +13,18 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from supportgate_dagster.console.access import AccessControl, is_loopback
 from supportgate_dagster.console.agents import Agents
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import Service
-from supportgate_dagster.console.guard import Guard, is_loopback
+from supportgate_dagster.console.errors import add_error_handlers
 from supportgate_dagster.console.leases import Leases
-from supportgate_dagster.console.memory import hold_little_memory
-from supportgate_dagster.console.refusals import explain_failures
+from supportgate_dagster.console.memory import limit_heap_growth
 from supportgate_dagster.console.routes import api, intents, labelling, pages, rating, trying
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.layout import Home
 
+PAGE_ROUTES = (trying, labelling, rating, intents)  # each has a `router`, below /console/brands/{brand}
 MIN_TOKEN_CHARS = 16
 PRUNE_SECONDS = 3600
 
@@ -53,12 +54,12 @@ def create_app(home: Home, token: str | None = None, hosts: Collection[str] = ()
         lifespan=lifespan,
     )
     app.state.service = service
-    app.add_middleware(Guard, token=token, hosts={name.lower() for name in hosts if name})
-    explain_failures(app)
+    app.add_middleware(AccessControl, token=token, hosts={name.lower() for name in hosts if name})
+    add_error_handlers(app)
     app.include_router(api.router)
     app.include_router(api.health_router)
     app.include_router(pages.router, include_in_schema=False)
-    for page in (trying, labelling, rating, intents):
+    for page in PAGE_ROUTES:
         app.include_router(page.router, prefix="/console/brands/{brand}", include_in_schema=False)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
@@ -82,7 +83,7 @@ def serve(home: Home, host: str, port: int) -> None:
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"The console is at {address} and the API's documentation at {address}/docs", file=sys.stderr)
-        hold_little_memory()
+        limit_heap_growth()
         uvicorn.Server(config).run([listener])
 
 

@@ -14,7 +14,7 @@ from supportgate_dagster.files.sheets import Cell, Sheet
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.golden import ALIASES, read_golden
-from supportgate_dagster.labels.log import Entry, Label, logged, read_log, standing
+from supportgate_dagster.labels.log import Entry, Label, logged, not_undone, read_log
 
 REQUIRED = ("text", "intent")
 
@@ -56,7 +56,7 @@ def save_second_opinion(brand: Brand, id_: str, label: Label) -> Entry:
 
 def undo(brand: Brand, entry_id: str, name: str) -> Entry:
     """Restore what an entry replaced. A row that it added stays in the file, as a message still to label."""
-    done = next((entry for entry in standing(read_log(brand.folder)) if entry.entry == entry_id), None)
+    done = next((entry for entry in not_undone(read_log(brand.folder)) if entry.entry == entry_id), None)
     if done is None or done.labelled_by != name:
         raise ConflictError("That is not a label of yours, or it is undone already.")
     restored = done.earlier or Label()

@@ -50,7 +50,7 @@ def read_log(folder: Path) -> list[Entry]:
     return entries
 
 
-def standing(entries: list[Entry]) -> list[Entry]:
+def not_undone(entries: list[Entry]) -> list[Entry]:
     """The actions that nobody has taken back."""
     undone = {entry.undoes for entry in entries}
     return [entry for entry in entries if entry.action != "undo" and entry.entry not in undone]
@@ -60,7 +60,7 @@ def second_opinions(folder: Path) -> pd.DataFrame:
     """The blind second labels: each person's latest for each message."""
     latest = {
         (entry.id, entry.labelled_by): (entry.id, entry.intent, entry.should_escalate, entry.labelled_by)
-        for entry in standing(read_log(folder))
+        for entry in not_undone(read_log(folder))
         if entry.action == "second"
     }
     rows = pd.DataFrame(list(latest.values()), columns=["id", "intent", "should_escalate", "labelled_by"])

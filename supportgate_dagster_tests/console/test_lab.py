@@ -55,7 +55,7 @@ def test_calibration_and_test_rows_are_never_shown(shared_home):
         ({"policy": {"min_confidence": 0.95}}, ["low_confidence"]),
     ],
 )
-def test_an_override_lights_its_own_result(shared, override, no_go):
+def test_an_override_fires_its_own_rule(shared, override, no_go):
     body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!", "policy": {}} | override
     results = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
     assert [result["name"] for result in results] == [rule.name for rule in RULES]

@@ -14,28 +14,28 @@ def next_reply(client, name="Ada"):
     return ok(client.post(f"{CONSOLE}/ratings/next", json={"name": name}))["reply"]
 
 
-def rate(client, ticket, scores=SCORES):
-    return client.post(f"{CONSOLE}/ratings", json={"name": "Ada", "ticket": ticket, "scores": scores})
+def rate(client, reply_id, scores=SCORES):
+    return client.post(f"{CONSOLE}/ratings", json={"name": "Ada", "reply_id": reply_id, "scores": scores})
 
 
 def test_replies_come_unnamed_from_all_systems_and_to_one_rater_at_a_time(shared, shared_home):
     mine, theirs = next_reply(shared), next_reply(shared, "Bo")
-    assert mine.keys() == {"ticket", "text", "context", "reply", "evidence"}
-    assert mine["ticket"] != theirs["ticket"]
+    assert mine.keys() == {"reply_id", "text", "context", "reply", "evidence"}
+    assert mine["reply_id"] != theirs["reply_id"]
     rows = replies(shared_home.brand(BRAND))
     assert set(rows.system[:40]) == set(rows.system) > {"agent"}
 
 
 def test_a_rating_counts_for_each_system_that_gave_the_reply(home, client):
     rows = replies(home.brand(BRAND))
-    ticket = rows.ticket[rows.ticket.duplicated()].iloc[0]
-    ok(rate(client, ticket))
+    reply_id = rows.reply_id[rows.reply_id.duplicated()].iloc[0]
+    ok(rate(client, reply_id))
     ratings, build = read_ratings(home.brand(BRAND).table_file("ratings")), build_of(home.brand(BRAND))
     corrected = correct_scores(build.table("judge_scores"), build.table("golden_set"), ratings)
     counted = corrected[corrected.dimension == "score"].set_index("system").human_mean.dropna()
-    assert counted.to_dict() == dict.fromkeys(rows.system[rows.ticket == ticket], 3.0)
+    assert counted.to_dict() == dict.fromkeys(rows.system[rows.reply_id == reply_id], 3.0)
     after = replies(home.brand(BRAND))
-    assert set(after.ticket[after.rated]) == {ticket}
+    assert set(after.reply_id[after.rated]) == {reply_id}
 
 
 @pytest.mark.parametrize("scores", [{}, SCORES | {"tone": 6}, SCORES | {"tone": True}, SCORES | {"wit": 3}])

@@ -10,13 +10,13 @@ from fastapi.security import HTTPBearer
 from supportgate_dagster.agent.agent import Agent, Answer
 from supportgate_dagster.agent.types import Case, Classification, Draft
 from supportgate_dagster.console import schemas
-from supportgate_dagster.console.agents import Loaded
+from supportgate_dagster.console.agents import LoadedAgent
 from supportgate_dagster.console.audit import Source
 from supportgate_dagster.console.context import Service, TheBrand, TheService
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.release.registry import Releases
 
-REFUSALS = {
+ERRORS = {
     401: "The server has a token, and the request lacks it.",
     404: "No such brand.",
     409: "The brand has no release.",
@@ -28,9 +28,9 @@ REFUSALS = {
 health_router = APIRouter(tags=["Server"])
 router = APIRouter(
     prefix="/api/brands",
-    # The guard checks the token. This only puts it in the documentation.
+    # AccessControl checks the token. This only puts it in the documentation.
     dependencies=[Depends(HTTPBearer(auto_error=False))],
-    responses={code: {"model": schemas.Refusal, "description": text} for code, text in REFUSALS.items()},
+    responses={code: {"model": schemas.ErrorBody, "description": text} for code, text in ERRORS.items()},
 )
 
 
@@ -78,7 +78,7 @@ def retrieve(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
 def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> schemas.Drafted:
     """A reply from the given intent and evidence. No rule has seen it: `decide` before you send it."""
     release = service.agents.release(brand.name)
-    # Drafting reads nothing of an classification but its intent.
+    # Drafting reads nothing of a classification but its intent.
     classification = Classification(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
     case = Case(body.message(), classification, [exchange.evidence() for exchange in body.evidence])
     release.agent.draft([case])
@@ -90,7 +90,7 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
 
 @router.post("/{brand}/decide", tags=["Stages"])
 def decide(body: schemas.DecideRequest, brand: TheBrand, service: TheService) -> schemas.Triage:
-    """Run the guards and poll every rule on what the earlier stages gave. No model is called."""
+    """Run the guards and every rule on what the earlier stages gave. No model is called."""
     release = service.agents.release(brand.name)
     answers = release.agent.decide([given_case(release.agent, body)])
     return schemas.Triage(**record(answers, release, brand.name, "decide", service)[0])
@@ -124,7 +124,7 @@ def given_case(agent: Agent, body: schemas.DecideRequest) -> Case:
 
 
 def record(
-    answers: Sequence[Answer], loaded: Loaded, brand: str, source: Source, service: Service
+    answers: Sequence[Answer], loaded: LoadedAgent, brand: str, source: Source, service: Service
 ) -> list[dict[str, Any]]:
     """The answers as JSON, once they are in the audit log."""
     lines = [answer.to_json() | {loaded.source: loaded.id} for answer in answers]

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from supportgate_dagster.console import naming
+from supportgate_dagster.console import intent_editing
 from supportgate_dagster.console.context import TheBrand
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.core.settings.intents import Intent
@@ -29,17 +29,17 @@ class Remove(Body):
 
 @router.get("")
 def intents(brand: TheBrand) -> dict[str, Any]:
-    return naming.intents_and_clusters(brand)
+    return intent_editing.intents_and_clusters(brand)
 
 
 @router.post("")
 def save(body: Save, brand: TheBrand) -> dict[str, str]:
     intent = Intent(**body.model_dump(include=set(Intent.model_fields)))
-    naming.save_intent(brand, body.name, intent, body.was, body.clusters)
+    intent_editing.save_intent(brand, body.name, intent, body.was, body.clusters)
     return {"name": body.name}
 
 
 @router.post("/remove")
 def remove(body: Remove, brand: TheBrand) -> dict[str, str]:
-    naming.remove_intent(brand, body.name)
+    intent_editing.remove_intent(brand, body.name)
     return {"name": body.name}

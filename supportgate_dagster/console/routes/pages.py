@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
+from supportgate_dagster.console.access import COOKIE, same_secret, session_of
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
-from supportgate_dagster.console.guard import COOKIE, same_secret, session_of
-from supportgate_dagster.console.overview import scorecard_of, standing
+from supportgate_dagster.console.overview import brand_overview, scorecard_of
 from supportgate_dagster.console.schemas import Body, Text
 
 STATIC = Path(__file__).parent.parent / "static"
@@ -55,7 +55,7 @@ def brand_names(service: TheService) -> list[str]:
 
 @router.get("/console/brands/{brand}/overview")
 def overview(brand: TheBrand) -> dict[str, Any]:
-    return standing(brand)
+    return brand_overview(brand)
 
 
 @router.get("/console/brands/{brand}/scorecard")

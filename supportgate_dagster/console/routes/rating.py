@@ -21,7 +21,7 @@ class Next(Body):
 
 
 class Rating(Next):
-    ticket: Text
+    reply_id: Text
     scores: dict[str, Annotated[int, Field(ge=LOWEST, le=HIGHEST, strict=True)]]
 
 
@@ -33,13 +33,13 @@ async def rubric(_brand: TheBrand) -> dict[str, Any]:
 @router.post("/next")
 def next_reply(body: Next, brand: TheBrand, service: TheService) -> dict[str, Any]:
     with editing(brand) as fresh:
-        rows = replies(fresh).drop_duplicates("ticket").set_index("ticket")
-        ticket = service.leases.take(f"{brand.name}/ratings", body.name, rows.index[~rows.rated])
+        rows = replies(fresh).drop_duplicates("reply_id").set_index("reply_id")
+        reply_id = service.leases.take(f"{brand.name}/ratings", body.name, rows.index[~rows.rated])
     counts = {"rated": int(rows.rated.sum()), "left": int((~rows.rated).sum())}
-    if ticket is None:
+    if reply_id is None:
         return counts | {"reply": None}
-    row = rows.loc[ticket]
-    shown = {"ticket": ticket, "text": row.text, "reply": row.reply}
+    row = rows.loc[reply_id]
+    shown = {"reply_id": reply_id, "text": row.text, "reply": row.reply}
     return counts | {"reply": shown | {name: json.loads(row[name]) for name in ("context", "evidence")}}
 
 
@@ -49,7 +49,7 @@ def rate(body: Rating, brand: TheBrand) -> dict[str, str]:
         raise HTTPException(422, f"scores: give one for each of {', '.join(DIMENSIONS)}.")
     with editing(brand) as fresh:
         rows = replies(fresh)
-        if (rated := rows[rows.ticket == body.ticket]).empty:
+        if (rated := rows[rows.reply_id == body.reply_id]).empty:
             raise ConflictError("A run has replaced that reply. Reload the page to go on.")
         save_rating(fresh, rated, body.scores, body.name)
-    return {"ticket": body.ticket}
+    return {"reply_id": body.reply_id}

@@ -2,34 +2,29 @@
 import { brandApi, call } from "./api.js";
 import { fill, h } from "./dom.js";
 import { brands } from "./pages/brands.js";
-import { intents } from "./pages/intents.js";
-import { lab } from "./pages/lab.js";
-import { label } from "./pages/label.js";
-import { overview } from "./pages/overview.js";
-import { rate } from "./pages/rate.js";
-import { tryIt } from "./pages/try.js";
-import { button, empty, field, heading, statusLine } from "./parts.js";
+import { button, empty, field, heading, statusLine } from "./components.js";
 
+// A page is pages/NAME.js. Its default export takes {brand, part, api, link, signal} and returns elements.
 const PAGES = new Map([
-  ["overview", ["Overview", overview]],
-  ["try", ["Try it", tryIt]],
-  ["lab", ["Policy lab", lab]],
-  ["intents", ["Intents", intents]],
-  ["label", ["Label", label]],
-  ["rate", ["Rate", rate]],
+  ["overview", "Overview"],
+  ["try", "Try it"],
+  ["lab", "Policy lab"],
+  ["intents", "Intents"],
+  ["label", "Label"],
+  ["rate", "Rate"],
 ]);
 const main = document.getElementById("main");
 const picker = document.getElementById("brand");
 let visit = new AbortController();
 
 function showNavigation(names, brand, page) {
-  const link = ([name, [title]]) => h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
+  const link = ([name, title]) => h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
   fill(document.getElementById("pages"), brand ? [...PAGES].map(link) : null);
   fill(picker, names.map((name) => h("option", name)));
   picker.hidden = !brand;
   picker.value = brand;
   picker.onchange = () => (location.hash = `#/${picker.value}/${page}`);
-  document.title = brand ? `${PAGES.get(page)[0]} · ${brand} · supportgate` : "supportgate";
+  document.title = brand ? `${PAGES.get(page)} · ${brand} · supportgate` : "supportgate";
 }
 
 function signIn() {
@@ -55,7 +50,8 @@ async function content(signal) {
   showNavigation(names, brand, page);
   if (!brand) return brands(names);
   const link = (target, text, kind = "") => h(`a.button${kind}`, { href: `#/${brand}/${target}` }, text);
-  return PAGES.get(page)[1]({ brand, part, link, signal, api: brandApi(brand) });
+  const { default: render } = await import(`./pages/${page}.js`);
+  return render({ brand, part, link, signal, api: brandApi(brand) });
 }
 
 async function show() {

@@ -1,6 +1,6 @@
 // The scorecard that `supportgate run` prints, with its tables laid out as tables.
 import { fill, h } from "./dom.js";
-import { badge, notice, prose } from "./parts.js";
+import { badge, notice, prose } from "./components.js";
 
 const TONES = new Map([
   ["passed", "good"],

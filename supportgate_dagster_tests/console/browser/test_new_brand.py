@@ -82,6 +82,6 @@ def test_from_history_alone_to_a_live_answer(page, demo_home, tmp_path):
         page.get_by_label("Customer's message").fill("I was charged twice for my plan, I want a refund")
         page.keyboard.press("Control+Enter")
         expect(page.locator(".outcome")).to_contain_text("Hand to a person")
-        expect(page.locator("[data-rule=sensitive_intent]")).to_contain_text("no-go")
+        expect(page.locator("[data-rule=sensitive_intent]")).to_contain_text("fired")
         expect(page.locator(".exchanges > li")).to_have_count(3)
         expect(page.get_by_text("Answered by release")).to_be_visible()

@@ -32,7 +32,7 @@ def test_the_policy_lab(page, url, home):
     expect(automated).not_to_have_text("0.0%")
     page.get_by_label("Lowest confidence").press("End")
     expect(automated).to_have_text("0.0%")
-    expect(page.locator("[data-rule=low_confidence]")).to_contain_text("no-go")
+    expect(page.locator("[data-rule=low_confidence]")).to_contain_text("fired")
     assert path.read_text(encoding="utf-8") == before
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Saved. ")).to_be_visible()
@@ -77,7 +77,7 @@ def test_a_message_made_of_html_stays_text(page, url, home):
     page.get_by_role("link", name="Try it").click()
     page.get_by_label("Customer's message").fill(HTML)
     page.get_by_role("button", name="Triage").click()
-    expect(page.locator(".lamp")).to_have_count(9)
+    expect(page.locator(".rule")).to_have_count(9)
     assert page.evaluate("window.hacked") is None
 
 

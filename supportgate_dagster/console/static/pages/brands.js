@@ -1,7 +1,7 @@
 // The front page: every brand and where it stands.
 import { brandApi } from "../api.js";
 import { capital, count, fill, h } from "../dom.js";
-import { badge, empty, heading, prose } from "../parts.js";
+import { badge, empty, heading, prose } from "../components.js";
 
 function brandCard(name) {
   const state = h("span");

@@ -1,17 +1,17 @@
 // Intents: name and merge the history's clusters, and edit what intents.toml holds.
 import { count, fill, h, percent } from "../dom.js";
-import { badge, bar, button, checkbox, field, heading, prose, statusLine } from "../parts.js";
+import { badge, bar, button, checkbox, field, heading, prose, statusLine } from "../components.js";
 
 const LEAD = "Clusters only propose. Name those that a person would answer alike; each change is saved to `intents.toml`.";
 const BLANK = { name: "", description: "", sensitive: false, fallback: false, keywords: [], examples: [], labels: 0 };
-const KEYWORDS_A_CLUSTER = 4;
+const KEYWORDS_PER_CLUSTER = 4;
 
 const listed = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
 
 /** A dialog for one intent, to which the chosen clusters add their words. */
 function editor(intent, clusters, api, done) {
   const status = statusLine();
-  const proposed = [...new Set([...intent.keywords, ...clusters.flatMap(({ terms }) => terms.slice(0, KEYWORDS_A_CLUSTER))])];
+  const proposed = [...new Set([...intent.keywords, ...clusters.flatMap(({ terms }) => terms.slice(0, KEYWORDS_PER_CLUSTER))])];
   const name = h("input", { value: intent.name, required: true, maxlength: 80, readonly: intent.labels > 0 });
   const description = h("textarea", { value: intent.description, rows: 3 });
   const keywords = h("input", { value: proposed.join(", ") });
@@ -80,7 +80,7 @@ function clusterCard({ cluster, size, share, terms, examples, intents }, largest
   );
 }
 
-export async function intents({ brand, api, link }) {
+export default async function intents({ brand, api, link }) {
   const status = statusLine();
   const body = h("div.columns");
 

@@ -1,7 +1,7 @@
 // Policy lab: move the thresholds over the labelled messages, and save them.
 import { latest } from "../api.js";
 import { capital, count, decimal, fill, h, percent, words } from "../dom.js";
-import { barRow, button, card, checkbox, heading, notice, select, slider, stat, statusLine } from "../parts.js";
+import { barRow, button, card, checkbox, heading, notice, select, slider, stat, statusLine } from "../components.js";
 import { whatIf } from "./what_if.js";
 
 const WARNING =
@@ -93,7 +93,7 @@ function effects({ outcome, policy, certificate, warnings }, saved) {
   ];
 }
 
-export async function lab({ brand, api }) {
+export default async function lab({ brand, api }) {
   const page = await api.get("lab");
   const [status, shown] = [statusLine(), h("div.stack")];
   const policy = { ...page.policy };

@@ -1,6 +1,6 @@
 // Label: one message at a time, by keyboard. Nothing that a model thinks of it ever reaches this page.
 import { fill, h, onKeys } from "../dom.js";
-import { badge, button, conversation, empty, heading, key, statusLine, withName } from "../parts.js";
+import { badge, button, conversation, empty, heading, key, statusLine, withName } from "../components.js";
 
 const LEAD = "Choose the intent, then say whether a person must answer. Each label is saved before the next message shows.";
 const QUEUES = new Map([
@@ -96,7 +96,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     undoButton.disabled = !saved.length;
     if (message) {
       fill(shown, conversation(message));
-      if (!desk.isConnected) fill(body, desk);
+      if (!workspace.isConnected) fill(body, workspace);
       shown.scrollTop = shown.scrollHeight;
       if (shown.getBoundingClientRect().top < 0) tabs.scrollIntoView();
       return;
@@ -140,8 +140,8 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
   });
 
   const undoButton = button(["Undo", key("U")], undo, ".quiet");
-  const desk = h(
-    "div.desk",
+  const workspace = h(
+    "div.workspace",
     h("section.card.reading", shown),
     picker.element,
     h(
@@ -171,7 +171,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     ["ArrowUp", () => picker.move(-1)],
   ]);
   // After a click, Enter must mean "not sure" again, and not repeat the button that was clicked.
-  desk.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
+  workspace.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
   await next();
   onKeys(signal, (pressed) => {
     if (/^\d$/.test(pressed)) return picker.digit(pressed);
@@ -181,4 +181,4 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
   return [heading("Label", LEAD, who), tabs, status.element, body];
 }
 
-export const label = (page) => withName("Label", LEAD, (name, who) => labelling(page, name, who));
+export default (page) => withName("Label", LEAD, (name, who) => labelling(page, name, who));

@@ -1,11 +1,11 @@
 // One brand: its verdict, what to do next, and its scorecard.
 import { capital, count, h } from "../dom.js";
-import { card, heading, notice, prose, stat } from "../parts.js";
+import { card, heading, notice, prose, stat } from "../components.js";
 import { scorecard } from "../scorecard.js";
 
 const figure = (value) => value?.toLocaleString("en") ?? "–";
 
-export async function overview({ brand, api, link }) {
+export default async function overview({ brand, api, link }) {
   const state = await api.get("overview");
   const { call, tone, headline, sentences } = state.verdict;
   const report = state.report && h("a.button.primary", { href: `/reports/${brand}` }, "Open the report");

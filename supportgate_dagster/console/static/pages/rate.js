@@ -1,6 +1,6 @@
 // Rate: one unnamed reply at a time, on the rubric that the judge uses.
 import { capital, fill, h, onKeys } from "../dom.js";
-import { badge, bubble, button, conversation, empty, heading, key, statusLine, withName } from "../parts.js";
+import { badge, bubble, button, conversation, empty, heading, key, statusLine, withName } from "../components.js";
 
 const LEAD = "Replies from every system, shuffled and unnamed. Your ratings show how far the judge can be trusted.";
 
@@ -46,7 +46,7 @@ async function rating({ brand, api, link, signal }, name, who) {
     fill(shown, shownReply(reply));
     form.reset();
     activate(0);
-    if (!desk.isConnected) fill(body, desk);
+    if (!workspace.isConnected) fill(body, workspace);
     window.scrollTo(0, 0);
   }
 
@@ -60,7 +60,7 @@ async function rating({ brand, api, link, signal }, name, who) {
     if (busy) return;
     busy = true;
     await status.run(async () => {
-      if (reply) await api.post("ratings", { name, ticket: reply.ticket, scores });
+      if (reply) await api.post("ratings", { name, reply_id: reply.reply_id, scores });
       await next();
       status.say("Saved.", "good");
     });
@@ -75,10 +75,10 @@ async function rating({ brand, api, link, signal }, name, who) {
     status.element,
     h("div.row.spread", button(["Save and next", key("Enter")], save, ".primary"), hints),
   );
-  const desk = h("div.rating", shown, form);
+  const workspace = h("div.rating", shown, form);
   await next();
   onKeys(signal, (pressed) => {
-    if (!desk.isConnected) return false;
+    if (!workspace.isConnected) return false;
     if (pressed === "Enter") return save();
     if (pressed === "ArrowDown" || pressed === "ArrowUp") return activate(active + (pressed === "ArrowDown" ? 1 : -1));
     if (!/^[1-5]$/.test(pressed)) return false;
@@ -88,4 +88,4 @@ async function rating({ brand, api, link, signal }, name, who) {
   return [heading("Rate", LEAD, left, who), body];
 }
 
-export const rate = (page) => withName("Rate", LEAD, (name, who) => rating(page, name, who));
+export default (page) => withName("Rate", LEAD, (name, who) => rating(page, name, who));

@@ -1,6 +1,6 @@
 // Try it: one message through classify, retrieve, draft and decide.
 import { decimal, fill, h, percent } from "../dom.js";
-import { badge, barRow, bubble, button, field, heading, lamps, notice, sampleButtons, select, statusLine } from "../parts.js";
+import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine } from "../components.js";
 import { scorecard } from "../scorecard.js";
 
 /** A probability never rounds to certainty. */
@@ -57,7 +57,7 @@ function turnEditor({ role, text }) {
   return row;
 }
 
-export async function tryIt({ brand, api }) {
+export default async function tryIt({ brand, api }) {
   const { source, id, samples } = await api.get("try");
   const status = statusLine();
   const result = h("div.stack.result");
@@ -76,7 +76,7 @@ export async function tryIt({ brand, api }) {
       status.say();
       fill(
         result,
-        h("div.columns", h("div.stack", classified(trace), retrieved(trace)), h("div.stack", drafted(trace), stage(4, "Decide", null, lamps(trace.decision)))),
+        h("div.columns", h("div.stack", classified(trace), retrieved(trace)), h("div.stack", drafted(trace), stage(4, "Decide", null, ruleResults(trace.decision)))),
         h("small", `Answered by ${trace.source} ${trace.id}.`),
       );
       result.scrollIntoView({ block: "nearest" });

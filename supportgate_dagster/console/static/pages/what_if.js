@@ -1,9 +1,9 @@
 // The policy lab's single message: override its intent, signals or draft, and see the rules answer.
 import { latest } from "../api.js";
 import { fill, h } from "../dom.js";
-import { card, checkbox, field, lamps, sampleButtons, select, slider, statusLine } from "../parts.js";
+import { card, checkbox, field, ruleResults, sampleButtons, select, slider, statusLine } from "../components.js";
 
-/** `policy` is read at each refresh, so the lamps follow the thresholds as they are moved. */
+/** `policy` is read at each refresh, so the rules follow the thresholds as they are moved. */
 export function whatIf(api, { intents, samples, replies }, policy) {
   const status = statusLine();
   const [overrides, decision] = [h("div.stack"), h("div.stack", { "aria-live": "polite" })];
@@ -11,7 +11,7 @@ export function whatIf(api, { intents, samples, replies }, policy) {
   let signals = null;
 
   const refresh = latest(async () => {
-    if (signals) await status.run(async () => fill(decision, lamps(await api.post("lab/rules", { ...signals, policy }))));
+    if (signals) await status.run(async () => fill(decision, ruleResults(await api.post("lab/rules", { ...signals, policy }))));
   });
   const set = (key) => (value) => {
     signals[key] = value;

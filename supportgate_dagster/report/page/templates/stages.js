@@ -56,8 +56,8 @@ function decide(message) {
     low_confidence: `${decimal(message.confidence)}, at least ${decimal(policy.min_confidence)}`,
     weak_evidence: !off.weak_evidence && `${decimal(message.similarity)}, at least ${decimal(policy.min_similarity)}`,
   };
-  const lamp = (rule) => (fired.includes(rule) ? badge("no-go", "bad") : off[rule] ? badge("off", "plain") : badge("go", "good"));
-  const rules = about.rules.map((rule) => h("li", lamp(rule), h("span", words(rule), " ", h("small", readings[rule]))));
+  const result = (rule) => (fired.includes(rule) ? badge("fired", "bad") : off[rule] ? badge("off", "plain") : badge("passed", "good"));
+  const rules = about.rules.map((rule) => h("li", result(rule), h("span", words(rule), " ", h("small", readings[rule]))));
   const outcome = message.escalate
     ? `Handed to a person: ${words(message.rule)}`
     : message.send ? "Automated" : "Cleared, but shadow mode sends nothing";

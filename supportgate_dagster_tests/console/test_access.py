@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from supportgate_dagster.console.guard import MAX_BODY_BYTES
+from supportgate_dagster.console.access import MAX_BODY_BYTES
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.conftest import invoke
 from supportgate_dagster_tests.console.servers import CONSOLE, client_of, ok

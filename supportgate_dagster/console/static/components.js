@@ -59,21 +59,21 @@ export const conversation = ({ text, context }) =>
 export const sampleButtons = (samples, pick) =>
   h("div.samples", samples.map((sample) => button(h("span", sample.text), () => pick(sample), ".sample")));
 
-/** The decision in a sentence, then a lamp for every rule. */
-export function lamps({ escalate, send, rule, rules }) {
+/** The decision in a sentence, then every rule's result. */
+export function ruleResults({ escalate, send, rule, rules }) {
   const [tone, title, why] = escalate
     ? ["bad", "Hand to a person", `Decided by: ${words(rule)}`]
     : send
-      ? ["good", "Answer without a person", "Every rule says go."]
-      : ["warn", "Cleared, but not sent", "Every rule says go; shadow mode sends nothing."];
-  const lamp = ({ name, state, detail }) =>
+      ? ["good", "Answer without a person", "No rule fired."]
+      : ["warn", "Cleared, but not sent", "No rule fired, but shadow mode sends nothing."];
+  const result = ({ name, state, detail }) =>
     h(
-      `li.lamp.${{ go: "good", "no-go": "bad", off: "plain" }[state]}`,
+      `li.rule.${{ go: "good", "no-go": "bad", off: "plain" }[state]}`,
       { "data-rule": name },
-      h("span.light", state),
+      h("span.state", { go: "passed", "no-go": "fired" }[state] ?? state),
       h("div", h("b", capital(words(name))), h("small", detail)),
     );
-  return [h(`div.outcome.${tone}`, h("b", title), h("span", why)), h("ul.lamps", rules.map(lamp))];
+  return [h(`div.outcome.${tone}`, h("b", title), h("span", why)), h("ul.rules", rules.map(result))];
 }
 
 /** A line that screen readers announce. `run` shows what went wrong in it, and says whether all went well. */

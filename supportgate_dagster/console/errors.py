@@ -14,7 +14,7 @@ from supportgate_dagster.home.labelling import ConflictError
 SHOWN_PROBLEMS = 5
 
 
-def explain_failures(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
     def refuse(kind: type[Exception], status: int, explain: Callable[..., str] = str) -> None:
         async def handle(_request: Request, error: Exception) -> JSONResponse:
             # Half of a surrogate pair, which JSON can carry, must not break the refusal that names it.

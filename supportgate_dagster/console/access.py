@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -45,7 +46,7 @@ def session_of(token: str) -> str:
 
 
 @dataclass
-class Guard:
+class AccessControl:
     app: ASGIApp
     token: str | None
     hosts: Collection[str]  # lower-case names, besides loopback and the address that was dialled
@@ -62,28 +63,8 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        request = Request(scope)
-        if refusal := self._refusal(request):
-            await refusal(scope, receive, send_with_headers)
-            return
-
-        # A chunked body declares no length, so it is counted as it arrives.
-        body, more = bytearray(), True
-        while more:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-            if len(body) > MAX_BODY_BYTES:
-                await _too_large()(scope, receive, send_with_headers)
-                return
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self.app(scope, replay, send_with_headers)
+        app = self._refusal(Request(scope)) or RequestBodyLimitMiddleware(self.app, MAX_BODY_BYTES)
+        await app(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> JSONResponse | None:
         if not self._is_own_host(request):
@@ -94,7 +75,11 @@ class Guard:
             detail = "Send the server's token as `Authorization: Bearer TOKEN`."
             return _refuse(401, detail, {"WWW-Authenticate": "Bearer"})
         length = request.headers.get("content-length", "")
-        return _too_large() if length.isdecimal() and float(length) > MAX_BODY_BYTES else None
+        if length.isdecimal() and float(length) > MAX_BODY_BYTES:  # Starlette's own answer is not JSON
+            return _refuse(
+                413, f"A request may hold {MAX_BODY_BYTES:,} bytes. Send fewer messages at a time."
+            )
+        return None
 
     def _is_own_host(self, request: Request) -> bool:
         """A page that points its own domain at this address still sends that domain as the host."""
@@ -121,10 +106,6 @@ def _is_own_origin(request: Request) -> bool:
     if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
         return False
     return request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
-
-
-def _too_large() -> JSONResponse:
-    return _refuse(413, f"A request may hold {MAX_BODY_BYTES:,} bytes. Send fewer messages at a time.")
 
 
 def _refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
