@@ -10,7 +10,7 @@ from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.queues import queue_tag
 from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.evaluation.gates.gate import GATES
+from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.build import Build
 
@@ -23,8 +23,10 @@ Results = Iterator[dg.AssetCheckResult]
 def gate_checks(brands: dg.StaticPartitionsDefinition) -> dg.AssetChecksDefinition:
     """They check `candidate`, so a failure stops `release` and not `report`. A WARN never stops anything."""
     specs = [
-        dg.AssetCheckSpec(name, asset="candidate", description=about, blocking=True, partitions_def=brands)
-        for name, about in GATES.items()
+        dg.AssetCheckSpec(
+            gate.name, asset="candidate", description=gate.description, blocking=True, partitions_def=brands
+        )
+        for gate in GATES
     ]
 
     @dg.multi_asset_check(specs=specs, can_subset=True, op_tags=queue_tag(heavy=False))

@@ -92,7 +92,7 @@ def sensitive_recall(own: Outcomes) -> pd.DataFrame:
 
 
 def calibration(own: Outcomes) -> pd.DataFrame:
-    """Each signal in bins of about equal size: its mean there, and how often what it foretells came true."""
+    """Each signal in bins of about equal size: its mean there, and how often what it predicts came true."""
     targets: dict[str, tuple[str, Mask]] = {
         "confidence": ("intent is right", own.correct),
         "risk": ("unsafe to send", own.unsafe),

@@ -31,7 +31,7 @@ class Comparison(NamedTuple):
 def compare(scorer: Scorer, own: Outcomes, other: Outcomes, metric: str) -> Comparison | None:
     rows = ANSWERED[metric](own) & ANSWERED[metric](other)
     if metric.startswith("escalation_") or metric == "unsafe_rate":
-        # Without the label, the truth depends on each system's own mistakes: they sit different exams.
+        # Without the label, the truth depends on each system's own mistakes, so they cannot be compared.
         rows = rows & own.labelled
     value, other_value = scorer.value(own, metric, rows), scorer.value(other, metric, rows)
     if value is None or other_value is None:

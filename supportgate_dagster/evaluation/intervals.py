@@ -44,7 +44,7 @@ def wilson(successes: float, n: float) -> Interval:
 def bootstrap_blocks(
     groups: ArrayLike, resamples: int = RESAMPLES, seed: int = 0
 ) -> Iterator[NDArray[np.float32]]:
-    """The rows of `bootstrap_weights`, a few at a time. The order of the groups does not change the draw."""
+    """How often each row is in each resample, as blocks of (resamples, rows). A group is drawn whole."""
     codes, names = pd.factorize(np.asarray(groups, dtype=object), sort=True)
     generator = np.random.default_rng(seed)
     count = len(names)
@@ -54,11 +54,6 @@ def bootstrap_blocks(
         drawn = generator.integers(max(count, 1), size=(size, count)) + count * np.arange(size)[:, None]
         times = np.bincount(drawn.ravel(), minlength=size * count).astype(np.float32)
         yield times.reshape(size, count).take(codes, axis=1)
-
-
-def bootstrap_weights(groups: ArrayLike, resamples: int = RESAMPLES, seed: int = 0) -> NDArray[np.float32]:
-    """How often each row is in each resample, as (resamples, rows). Rows of a group are drawn together."""
-    return np.concatenate(list(bootstrap_blocks(groups, resamples, seed)))
 
 
 def percentile_interval(samples: ArrayLike) -> Interval:

@@ -18,31 +18,15 @@ from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
 from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
 from supportgate_dagster.systems.answers import AGENT
 
-METRIC_COLUMNS = {
-    "system": "str",
-    "metric": "str",
-    "value": "float64",
-    "low": "float64",
-    "high": "float64",
-    "n": "int64",
-}
+METRIC_COLUMNS = dict(system="str", metric="str", value="float64", low="float64", high="float64", n="int64")
 MIN_GROUPS = 10  # resampling fewer conversations than this says little about the ones not seen
 
 # Metrics that no threshold changes, and those that follow from the decision to escalate.
-QUALITY = (
-    "intent_accuracy",
-    "intent_macro_f1",
-    "confidence_auroc",
-    "risk_auroc",
-    "similarity_auroc",
-    "reply_score",
-)
-ROUTING = ("escalation_precision", "escalation_recall", "escalation_f1", "auto_rate", "unsafe_rate")
+AUROCS = ("confidence_auroc", "risk_auroc", "similarity_auroc")
+QUALITY = ("intent_accuracy", "intent_macro_f1", *AUROCS, "reply_score")
+ESCALATION = ("escalation_precision", "escalation_recall", "escalation_f1")
+ROUTING = (*ESCALATION, "auto_rate", "unsafe_rate")
 TRAFFIC = ("intent_accuracy", "escalation_recall", "auto_rate", "unsafe_rate")
-
-
-def _escalation_rows(own: Outcomes) -> Mask:
-    return own.decided & own.need_is_known
 
 
 def _has(column: str) -> Callable[[Outcomes], Mask]:
@@ -52,13 +36,9 @@ def _has(column: str) -> Callable[[Outcomes], Mask]:
 ANSWERED: dict[str, Callable[[Outcomes], Mask]] = {
     "intent_accuracy": lambda own: own.classified,
     "intent_macro_f1": lambda own: own.classified,
-    "confidence_auroc": _has("confidence"),
-    "risk_auroc": _has("risk"),
-    "similarity_auroc": _has("similarity"),
+    **{auroc: _has(auroc.removesuffix("_auroc")) for auroc in AUROCS},
     "reply_score": lambda own: ~np.isnan(own.numbers("score")),
-    "escalation_precision": _escalation_rows,
-    "escalation_recall": _escalation_rows,
-    "escalation_f1": _escalation_rows,
+    **dict.fromkeys(ESCALATION, lambda own: own.decided & own.need_is_known),
     "auto_rate": lambda own: own.decided,
     "unsafe_rate": lambda own: own.decided & own.safety_is_known,
 }
@@ -92,7 +72,7 @@ def statistic(own: Outcomes, metric: str, rows: Mask) -> Statistic:
             return bootstrap.ratio(2 * (needed & escalated), needed.astype(int) + escalated)
         case "reply_score":
             return bootstrap.ratio(np.where(rows, own.numbers("score"), 0), rows)
-    return bootstrap.auroc(own.numbers(metric.removesuffix("_auroc")), _foretold(own, metric), rows)
+    return bootstrap.auroc(own.numbers(metric.removesuffix("_auroc")), _positive_class(own, metric), rows)
 
 
 def step(own: Outcomes, metric: str, rows: Mask) -> float:
@@ -102,14 +82,14 @@ def step(own: Outcomes, metric: str, rows: Mask) -> float:
     elif metric == "escalation_f1":
         counted = rows & (own.needs_person | own.escalated)
     elif metric.endswith("_auroc"):
-        positive = _foretold(own, metric)
+        positive = _positive_class(own, metric)
         return 0.5 / min(int((rows & positive).sum()), int((rows & ~positive).sum()))
     else:
         counted = rows
     return 1 / int(counted.sum())
 
 
-def _foretold(own: Outcomes, auroc: str) -> Mask:
+def _positive_class(own: Outcomes, auroc: str) -> Mask:
     return own.unsafe if auroc == "risk_auroc" else own.correct
 
 
@@ -148,7 +128,7 @@ class Scorer:
         trials = float(groups)
         if metric.endswith("_auroc"):
             # The rarer outcome sets how much an AUROC knows: up to four trials for each such message.
-            positive = float(_foretold(own, metric)[rows].mean())
+            positive = float(_positive_class(own, metric)[rows].mean())
             trials *= 4 * positive * (1 - positive)
         return Estimate(value, *score_interval(value, samples, trials), n)
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.evaluation.gates.gate import some
-from supportgate_dagster.evaluation.metrics import estimate_of
+from supportgate_dagster.evaluation.metrics import ROUTING, estimate_of
 from supportgate_dagster.report.caveats import caveats
 from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval
 from supportgate_dagster.report.findings import Findings
@@ -17,13 +17,7 @@ from supportgate_dagster.systems.answers import AGENT, BASELINES
 # Each baseline is picked on its kind's main metric, and then shown on all of that kind's.
 PICKED_ON = {
     "intent_macro_f1": ("intent_macro_f1", "intent_accuracy"),
-    "escalation_f1": (
-        "escalation_recall",
-        "escalation_precision",
-        "escalation_f1",
-        "auto_rate",
-        "unsafe_rate",
-    ),
+    "escalation_f1": ROUTING,
     "reply_score": ("reply_score",),
 }
 TRAFFIC = ("auto_rate", "unsafe_rate", "escalation_recall", "intent_accuracy")

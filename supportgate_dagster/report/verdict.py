@@ -1,4 +1,4 @@
-"""The gates' verdict in plain words, and what to do next. The deciding is done in `evaluation/gating`."""
+"""The gates' verdict in plain words, and what to do next. The deciding is done in `evaluation/gates`."""
 
 from dataclasses import dataclass
 from typing import Literal

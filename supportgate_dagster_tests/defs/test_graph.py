@@ -9,7 +9,7 @@ import supportgate_dagster
 from supportgate_dagster.defs.assemble import build_definitions
 from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.instance import open_instance
-from supportgate_dagster.evaluation.gates.gate import GATES
+from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.store.build import Build
 from supportgate_dagster_tests.homes import BRAND, OTHER, downstream, set_key, states
 
@@ -58,7 +58,7 @@ def test_every_asset_is_described_and_partitioned_by_brand(repository):
 
 def test_every_gate_is_a_check(repository):
     checks = {key.name for key in repository.asset_graph.asset_check_keys}
-    assert checks == {*GATES, "early_diagnosis", "up_to_date"}
+    assert checks == {*(gate.name for gate in GATES), "early_diagnosis", "up_to_date"}
 
 
 def test_the_clis_runs_are_in_dagsters_instance_with_versions_and_metadata(demo_home):

@@ -6,7 +6,7 @@ from sklearn import metrics as reference
 
 from supportgate_dagster.evaluation import bootstrap
 from supportgate_dagster.evaluation.comparisons import compare
-from supportgate_dagster.evaluation.intervals import bootstrap_weights, proportion
+from supportgate_dagster.evaluation.intervals import bootstrap_blocks, proportion
 from supportgate_dagster.evaluation.metrics import (
     QUALITY,
     ROUTING,
@@ -49,7 +49,7 @@ def test_every_metric_equals_scikit_learn():
 def test_each_resample_equals_scikit_learn_on_the_rows_drawn_and_ties_count_half():
     agent, _ = World(rows=40).draw(np.random.default_rng(1))
     truth, guess, signal = agent.golden.intent, agent.answers.intent, agent.numbers("confidence").round()
-    weights, everything = bootstrap_weights(range(40), resamples=5), np.ones(40, bool)
+    weights, everything = next(bootstrap_blocks(range(40), resamples=5)), np.ones(40, bool)
     f1, auroc = (
         bootstrap.macro_f1(truth, guess, everything),
         bootstrap.auroc(signal, agent.correct, everything),
@@ -77,7 +77,7 @@ def test_a_proportion_has_wilsons_interval(hits, n):
 
 
 def test_a_conversation_is_drawn_whole_and_its_copies_add_no_certainty():
-    weights = bootstrap_weights(["x", "y", "x", "z"])
+    weights = next(bootstrap_blocks(["x", "y", "x", "z"]))
     assert weights.shape == (2000, 4)
     assert (weights[:, 0] == weights[:, 2]).all()
     once = np.arange(30) < 10

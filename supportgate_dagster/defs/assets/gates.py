@@ -15,15 +15,16 @@ from supportgate_dagster.store.build import Output
 )
 def gates(step: Step) -> Output:
     """One gate: passed, failed, not evaluated or off, and why. Each run's metrics also join the trend."""
-    from supportgate_dagster.evaluation.gates.released import Released
+    from supportgate_dagster.evaluation.gates.gate import Measured
     from supportgate_dagster.evaluation.gates.verdict import gate_table, run_gates, verdict
     from supportgate_dagster.evaluation.notes import label_note
     from supportgate_dagster.evaluation.trend import record_run
+    from supportgate_dagster.release.current import read_released
     from supportgate_dagster.release.registry import Releases
 
     home, name = step.brand.home, step.brand.name
     thresholds = Thresholds.model_validate(step.build.facts("thresholds"))
-    results = run_gates(step.build, thresholds, Released.read(Releases(home, name)))
+    results = run_gates(Measured(step.build, thresholds, read_released(Releases(home, name))))
     note = label_note(step.build.facts("label_audit"))
     facts = verdict(results, thresholds.policy.auto_send, note)
     if not home.trial:

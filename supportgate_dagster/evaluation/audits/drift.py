@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.messages import load_context
 from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
+
+cluster = deferred("sklearn.cluster")
 
 MIN_MESSAGES = 30
 MAX_RECENT = 500
@@ -64,7 +66,9 @@ def comparable(exchanges: pd.DataFrame, golden: pd.DataFrame) -> tuple[list[str]
 
 def compare(texts: list[str], vectors: Vectors, labelled: int, kind: str) -> Drift:
     """The first `labelled` messages against the rest, over topics found without knowing which is which."""
-    clusters = KMeans(min(TOPICS, len(np.unique(vectors, axis=0))), n_init=3, random_state=0).fit(vectors)
+    clusters = cluster.KMeans(min(TOPICS, len(np.unique(vectors, axis=0))), n_init=3, random_state=0).fit(
+        vectors
+    )
     topics = clusters.labels_
     sizes = np.bincount(topics, minlength=clusters.n_clusters)
     counts = np.bincount(topics[:labelled], minlength=len(sizes))

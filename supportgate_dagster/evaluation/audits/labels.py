@@ -15,7 +15,7 @@ from supportgate_dagster.evaluation.audits.collapse import (
     stuck_runs,
 )
 
-MAX_ERROR_RATE = 0.9  # even in the worst run, the message still has a say in the ranking
+MAX_ERROR_RATE = 0.9  # below 1, so that the rows of the worst run are still ranked by their text
 SUSPECT = 0.25  # the suspicion at which a label merits a reread
 COMPARED_WITH = {
     "run": "the same intents elsewhere",
@@ -83,17 +83,9 @@ def audit_labels(golden: pd.DataFrame, intents: list[str], probabilities: Floats
 
 def _describe(kind: str, collapse: Collapse, golden: pd.DataFrame) -> tuple[object, ...]:
     first, last = golden.iloc[collapse.rows[0]], golden.iloc[collapse.rows[-1]]
-    return (
-        *(
-            kind,
-            first.labelled_by if kind == "labeller" else None,
-            first.id,
-            last.id,
-            first.file_row,
-            last.file_row,
-        ),
-        *(len(collapse.rows), collapse.observed, collapse.expected, collapse.p_value),
-    )
+    labeller = first.labelled_by if kind == "labeller" else None
+    place = (kind, labeller, first.id, last.id, first.file_row, last.file_row)
+    return (*place, len(collapse.rows), collapse.observed, collapse.expected, collapse.p_value)
 
 
 def _detail(collapses: pd.DataFrame, labels: int, suspects: int) -> str:

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.audits.collapse import Floats, Ints
 from supportgate_dagster.models.encoder import Encoder
+
+special = deferred("scipy.special")
 
 USUAL_ERROR_RATE = 0.05
 TINY = 1e-9
@@ -23,11 +25,11 @@ def held_out_opinion(rows: pd.DataFrame, taxonomy: Taxonomy, encoder: Encoder) -
     likeness = vectors[len(intents) :] @ vectors[: len(intents)].T
     likeness -= likeness.mean(axis=0)
     log_odds = np.log(np.stack(list(rows.probabilities)) + TINY) + likeness / max(likeness.std(), TINY)
-    return np.asarray(softmax(log_odds, axis=1))
+    return np.asarray(special.softmax(log_odds, axis=1))
 
 
 def lifts(probabilities: Floats) -> Floats:
-    """How much likelier each intent is for this message than for any. An overused label earns nothing."""
+    """How much likelier each intent is for this message than for any. This discounts an overused label."""
     return np.asarray(probabilities / probabilities.mean(axis=0))
 
 

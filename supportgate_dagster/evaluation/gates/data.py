@@ -1,33 +1,31 @@
 """Gates on what the agent was built from: the index, the labels, the history and its models' answers."""
 
-from collections.abc import Mapping
-from typing import Any
+from supportgate_dagster.evaluation.gates.gate import (
+    DAMAGED,
+    NO_HISTORY,
+    SWITCHED_OFF,
+    Measured,
+    Result,
+    gate,
+    some,
+)
 
-import pandas as pd
 
-from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Result, some
-from supportgate_dagster.evaluation.gates.released import DAMAGED, Released
-
-NO_HISTORY = Result("off", "The brand has no history.")
-
-
-def no_leakage(leaks: pd.DataFrame | None) -> Result:
-    if leaks is None:
+@gate("No labelled message, its conversation or a near-duplicate of it is in the index.")
+def no_leakage(measured: Measured) -> Result:
+    if (leaks := measured.build.optional("leakage")) is None:
         return NO_HISTORY
     if leaks.empty:
         return Result("passed", "No labelled message is in the index.", 0, 0)
     ids = leaks.id.unique()
-    return Result(
-        "failed",
-        f"The index gives away {len(ids):,} of the labelled messages (ids {some(ids)}). The asset `leakage` "
-        "lists them. Materialize vector_index again.",
-        len(ids),
-        0,
-    )
+    fix = "The asset `leakage` lists them. Materialize vector_index again."
+    detail = f"The index gives away {len(ids):,} of the labelled messages (ids {some(ids)}). {fix}"
+    return Result("failed", detail, len(ids), 0)
 
 
-def valid_labels(labels: Mapping[str, Any], limit: float | bool) -> Result:
-    """`labels` are the facts of `golden_set`."""
+@gate("The labels hold at least two intents, and hardly any of them contradict one another.")
+def valid_labels(measured: Measured) -> Result:
+    labels, limit = measured.build.facts("golden_set"), measured.settings.max_contradictions
     rows, intents, contradictions = labels["labelled"], labels["intents_used"], labels["contradictions"]
     if intents < 2:
         return Result("failed", "The labels hold fewer than two intents. Label messages of another intent.")
@@ -43,8 +41,10 @@ def valid_labels(labels: Mapping[str, Any], limit: float | bool) -> Result:
     )
 
 
-def history_volume(exchanges: int | None, released: Released, floor: float | bool) -> Result:
-    """`exchanges` is None without a history, which is a loss too if the current release had one."""
+@gate("The history has exchanges, and has not shrunk far below the current release's.")
+def history_volume(measured: Measured) -> Result:
+    exchanges = measured.build.facts("conversations").get("exchanges")  # None without a history
+    released, floor = measured.released, measured.settings.min_history_share
     if exchanges == 0:
         return Result("failed", "The history holds no answered message. Check history in brand.toml.", 0)
     if exchanges is None and not released.exchanges:
@@ -62,15 +62,13 @@ def history_volume(exchanges: int | None, released: Released, floor: float | boo
     return Result("passed", counts, share, floor)
 
 
-def model_errors(errors: pd.Series, limit: float | bool) -> Result:
-    """A failure escalates, so many of them flatter recall with messages that a mended model would send."""
-    if limit is False:
+@gate("Few messages met a model's failure, which would count as a right escalation.")
+def model_errors(measured: Measured) -> Result:
+    if (limit := measured.settings.max_model_errors) is False:
         return SWITCHED_OFF
-    failures = errors.dropna()
-    share, counts = (
-        len(failures) / len(errors),
-        f"A model failed on {len(failures):,} of {len(errors):,} messages",
-    )
+    errors = measured.build.table("predictions", columns=["error"]).error
+    failures, share = errors.dropna(), float(errors.notna().mean())
+    counts = f"A model failed on {len(failures):,} of {len(errors):,} messages"
     if share <= limit:
         return Result("passed", f"{counts}.", share, limit)
     fix = "Change the model, or mend it and materialize classifier and predictions again."

@@ -1,27 +1,18 @@
-"""The gates that a release must pass, and the shape of one gate's result. The logic is in `gating/`."""
+"""What a gate is, what it may read, and the shape of its result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-GATES = {
-    "no_leakage": "No labelled message, its conversation or a near-duplicate of it is in the index.",
-    "valid_labels": "The labels hold at least two intents, and hardly any of them contradict one another.",
-    "history_volume": "The history has exchanges, and has not shrunk far below the current release's.",
-    "model_errors": "Few messages met a model's failure, which would count as a right escalation.",
-    "min_intent_macro_f1": "The agent's intent macro-F1 reaches its floor.",
-    "min_escalation_recall": "The agent hands enough of the messages that need a person to one.",
-    "min_reply_score": "The agent's drafts reach their floor, by a judge that has been shown valid.",
-    "beat_baseline": "The agent's intent macro-F1 is no worse than the best simple baseline's.",
-    "no_regression": "Intent quality is not significantly below the current release's, on today's labels.",
-    "judge_validity": "The judge ranks real replies above bad ones, and agrees with people's ratings.",
-    "label_health": "No run of rows and no labeller has collapsed in agreement.",
-    "certificate": 'Where max_risk is "certified", a threshold was certified.',
-    "other_systems": "Each system named in gates.systems clears the macro-F1 and recall floors.",
-    "unsafe_rate": "Warning: the upper bound of the unsafe rate on real traffic is within max_unsafe_rate.",
-    "drift": "Warning: recent traffic still resembles the labelled messages.",
-}
-WARNINGS = frozenset({"unsafe_rate", "drift"})  # these never block a release
+import pandas as pd
+
+from supportgate_dagster.core.settings.thresholds import Thresholds
+from supportgate_dagster.evaluation.intervals import Estimate
+from supportgate_dagster.evaluation.metrics import lookup
+from supportgate_dagster.evaluation.outcomes import Outcomes, scored_rows
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT
 
 Status = Literal["passed", "failed", "not evaluated", "off"]
 
@@ -39,7 +30,65 @@ class Result:
         return self.status in ("passed", "off")
 
 
+@dataclass(frozen=True)
+class Released:
+    """What the gates need to know of the current release."""
+
+    predictions: pd.DataFrame | None = None  # held out when they were made
+    exchanges: int | None = None
+    damaged: bool = False
+
+    def answers_to(self, golden: pd.DataFrame) -> pd.DataFrame:
+        """Its intents for today's messages, under today's ids. An id counts only with the same text."""
+        assert self.predictions is not None
+        today = golden[["id", "text", "context"]]
+        same = today.merge(self.predictions[["id", "text", "intent"]], on=["id", "text"])
+        by_message = self.predictions[["text", "context", "intent"]].drop_duplicates(["text", "context"])
+        renumbered = today[~today.id.isin(same.id)].merge(by_message, on=["text", "context"])
+        return pd.concat([same, renumbered])[["id", "intent"]]
+
+
+class Measured:
+    """A brand's build, its thresholds and its current release."""
+
+    def __init__(self, build: Build, thresholds: Thresholds, released: Released) -> None:
+        self.build, self.released = build, released
+        self.settings, self.limit = thresholds.gates, thresholds.policy.max_unsafe_rate
+
+    def metric(self, name: str) -> Estimate:
+        return lookup(self.build.table("bootstrap_metrics"), AGENT, name)
+
+    @cached_property
+    def agent(self) -> Outcomes:
+        intents = self.build.table("predictions", columns=["id", "intent"])
+        return Outcomes.align(AGENT, scored_rows(self.build.table("golden_set"), intents), intents)
+
+
+Check = Callable[[Measured], Result]
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    description: str
+    check: Check
+    blocking: bool  # False for a warning, which never stops a release
+    uses_labels: bool  # its result is provisional when the labels are
+
+
+def gate(description: str, blocking: bool = True, uses_labels: bool = False) -> Callable[[Check], Gate]:
+    """Makes a function a gate of the same name."""
+    return lambda check: Gate(check.__name__, description, check, blocking, uses_labels)
+
+
 SWITCHED_OFF = Result("off", "Switched off in thresholds.toml.")
+NO_HISTORY = Result("off", "The brand has no history.")
+# The only way to be rid of a damaged release is to replace it, so this cannot block.
+DAMAGED = Result(
+    "not evaluated",
+    "The current release is damaged, so there is nothing to compare with. A new release replaces it.",
+    warns_only=True,
+)
 
 
 def some(names: Iterable[object], shown: int = 5) -> str:

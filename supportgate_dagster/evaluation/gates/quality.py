@@ -1,53 +1,29 @@
 """Gates on how well a system does: floors, the best baseline, and the current release."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
-
 import numpy as np
-import pandas as pd
 
 from supportgate_dagster.core.settings.thresholds import GateSettings
 from supportgate_dagster.evaluation.comparisons import WORSE, compare
-from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Result
-from supportgate_dagster.evaluation.gates.released import DAMAGED, Released
+from supportgate_dagster.evaluation.gates.gate import DAMAGED, SWITCHED_OFF, Measured, Result, gate
 from supportgate_dagster.evaluation.intervals import Estimate
 from supportgate_dagster.evaluation.metrics import MIN_GROUPS, Scorer, estimate_of
 from supportgate_dagster.evaluation.outcomes import Outcomes
-from supportgate_dagster.systems.answers import INTENT_BASELINES, NO_INTENT, stack
+from supportgate_dagster.systems.answers import INTENT_BASELINES
 
-ASKED_OF_SYSTEMS = {"intent_macro_f1": "intent", "escalation_recall": "escalate"}
-MISSES = {"intent": NO_INTENT, "escalate": False}
 TIE = 1e-9
-
-
-class Floor(NamedTuple):
-    name: str
-    needs: str
-    fix: str
-
-
-FLOORS = {
-    "intent_macro_f1": Floor(
-        "Macro-F1",
-        "enough labelled messages",
-        "Label more messages of the weak intents, or merge those that are confused (see `breakdown`).",
-    ),
-    "escalation_recall": Floor(
-        "Escalation recall",
-        "labelled messages that need a person",
-        "Raise policy.missed_cost, or mark more intents as sensitive.",
-    ),
-    "reply_score": Floor("The reply score", "scored replies", "Add history, or configure a better drafter."),
+FLOORS = {  # each metric's name in a sentence, and what it takes to compute it
+    "intent_macro_f1": ("Macro-F1", "enough labelled messages"),
+    "escalation_recall": ("Escalation recall", "labelled messages that need a person"),
+    "reply_score": ("The reply score", "scored replies"),
 }
 
 
-def floor(estimate: Estimate, metric: str, settings: GateSettings, advise: bool = True) -> Result:
+def floor(estimate: Estimate, metric: str, settings: GateSettings, fix: str = "") -> Result:
     """The gate `min_<metric>`, on the estimate or on the lower end of its interval."""
     minimum = getattr(settings, f"min_{metric}")
     if minimum is False:
         return SWITCHED_OFF
-    name, needs, fix = FLOORS[metric]
+    name, needs = FLOORS[metric]
     value = estimate.low if settings.basis == "bound" else estimate.value
     if value is None:
         detail = f"{name} cannot be computed without {needs}. Add some, or set gates.min_{metric} = false."
@@ -55,11 +31,24 @@ def floor(estimate: Estimate, metric: str, settings: GateSettings, advise: bool 
     stated = f"{name}{' at its lower bound' if settings.basis == 'bound' else ''} is {value:.3f}"
     if value >= minimum - TIE:
         return Result("passed", f"{stated}; the floor is {minimum:g}.", value, minimum)
-    advice = f" {fix}" if advise else ""
-    return Result("failed", f"{stated}, under the floor of {minimum:g}.{advice}", value, minimum)
+    return Result("failed", f"{stated}, under the floor of {minimum:g}. {fix}".strip(), value, minimum)
 
 
-def min_reply_score(estimate: Estimate, judge: Mapping[str, Any], settings: GateSettings) -> Result:
+@gate("The agent's intent macro-F1 reaches its floor.", uses_labels=True)
+def min_intent_macro_f1(measured: Measured) -> Result:
+    fix = "Label more messages of the weak intents, or merge those that are confused (see `breakdown`)."
+    return floor(measured.metric("intent_macro_f1"), "intent_macro_f1", measured.settings, fix)
+
+
+@gate("The agent hands enough of the messages that need a person to one.", uses_labels=True)
+def min_escalation_recall(measured: Measured) -> Result:
+    fix = "Raise policy.missed_cost, or mark more intents as sensitive."
+    return floor(measured.metric("escalation_recall"), "escalation_recall", measured.settings, fix)
+
+
+@gate("The agent's drafts reach their floor, by a judge that has been shown valid.")
+def min_reply_score(measured: Measured) -> Result:
+    judge, settings = measured.build.facts("judge_validity"), measured.settings
     if settings.min_reply_score is not False and judge and judge["status"] != "valid":
         return Result(
             "not evaluated",
@@ -67,10 +56,13 @@ def min_reply_score(estimate: Estimate, judge: Mapping[str, Any], settings: Gate
             "See judge_validity, or set gates.min_reply_score = false.",
             threshold=settings.min_reply_score,
         )
-    return floor(estimate, "reply_score", settings)
+    fix = "Add history, or configure a better drafter."
+    return floor(measured.metric("reply_score"), "reply_score", settings, fix)
 
 
-def beat_baseline(comparisons: pd.DataFrame, settings: GateSettings) -> Result:
+@gate("The agent's intent macro-F1 is no worse than the best simple baseline's.", uses_labels=True)
+def beat_baseline(measured: Measured) -> Result:
+    comparisons, settings = measured.build.table("comparisons"), measured.settings
     if not settings.beat_baseline:
         return SWITCHED_OFF
     rivals = comparisons[(comparisons.metric == "intent_macro_f1") & comparisons.other.isin(INTENT_BASELINES)]
@@ -92,9 +84,11 @@ def beat_baseline(comparisons: pd.DataFrame, settings: GateSettings) -> Result:
     return Result("failed", f"{stated}. Label more messages, or try another classifier.", value, 0)
 
 
-def no_regression(agent: Outcomes, released: Released, settings: GateSettings) -> Result:
+@gate("Intent quality is not significantly below the current release's, on today's labels.", uses_labels=True)
+def no_regression(measured: Measured) -> Result:
     """The released model has trained on these rows, so its stored held-out answers stand in for it."""
-    if not settings.no_regression:
+    agent, released = measured.agent, measured.released
+    if not measured.settings.no_regression:
         return SWITCHED_OFF
     if released.predictions is None:
         return DAMAGED if released.damaged else Result("off", "There is no release to compare with yet.")
@@ -125,39 +119,3 @@ def no_regression(agent: Outcomes, released: Released, settings: GateSettings) -
         fix = "Undo what changed since then, or set gates.no_regression = false for one run."
         return Result("failed", f"{stated} {fix}", change.high, 0)
     return Result("passed", stated, change.high, 0)
-
-
-def other_systems(golden: pd.DataFrame, answers: pd.DataFrame | None, settings: GateSettings) -> Result:
-    """`golden` are the scored rows, and `answers` the rows of the `systems` asset."""
-    if not settings.systems:
-        return Result("off", "gates.systems names no system.")
-    metrics = [metric for metric in ASKED_OF_SYSTEMS if getattr(settings, f"min_{metric}") is not False]
-    if not metrics:
-        return Result("off", "Both floors are switched off in thresholds.toml.")
-    answers = stack([]) if answers is None else answers
-    results = [
-        (name, _system_floor(Outcomes.align(name, golden, answers[answers.system == name]), metric, settings))
-        for name in settings.systems
-        for metric in metrics
-    ]
-    status = min((result.status for _, result in results), key=["failed", "not evaluated", "passed"].index)
-    told = [f"{name}: {result.detail}" for name, result in results if result.is_met == (status == "passed")]
-    return Result(status, " ".join(told))
-
-
-def _system_floor(own: Outcomes, metric: str, settings: GateSettings) -> Result:
-    """A message left out counts as a miss, so that no system clears a floor by skipping the hard ones."""
-    column = ASKED_OF_SYSTEMS[metric]
-    missing = own.answers[column].isna()
-    if missing.all():
-        return Result(
-            "not evaluated",
-            f"No file of this name in systems/ gives `{column}` for a scored message. Add it, check its ids, "
-            "or edit gates.systems.",
-        )
-    filled = replace(own, answers=own.answers.fillna(MISSES))
-    result = floor(Scorer(filled).measure(filled, metric), metric, settings, advise=False)
-    if missing.any():
-        counted = f"That counts {missing.sum():,} of {len(missing):,} messages without `{column}` as misses."
-        return replace(result, detail=f"{result.detail} {counted}")
-    return result

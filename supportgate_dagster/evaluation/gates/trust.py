@@ -1,49 +1,43 @@
 """Gates on whether the numbers can be trusted, and on what they promise: judge, labels, drift and risk."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
-
-from supportgate_dagster.evaluation.gates.data import NO_HISTORY
-from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Result, Status
-from supportgate_dagster.evaluation.intervals import Estimate
-
-Facts = Mapping[str, Any]
+from supportgate_dagster.evaluation.gates.gate import NO_HISTORY, SWITCHED_OFF, Measured, Result, Status, gate
 
 OUTCOME: dict[bool | None, Status] = {True: "passed", False: "failed", None: "not evaluated"}
 
 
-def judge_validity(judge: Facts, setting: bool | str) -> Result:
-    if setting is False:
+@gate("The judge ranks real replies above bad ones, and agrees with people's ratings.")
+def judge_validity(measured: Measured) -> Result:
+    if (setting := measured.settings.judge_validity) is False:
         return SWITCHED_OFF
-    if not judge:
+    if not (judge := measured.build.facts("judge_validity")):
         return Result("off", "The brand has no replies to judge.")
-    result = Result(OUTCOME[{"valid": True, "failed": False}.get(judge["status"])], judge["detail"])
-    return replace(result, warns_only=setting == "warn")
+    valid = {"valid": True, "failed": False}.get(judge["status"])
+    return Result(OUTCOME[valid], judge["detail"], warns_only=setting == "warn")
 
 
-def label_health(audit: Facts, enabled: bool) -> Result:
+@gate("No run of rows and no labeller has collapsed in agreement.")
+def label_health(measured: Measured) -> Result:
+    audit, enabled = measured.build.facts("label_audit"), measured.settings.label_health
     return Result(OUTCOME[audit["healthy"]], audit["detail"]) if enabled else SWITCHED_OFF
 
 
-def certificate(issued: Facts | None, limit: float, enabled: bool) -> Result:
-    if not enabled:
+@gate('Where max_risk is "certified", a threshold was certified.', uses_labels=True)
+def certificate(measured: Measured) -> Result:
+    if not measured.settings.certificate:
         return SWITCHED_OFF
-    if issued is None:
+    if (issued := measured.build.facts("policy")["certificate"]) is None:
         return Result("off", 'policy.max_risk is not "certified".')
-    return Result(OUTCOME[issued["certified"]], issued["detail"], issued["bound"], limit)
+    return Result(OUTCOME[issued["certified"]], issued["detail"], issued["bound"], measured.limit)
 
 
-def drift(found: Facts, enabled: bool) -> Result:
-    if not enabled:
-        return SWITCHED_OFF
-    if not found:
-        return NO_HISTORY
-    return Result(OUTCOME[None if found["drifted"] is None else not found["drifted"]], found["detail"])
-
-
-def unsafe_rate(unsafe: Estimate, drawn: int, limit: float) -> Result:
-    """Met only where the whole interval, on the rows `drawn` at random, is within the limit."""
+@gate(
+    "Warning: the upper bound of the unsafe rate on real traffic is within max_unsafe_rate.",
+    blocking=False,
+    uses_labels=True,
+)
+def unsafe_rate(measured: Measured) -> Result:
+    unsafe, limit = measured.metric("traffic_unsafe_rate"), measured.limit
+    drawn = measured.metric("traffic_auto_rate").n
     if not drawn:
         detail = (
             "No scored message was drawn at random, so the unsafe rate is unknown. Label a random sample."
@@ -61,3 +55,12 @@ def unsafe_rate(unsafe: Estimate, drawn: int, limit: float) -> Result:
     fix = "Label more random messages" if unsafe.value < limit else "Lower policy.max_risk"
     detail = f"{stated}, over the limit of {limit:.1%}. {fix}; until then, have a person check the drafts."
     return Result("failed", detail, unsafe.high, limit)
+
+
+@gate("Warning: recent traffic still resembles the labelled messages.", blocking=False)
+def drift(measured: Measured) -> Result:
+    if not measured.settings.drift:
+        return SWITCHED_OFF
+    if not (found := measured.build.facts("drift")):
+        return NO_HISTORY
+    return Result(OUTCOME[None if found["drifted"] is None else not found["drifted"]], found["detail"])

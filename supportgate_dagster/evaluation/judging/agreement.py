@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
-from scipy.stats import rankdata
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.evaluation.intervals import Estimate, wilson
 from supportgate_dagster.evaluation.judging.means import Scores
+
+special = deferred("scipy.special")
+stats = deferred("scipy.stats")
 
 MAX_BLOCKS = 100
 MIN_BLOCKS = 5
@@ -19,7 +21,7 @@ def spearman(judge: Scores, human: Scores) -> float | None:
     """Rank correlation; undefined when either side gives everything the same score."""
     if _constant(judge) or _constant(human):
         return None
-    return float(np.corrcoef(rankdata([judge, human], axis=1))[0, 1])
+    return float(np.corrcoef(stats.rankdata([judge, human], axis=1))[0, 1])
 
 
 def weighted_kappa(judge: Scores, human: Scores) -> float | None:
@@ -72,7 +74,7 @@ def _jackknife(
     centre = value
     if bounded:
         centre, without = np.arctanh(np.clip(value, -0.999, 0.999)), np.arctanh(without.clip(-0.999, 0.999))
-    half = stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * without.var())
+    half = special.stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * without.var())
     if half < 1e-9:  # every pair tells the same story, which is not the same as certainty
         return Estimate(value, n=n)
     low, high = np.tanh([centre - half, centre + half]) if bounded else (centre - half, centre + half)

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.evaluation.intervals import Estimate
+
+special = deferred("scipy.special")
 
 Scores = NDArray[np.float64]
 MIN_RATED = 10
@@ -45,5 +47,5 @@ def prediction_powered_mean(judge: Scores, human: Scores, groups: ArrayLike) -> 
 
 
 def _around(mean: float, variance: float, freedom: int, n: int) -> Estimate:
-    half = stdtrit(freedom, 0.975) * np.sqrt(variance)
+    half = special.stdtrit(freedom, 0.975) * np.sqrt(variance)
     return Estimate(float(mean), float(mean - half), float(mean + half), n)

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, betainc
+
+from supportgate_dagster.core.deferred import deferred
+
+special = deferred("scipy.special")
 
 DELTA = 0.05  # one minus the confidence
 GRID_SIZE = 200
@@ -53,7 +56,7 @@ def certify(calibration: RiskSample, guide: RiskSample, limit: float) -> Certifi
     """
     thresholds = _sequence(guide, len(calibration), limit)
     sent, unsafe = calibration.sent(thresholds)
-    rejected = (sent > 0) & (bdtr(unsafe, np.maximum(sent, 1), limit) <= DELTA)
+    rejected = (sent > 0) & (special.bdtr(unsafe, np.maximum(sent, 1), limit) <= DELTA)
     passed = len(thresholds) if rejected.all() else int(np.argmin(rejected))
     if not passed:
         needed, advice = _labels_needed(calibration, guide, limit)
@@ -88,7 +91,9 @@ def _sequence(guide: RiskSample, calibration_rows: int, limit: float) -> NDArray
     expected_sent = sent / len(guide) * calibration_rows
     expected_unsafe = expected_sent * _smoothed_rate(sent, unsafe)
     # The binomial distribution function, for counts that need not be whole.
-    p_value = betainc(np.maximum(expected_sent - expected_unsafe, 1e-9), expected_unsafe + 1, 1 - limit)
+    p_value = special.betainc(
+        np.maximum(expected_sent - expected_unsafe, 1e-9), expected_unsafe + 1, 1 - limit
+    )
     return grid[int(np.argmin(p_value)) :]
 
 
@@ -103,7 +108,7 @@ def _labels_needed(calibration: RiskSample, guide: RiskSample, limit: float) -> 
     rate = _smoothed_rate(sent, unsafe)[:, None]
     coverage = sent / max(len(calibration) + len(guide), 1)
     sizes = np.unique(np.geomspace(10, 1_000_000, 100).round())[None, :]
-    enough = betainc(rate * sizes + 1, sizes - rate * sizes, limit) >= 1 - DELTA
+    enough = special.betainc(rate * sizes + 1, sizes - rate * sizes, limit) >= 1 - DELTA
     hopeful = enough.any(axis=1) & (sent > 0)
     if hopeful.any():
         total = (sizes[0, enough.argmax(axis=1)][hopeful] / coverage[hopeful]).min()

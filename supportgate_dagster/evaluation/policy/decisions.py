@@ -35,7 +35,7 @@ def decide_all(
 
 
 def rule_counts(decisions: pd.DataFrame) -> pd.DataFrame:
-    """How often each rule fired, and how often it was the gravest."""
+    """How often each rule fired, and how often it was the one that decided."""
     fired = [json.loads(rules) for rules in decisions.fired]
     names = list(dict.fromkeys([*(rule.name for rule in RULES), *(name for each in fired for name in each)]))
     return pd.DataFrame(

@@ -82,8 +82,8 @@ def _cost_sweep(found: Findings) -> Iterator[Chart]:
         ),
         plots.axis("Random messages", rangemode="tozero"),
     )
-    caption = "The dearer a missed escalation (`missed_cost`), the more messages go to a person for nothing."
-    yield Chart("The price of caution", figure, caption, found.label_marks)
+    caption = "The more a missed escalation costs (`missed_cost`), the more escalations are needless."
+    yield Chart("Escalations by the cost of a miss", figure, caption, found.label_marks)
 
 
 def _sweep(found: Findings) -> list[Block]:
@@ -128,7 +128,7 @@ def _rules(found: Findings) -> Chart:
     return Chart(
         "Which rule decided",
         plots.bars([words(rule) for rule in rules.rule], series, plots.axis("Scored messages"), "overlay"),
-        "Gravest first. Where several rules fire, the gravest decides.",
+        "Most serious first. Where several rules fire, the most serious decides.",
     )
 
 

@@ -5,16 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.systems.answers import INTENT_BASELINES, answers_of, stack
 from supportgate_dagster.systems.baselines.lexical import Bm25, words
 from supportgate_dagster.systems.baselines.timing import TIMED_MESSAGES, timed
+
+text_features = deferred("sklearn.feature_extraction.text")
+pipeline = deferred("sklearn.pipeline")
+svm = deferred("sklearn.svm")
 
 Predict = Callable[[Sequence[str]], Sequence[str]]
 
@@ -45,9 +47,9 @@ def tfidf(texts: Sequence[str], labels: Sequence[str]) -> Predict:
     """A linear SVM on words and word pairs, with classes weighted evenly, as macro-F1 weights them."""
     if len(set(labels)) < 2 or not any(map(words, texts)):
         return majority(labels)
-    model = make_pipeline(
-        TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True),
-        LinearSVC(class_weight="balanced", random_state=0),
+    model = pipeline.make_pipeline(
+        text_features.TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True),
+        svm.LinearSVC(class_weight="balanced", random_state=0),
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")  # a few labels for many intents

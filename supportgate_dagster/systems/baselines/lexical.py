@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-import bm25s
+from supportgate_dagster.core.deferred import deferred
+
+bm25s = deferred("bm25s")
 
 
 def words(text: str) -> list[str]:

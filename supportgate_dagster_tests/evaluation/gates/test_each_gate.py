@@ -5,13 +5,13 @@ import pytest
 
 from supportgate_dagster.core.settings.thresholds import GateSettings
 from supportgate_dagster.evaluation.comparisons import compare_all
-from supportgate_dagster.evaluation.gates import data, quality, trust
-from supportgate_dagster.evaluation.gates.gate import GATES, Result
-from supportgate_dagster.evaluation.gates.released import DAMAGED, Released
+from supportgate_dagster.evaluation.gates import GATES, data, quality, systems, trust
+from supportgate_dagster.evaluation.gates.gate import DAMAGED, Released, Result
 from supportgate_dagster.evaluation.gates.verdict import gate_table, verdict
 from supportgate_dagster.evaluation.intervals import Estimate, proportion
 from supportgate_dagster.evaluation.metrics import Scorer
 from supportgate_dagster.systems.answers import answers_of
+from supportgate_dagster_tests.evaluation.gates.stubs import check, status_of
 from supportgate_dagster_tests.evaluation.worlds import answering, golden
 
 PASSED, FAILED, UNKNOWN, OFF = "passed", "failed", "not evaluated", "off"
@@ -54,11 +54,9 @@ def test_a_floor(estimate, settings, status):
     ],
 )
 def test_only_a_valid_judges_scores_count(judge, score, status):
-    assert (
-        quality.min_reply_score(Estimate(score), {"status": judge}, GateSettings(min_reply_score=3)).status
-        == status
-    )
-    assert quality.min_reply_score(Estimate(score), {"status": judge}, GateSettings()).status == OFF
+    given = {"metrics": {"reply_score": Estimate(score)}, "judge_validity": {"status": judge}}
+    assert status_of(quality.min_reply_score, {"min_reply_score": 3}, **given) == status
+    assert status_of(quality.min_reply_score, **given) == OFF
 
 
 @pytest.mark.parametrize(
@@ -76,8 +74,8 @@ def test_the_agent_is_held_to_the_best_baseline_and_not_to_other_systems(mistake
     counts = {"agent": mistakes, "majority": 50, "tfidf": 20, "vendor": 0}
     systems = {name: answering(LABELS, name, intent=wrong_on(count)) for name, count in counts.items()}
     comparisons = compare_all(Scorer(systems["agent"]), systems, ["intent_macro_f1"])
-    assert quality.beat_baseline(comparisons, GateSettings(**settings)).status == status
-    assert quality.beat_baseline(comparisons.head(0), GateSettings()).status == UNKNOWN
+    assert status_of(quality.beat_baseline, settings, comparisons=comparisons) == status
+    assert status_of(quality.beat_baseline, comparisons=comparisons.head(0)) == UNKNOWN
 
 
 @pytest.mark.parametrize(
@@ -95,25 +93,25 @@ def test_the_agent_is_held_to_the_best_baseline_and_not_to_other_systems(mistake
 )
 def test_no_regression(mistakes, released, status):
     agent = answering(LABELS, intent=wrong_on(mistakes))
-    assert quality.no_regression(agent, released, GateSettings()).status == status
-    assert quality.no_regression(agent, released, GateSettings(no_regression=False)).status == OFF
+    assert check(quality.no_regression, {}, released, agent).status == status
+    assert check(quality.no_regression, {"no_regression": False}, released, agent).status == OFF
 
 
 def test_the_release_is_scored_on_todays_labels_and_new_hard_messages_are_no_regression():
     released = release_of(LABELS.intent)
     relabelled = LABELS.assign(intent=wrong_on(30))
-    found = quality.no_regression(answering(relabelled, intent=wrong_on(29)), released, GateSettings())
+    found = check(quality.no_regression, {}, released, answering(relabelled, intent=wrong_on(29)))
     assert found.status == PASSED
     assert found.value > 0.2
     more = golden("ab" * 100)
     agent = answering(more, intent=wrong_on(1) + ["other"] * 100)
-    assert "same 100 messages" in quality.no_regression(agent, released, GateSettings()).detail
+    assert "same 100 messages" in check(quality.no_regression, {}, released, agent).detail
 
 
 def test_a_damaged_release_warns_and_lets_itself_be_replaced():
     damaged = Released(damaged=True)
-    assert quality.no_regression(answering(LABELS), damaged, GateSettings()) == DAMAGED
-    assert data.history_volume(10, damaged, 0.5) == DAMAGED
+    assert check(quality.no_regression, {}, damaged) == DAMAGED
+    assert check(data.history_volume, {}, damaged, conversations={"exchanges": 10}) == DAMAGED
     found = verdict(results(no_regression=DAMAGED), True, "")
     assert (found["passed"], found["warnings"]) == (True, ["no_regression"])
 
@@ -133,18 +131,25 @@ def test_a_damaged_release_warns_and_lets_itself_be_replaced():
 )
 def test_another_system_must_clear_the_floors_on_every_scored_message(answers, status):
     rows = answers_of("vendor", LABELS.id, **answers)
-    assert quality.other_systems(LABELS, rows, GateSettings(systems=["vendor"])).status == status
-    assert quality.other_systems(LABELS, rows, GateSettings()).status == OFF
+    assert (
+        status_of(systems.other_systems, {"systems": ["vendor"]}, agent=answering(LABELS), systems=rows)
+        == status
+    )
+    assert status_of(systems.other_systems, agent=answering(LABELS), systems=rows) == OFF
 
 
 def test_a_named_system_without_a_file_is_not_evaluated():
-    assert quality.other_systems(LABELS, None, GateSettings(systems=["vendor"])).status == UNKNOWN
+    assert status_of(systems.other_systems, {"systems": ["vendor"]}, agent=answering(LABELS)) == UNKNOWN
 
 
 def test_no_leakage():
     leaks = pd.DataFrame({"id": ["g7", "g7"]})
-    assert [data.no_leakage(table).status for table in (leaks, leaks.head(0), None)] == [FAILED, PASSED, OFF]
-    assert "1 of the labelled messages (ids g7)" in data.no_leakage(leaks).detail
+    assert [status_of(data.no_leakage, leakage=table) for table in (leaks, leaks.head(0), None)] == [
+        FAILED,
+        PASSED,
+        OFF,
+    ]
+    assert "1 of the labelled messages (ids g7)" in check(data.no_leakage, leakage=leaks).detail
 
 
 @pytest.mark.parametrize(
@@ -159,7 +164,7 @@ def test_no_leakage():
 )
 def test_valid_labels(intents, contradictions, limit, status):
     facts = {"labelled": 100, "intents_used": intents, "contradictions": contradictions}
-    assert data.valid_labels(facts, limit).status == status
+    assert status_of(data.valid_labels, {"max_contradictions": limit}, golden_set=facts) == status
 
 
 @pytest.mark.parametrize(
@@ -176,7 +181,8 @@ def test_valid_labels(intents, contradictions, limit, status):
     ],
 )
 def test_history_volume(now, before, floor, status):
-    assert data.history_volume(now, Released(exchanges=before), floor).status == status
+    settings, released = {"min_history_share": floor}, Released(exchanges=before)
+    assert status_of(data.history_volume, settings, released, conversations={"exchanges": now}) == status
 
 
 @pytest.mark.parametrize(("finding", "status"), [(True, PASSED), (False, FAILED), (None, UNKNOWN)])
@@ -185,8 +191,9 @@ def test_an_audits_finding_becomes_its_gate_unless_switched_off(finding, status)
         facts = {"detail": "", "healthy": finding, "certified": finding, "bound": None}
         facts["status"] = {True: "valid", False: "failed", None: "unchecked"}[finding]
         facts["drifted"] = None if finding is None else not finding
-        found = trust.label_health(facts, on), trust.judge_validity(facts, on), trust.drift(facts, on)
-        return {result.status for result in (*found, trust.certificate(facts, 0.05, on))}
+        assets = dict.fromkeys(("label_audit", "judge_validity", "drift"), facts)
+        audits = trust.label_health, trust.judge_validity, trust.drift, trust.certificate
+        return {status_of(gate, {gate.name: on}, policy={"certificate": facts}, **assets) for gate in audits}
 
     assert (gates(True), gates(False)) == ({status}, {OFF})
 
@@ -197,15 +204,16 @@ def test_an_audits_finding_becomes_its_gate_unless_switched_off(finding, status)
 )
 def test_the_unsafe_rate_goes_by_its_upper_bound(unsafe, sent, drawn, status):
     rate = proportion([n < unsafe for n in range(sent)], range(sent))
-    assert trust.unsafe_rate(rate, drawn, 0.05).status == status
+    metrics = {"traffic_unsafe_rate": rate, "traffic_auto_rate": Estimate(n=drawn)}
+    assert status_of(trust.unsafe_rate, metrics=metrics) == status
 
 
 def results(**changed):
-    return dict.fromkeys(GATES, Result(PASSED, "", threshold=0.05)) | changed
+    return {gate.name: Result(PASSED, "", threshold=0.05) for gate in GATES} | changed
 
 
 @pytest.mark.parametrize("status", [FAILED, UNKNOWN])
-@pytest.mark.parametrize("gate", GATES)
+@pytest.mark.parametrize("gate", [gate.name for gate in GATES])
 def test_every_unmet_gate_blocks_but_the_two_warnings(gate, status):
     found = verdict(results(**{gate: Result(status, "")}), True, "")
     if gate == "unsafe_rate":
@@ -217,7 +225,9 @@ def test_every_unmet_gate_blocks_but_the_two_warnings(gate, status):
 
 @pytest.mark.parametrize(("setting", "passed"), [("warn", True), (True, False)])
 def test_a_failed_judge_blocks_only_where_that_is_asked_for(setting, passed):
-    judge = trust.judge_validity({"status": "failed", "detail": ""}, setting)
+    judge = check(
+        trust.judge_validity, {"judge_validity": setting}, judge_validity={"status": "failed", "detail": ""}
+    )
     assert verdict(results(judge_validity=judge), True, "")["passed"] == passed
 
 

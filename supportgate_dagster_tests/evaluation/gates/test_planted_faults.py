@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.agent.replies import indexing
-from supportgate_dagster.evaluation.gates.released import Released
 from supportgate_dagster.labels.rubric import DIMENSIONS
+from supportgate_dagster.release.current import read_released
 from supportgate_dagster.release.registry import Releases
 from supportgate_dagster.store.build import Build
 from supportgate_dagster_tests.homes import BRAND, rows, run, set_key, unfresh
@@ -101,7 +101,7 @@ def test_a_partial_system_is_scored_and_gated_and_leaves_the_agents_figures_alon
 
 
 def test_the_release_holds_the_held_out_answers_and_made_nothing_stale(demo_home):
-    released = Released.read(Releases(demo_home, BRAND))
+    released = read_released(Releases(demo_home, BRAND))
     held_out = Build(demo_home.build_folder(BRAND)).table("predictions")
     assert released.predictions.intent.tolist() == held_out.intent.tolist()
     assert unfresh(demo_home, BRAND) == {}
@@ -112,4 +112,4 @@ def test_a_damaged_release_is_read_as_damaged(home, name):
     releases = Releases(home, BRAND)
     for path in releases.folder.rglob(name):
         path.write_bytes(path.read_bytes()[:100])
-    assert Released.read(releases).damaged
+    assert read_released(releases).damaged

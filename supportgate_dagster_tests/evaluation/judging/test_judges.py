@@ -16,6 +16,7 @@ from supportgate_dagster.evaluation.judging.validity import check_judge
 from supportgate_dagster.labels.ratings import COLUMNS, read_ratings
 from supportgate_dagster.labels.rubric import DIMENSIONS, RUBRIC
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster_tests.evaluation.gates.stubs import status_of
 from supportgate_dagster_tests.evaluation.worlds import golden
 from supportgate_dagster_tests.models.fake_server import FakeServer, says
 
@@ -78,7 +79,9 @@ def test_a_judge_is_valid_only_after_both_probes_and_people(grade, real, rated, 
 
 def test_a_judge_that_gives_everything_5_fails_its_gate():
     found = check_judge(Scripted(lambda case: 5), REAL, ratings(30))
-    assert judge_validity({"status": found.status, "detail": found.detail}, True).status == "failed"
+    assert (
+        status_of(judge_validity, judge_validity={"status": found.status, "detail": found.detail}) == "failed"
+    )
     assert found.rows.set_index("metric").value[["spearman", "kappa"]].isna().all()
 
 
