@@ -18,7 +18,12 @@ from supportgate_dagster.evaluation.outcomes import Mask, Outcomes
 from supportgate_dagster.labels.rubric import HIGHEST, LOWEST
 from supportgate_dagster.systems.answers import AGENT
 
-METRIC_COLUMNS = dict(system="str", metric="str", value="float64", low="float64", high="float64", n="int64")
+METRIC_COLUMNS = {
+    "system": "str",
+    "metric": "str",
+    **dict.fromkeys(Estimate._fields, "float64"),
+    "n": "int64",
+}
 MIN_GROUPS = 10  # resampling fewer conversations than this says little about the ones not seen
 
 # Metrics that no threshold changes, and those that follow from the decision to escalate.
