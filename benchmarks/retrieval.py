@@ -57,7 +57,7 @@ def searches(
     """Each takes a message's position."""
     index, encoder = agent.responder.index, agent.responder.models.encoder
     queries, hybrid = message_vectors(messages, encoder), hybrid_search(index, folder)
-    intents = [classification.probabilities for classification in agent.assessor.assess(messages, encoder)]
+    intents = [classification.probabilities for classification in agent.classifier.classify(messages)]
 
     def evidence(at: int, rows: list[int]) -> list[Evidence]:
         similarities = (index.index.vectors[rows] @ queries[at]).tolist()
@@ -77,7 +77,7 @@ def searches(
         "LanceDB hybrid, top 3": lambda at: evidence(at, hybrid(messages[at].text, queries[at])[:K]),
         "Vectors and consensus": lambda at: index.search([messages[at]], encoder, K)[0],
         "Vectors, consensus and intent (ours)": lambda at: index.search(
-            [messages[at]], encoder, K, [intents[at]], agent.assessor.affinity
+            [messages[at]], encoder, K, [intents[at]], agent.classifier.affinity
         )[0],
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from supportgate_dagster.agent.learning.assessor import Assessor
+from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Decision, Policy
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.types import Case, Draft, Prediction
@@ -41,7 +41,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Agent:
-    assessor: Assessor
+    classifier: Classifier
     responder: Responder
     policy: Policy
 
@@ -71,17 +71,15 @@ class Agent:
         return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]
 
     def _classify(self, cases: Sequence[Case]) -> None:
-        started, models = time.perf_counter(), self.responder.models
-        assessed = self.assessor.assess(
-            [case.message for case in cases], models.encoder, models.chat("classifier")
-        )
+        started = time.perf_counter()
+        classified = self.classifier.classify([case.message for case in cases])
         share = (time.perf_counter() - started) / len(cases)
-        for case, classification in zip(cases, assessed, strict=True):
+        for case, classification in zip(cases, classified, strict=True):
             case.classification, case.classify_seconds = classification, share
 
     def _retrieve(self, cases: Sequence[Case]) -> None:
         for case in cases:
-            self.responder.retrieve(case, self.assessor.affinity)
+            self.responder.retrieve(case, self.classifier.affinity)
 
 
 def _attempt(stage: Stage, cases: Sequence[Case]) -> None:

@@ -28,10 +28,10 @@ from supportgate_dagster.models.types import (
 SHOW_SCHEMA = "{system}\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{schema}"
 SMALLEST_WINDOW = 500
 FULL_WINDOWS = {2**power - spare for power in range(11, 21) for spare in (0, 1)}
-NONSENSE_IN_A_ROW = 10  # this many are an outage, and no longer one message's bad luck
+FAILURES_IN_A_ROW = 10  # this many are an outage, and no longer one message's bad luck
 
 
-class _Nonsense(ModelError):
+class _Malformed(ModelError):
     """An answer that a working server would not have given."""
 
 
@@ -57,17 +57,17 @@ class Chat:
     ) -> list[Reply[Schema] | ModelError]:
         """One result for each prompt. Only ModelUnavailableError stops the others.
 
-        In a run, which has a cache, a row of nonsense raises it too: the scores would measure the outage.
+        In a run, which has a cache, a row of malformed answers raises it too, as an outage.
         """
-        results, missing = self._survey(prompts, schema, label, max_tokens)
+        results, missing = self._split_cached(prompts, schema, label, max_tokens)
         # A row is counted among all prompts: in a rerun, scattered failures are the only calls left.
         places = {prompt: place for place, prompt in enumerate(dict.fromkeys(prompts))}
         in_a_row: dict[int, int] = {}
         for prompt in track(missing, label, len(missing)):
             result = results[prompt] = self._call(prompt, schema, max_tokens)
-            if isinstance(result, _Nonsense) and self._cache:
+            if isinstance(result, _Malformed) and self._cache:
                 row = in_a_row[places[prompt]] = in_a_row.get(places[prompt] - 1, 0) + 1
-                if row == NONSENSE_IN_A_ROW:
+                if row == FAILURES_IN_A_ROW:
                     raise ModelUnavailableError(
                         f"{result}, {row} times in a row. Mend the server, or choose a model that can answer "
                         "in JSON.\nUsable answers are cached, so the next run resumes here."
@@ -79,7 +79,7 @@ class Chat:
             )
         return [results[prompt] for prompt in prompts]
 
-    def _survey(
+    def _split_cached(
         self, prompts: Sequence[Prompt], schema: type[Schema], label: str, max_tokens: int
     ) -> tuple[dict[Prompt, Reply[Schema] | ModelError], list[Prompt]]:
         distinct = dict.fromkeys(prompts)
@@ -127,9 +127,7 @@ class Chat:
 
     def _key(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int) -> str:
         sent = self._as_sent(prompt, schema)
-        limits = [max_tokens, self._settings.reasoning_tokens]
-        if self.name.startswith("ollama:"):
-            limits.append(self._settings.context_tokens)
+        limits = [max_tokens, self._settings.reasoning_tokens, *self._provider.cache_key()]
         return answer_key(self._connection.identity, sent.system, sent.user, limits)
 
     def _as_sent(self, prompt: Prompt, schema: type[BaseModel]) -> Prompt:
@@ -141,7 +139,7 @@ class Chat:
 
     def _checked(self, answer: CachedCall, schema: type[Schema]) -> Reply[Schema] | ModelError:
         if answer.problem:
-            return (_Nonsense if answer.problem == UNFINISHED else ModelError)(
+            return (_Malformed if answer.problem == UNFINISHED else ModelError)(
                 f"{self.name}: {answer.problem}"
             )
         # Where the server does not enforce the schema, models wrap the object in a code fence or a sentence.
@@ -155,7 +153,7 @@ class Chat:
         except ValidationError as error:
             first = error.errors()[0]
             reason = f"{first['loc'][0]}: {first['type']}" if first["loc"] else first["type"]
-            return _Nonsense(f"{self.name}: the answer does not fit its schema ({reason[:80]})")
+            return _Malformed(f"{self.name}: the answer does not fit its schema ({reason[:80]})")
         cost = self._cost(answer.input_tokens, answer.output_tokens)  # a price set later applies too
         return Reply(value, Usage(answer.seconds, answer.input_tokens, answer.output_tokens, cost))
 

@@ -15,8 +15,8 @@ from upath import UPath
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.brand import ModelSettings
+from supportgate_dagster.models.providers.base import Provider
 from supportgate_dagster.models.providers.faults import ServerFault
-from supportgate_dagster.models.types import Provider
 from supportgate_dagster.store.files import fingerprint, write_atomically
 
 T = TypeVar("T")
@@ -42,15 +42,15 @@ class Connection:
         name, address = self.provider.name, self.provider.address
         folder = None if self._cache is None else self._cache / "identities"
         # The second is for a replay on a machine where the server's address is different, or unset.
-        notes = [folder / fingerprint(key) for key in ([name, address], [name])] if folder else []
+        files = [folder / fingerprint(key) for key in ([name, address], [name])] if folder else []
         if self.settings.replay:
-            for note in notes:
+            for file in files:
                 with suppress(FileNotFoundError):
-                    return note.read_text(errors="replace")
+                    return file.read_text(errors="replace")
             raise self.replay_miss()
         identity, _ = self._retry(self.provider.identity, paced=False)
-        for note in notes:
-            write_atomically(note, identity.encode())
+        for file in files:
+            write_atomically(file, identity.encode())
         return identity
 
     def call(self, request: Callable[[], T]) -> tuple[T, float]:
@@ -93,7 +93,7 @@ class Connection:
                 turn = max(monotonic(), _next_turn[self.provider.address])
                 _next_turn[self.provider.address] = turn + 60 / self.settings.requests_per_minute
             sleep(max(0.0, turn - monotonic()))
-        self.provider.prepare()  # an SDK's import is neither the call's latency nor part of its deadline
+        _ = self.provider.client  # an SDK's import is neither the call's latency nor part of its deadline
         started = perf_counter()
         return _within(self.settings.timeout_seconds, request), perf_counter() - started
 
@@ -122,7 +122,9 @@ def _within(seconds: float, request: Callable[[], T]) -> T:
 
 def _worth_another_try(error: BaseException) -> bool:
     return (
-        isinstance(error, ServerFault) and error.may_pass and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS
+        isinstance(error, ServerFault)
+        and error.transient
+        and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS
     )
 
 

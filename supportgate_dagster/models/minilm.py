@@ -13,9 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import file_digest, fingerprint
+
+hub, onnxruntime, tokenizers = map(deferred, ("huggingface_hub", "onnxruntime", "tokenizers"))
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because a release's index and classifier are only right for the weights that built them.
@@ -63,12 +66,9 @@ class _Network:
     """One copy of the weights, which any number of threads may run at once."""
 
     def __init__(self) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        tokenizer = Tokenizer.from_file(_fetch(VOCABULARY))
+        tokenizer = tokenizers.Tokenizer.from_file(_fetch(VOCABULARY))
         tokenizer.padding = None
-        tokenizer.truncation = Truncation(MAX_TOKENS)
+        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
         onnxruntime.disable_telemetry_events()
@@ -89,10 +89,8 @@ class _Network:
 def _fetch(name: str) -> str:
     """The path of one of the model's files. With a pinned revision, a file on disk costs no request."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-
     try:
-        path = hf_hub_download(REPOSITORY, name, revision=REVISION, token=False)
+        path: str = hub.hf_hub_download(REPOSITORY, name, revision=REVISION, token=False)
     except Exception as error:  # the hub's errors and its HTTP library's have no common base
         raise ModelUnavailableError(
             f"The embedded encoder, {REPOSITORY}, could not be downloaded ({type(error).__name__}). "

@@ -1,6 +1,5 @@
 """The models that a brand's settings name, role by role. Nothing is loaded or called until it is used."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
@@ -14,18 +13,11 @@ from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.encoder import SAMPLE_TEXT, Encoder
 from supportgate_dagster.models.families import family_of
 from supportgate_dagster.models.minilm import MiniLM
-from supportgate_dagster.models.providers.anthropic_api import AnthropicProvider
-from supportgate_dagster.models.providers.ollama_api import OllamaProvider
-from supportgate_dagster.models.providers.openai_api import OpenAIProvider
+from supportgate_dagster.models.providers import PROVIDERS
 from supportgate_dagster.models.served_embedder import ServedEmbedder
-from supportgate_dagster.models.types import Prompt, Provider
+from supportgate_dagster.models.types import Prompt
 
 CHAT_ROLES = ("classifier", "drafter", "judge", "diagnoser")
-PROVIDERS: dict[str, Callable[[str, ModelSettings], Provider]] = {
-    "ollama": OllamaProvider,
-    "openai": OpenAIProvider,
-    "anthropic": AnthropicProvider,
-}
 
 _MINILM = MiniLM()  # one copy of the weights, for every brand and step in the process
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,21 +67,3 @@ class Completion:
     input_tokens: int = 0
     output_tokens: int = 0
     problem: str | None = None  # why it is unusable, whatever the text says
-
-
-class Provider(Protocol):
-    """One model on one server. Each method is a single attempt, and raises `ServerFault`."""
-
-    name: str  # as in brand.toml
-    address: str
-    hosted: bool  # someone else's server: personal data is masked, and calls cost money
-
-    def prepare(self) -> None:
-        """Load the SDK and find the key, without any request. Raises InputError."""
-
-    def identity(self) -> str:
-        """Changes whenever the model behind the name does, as far as the server tells."""
-
-    def complete(self, prompt: Prompt, schema: dict[str, Any], max_tokens: int) -> Completion: ...
-
-    def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]: ...

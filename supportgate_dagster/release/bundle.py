@@ -68,20 +68,20 @@ class Bundle:
 
     def agent(self) -> "Agent":
         from supportgate_dagster.agent.agent import Agent
-        from supportgate_dagster.agent.learning.assessor import Assessor
+        from supportgate_dagster.agent.learning.classifier import Classifier
         from supportgate_dagster.agent.replies.retrieval import PastReplies
         from supportgate_dagster.agent.responder import Responder
         from supportgate_dagster.models.roles import Models
 
+        # Live messages stay out of the cache, which has no retention limit.
+        models = Models(self._model_settings(), cache=None)
         try:
-            assessor = Assessor.from_bytes((self.folder / MODEL).read_bytes())
+            classifier = Classifier.from_bytes((self.folder / MODEL).read_bytes(), models)
             index = None if self.index_folder is None else PastReplies.open(self.index_folder)
         except Exception as error:
             raise _unreadable(self.folder, error) from error
-        # Live messages stay out of the cache, which has no retention limit.
-        models = Models(self._model_settings(), cache=None)
         responder = Responder(self.spec.intents, self.spec.agent, models, index, live_rules(self.home.root))
-        return Agent(assessor, responder, self.spec.policy)
+        return Agent(classifier, responder, self.spec.policy)
 
     @property
     def rules_changed(self) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
-from supportgate_dagster.models.chat import NONSENSE_IN_A_ROW
+from supportgate_dagster.models.chat import FAILURES_IN_A_ROW
 from supportgate_dagster.models.roles import PROVIDERS, Models
 from supportgate_dagster.models.types import Prompt, Reply
 from supportgate_dagster_tests.models.fake_server import INPUT_TOKENS, OUTPUT_TOKENS, FakeServer, http, says
@@ -81,7 +81,7 @@ def test_a_row_of_nonsense_stops_a_run_but_not_live_triage(server, cache):
     server.fail(says("%$#"), after=3)
     with pytest.raises(ModelUnavailableError, match="times in a row"):
         chat(server, cache).ask_all(prompts(30), Topic, "Asking")
-    assert len(server.calls) == 3 + NONSENSE_IN_A_ROW
+    assert len(server.calls) == 3 + FAILURES_IN_A_ROW
     assert all(
         isinstance(each, ModelError) for each in chat(server, None).ask_all(prompts(12), Topic, "Asking")
     )

@@ -1,10 +1,10 @@
-"""A quick guess at intents from vectors alone, by which retrieval prefers exchanges of the same intent."""
+"""A nearest-centroid classifier on vectors alone, by which retrieval prefers exchanges of the same intent."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
+from supportgate_dagster.agent.learning.pooling import special
 from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.core.vectors import unit
 
@@ -15,16 +15,16 @@ DESCRIPTION_LABELS = 3  # a description counts as this many labelled messages
 @dataclass(frozen=True)
 class Affinity:
     centre: Array
-    directions: Array  # one an intent
+    directions: Array  # the centroid of each intent
 
     def __call__(self, vectors: Array) -> Array:
         """Probabilities by (vector, intent)."""
         cosines = np.einsum("nd,kd->nk", unit(vectors - self.centre), self.directions)
-        probabilities: Array = softmax(SHARPNESS * cosines, axis=1)
+        probabilities: Array = special.softmax(SHARPNESS * cosines, axis=1)
         return probabilities
 
 
-def learn_affinity(centre: Array, described: Array, vectors: Array, intents: Array) -> Affinity:
+def fit_affinity(centre: Array, described: Array, vectors: Array, intents: Array) -> Affinity:
     directions = DESCRIPTION_LABELS * described
     np.add.at(directions, intents, unit(vectors - centre))
     return Affinity(centre, unit(directions))

@@ -1,4 +1,4 @@
-"""The texts of `anchors.toml`: what is known about support messages before a brand has said anything."""
+"""Reads `anchors.toml`: built-in example messages (anchors) of the kinds that most support desks get."""
 
 import tomllib
 from dataclasses import dataclass

@@ -6,7 +6,8 @@ from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
-from scipy import sparse
+
+from supportgate_dagster.agent.learning.texts import sparse
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ def _restore(kind: Any, stored: Any, name: str) -> Any:
     if f"{name}.json" in stored:
         value = json.loads(stored[f"{name}.json"].item())
         return tuple(value) if isinstance(value, list) else value
-    if kind is sparse.csr_array:
+    if f"{name}.indptr" in stored:
         *parts, shape = (stored[f"{name}.{part}"] for part in ("data", "indices", "indptr", "shape"))
         return sparse.csr_array(tuple(parts), tuple(shape))
     hints = get_type_hints(kind)

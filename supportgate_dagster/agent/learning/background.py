@@ -1,22 +1,23 @@
-"""All that a brand's models learn from besides its labels. It is read once and shared by the folds."""
+"""The training data other than labels: descriptions, anchors and history. All folds share it."""
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from supportgate_dagster.agent.learning.anchors import kinds
-from supportgate_dagster.agent.learning.texts import Array, Texts, read_messages, read_texts
+from supportgate_dagster.agent.learning.pooling import special
+from supportgate_dagster.agent.learning.texts import Array, Features, featurize
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.settings.intents import Intent, Taxonomy
 from supportgate_dagster.core.vectors import unit
+from supportgate_dagster.models.encoder import Encoder
 
-if TYPE_CHECKING:
-    from supportgate_dagster.models.encoder import Encoder
+sklearn_text = deferred("sklearn.feature_extraction.text")
+extmath = deferred("sklearn.utils.extmath")
 
 HISTORY_SAMPLE = 2000
 REPLY_TOPICS = 64
@@ -29,19 +30,19 @@ _CLAUSE_END = re.compile(r"[,.;:]|\b(?:or|and)\b")
 
 @dataclass(frozen=True)
 class Tagged:
-    texts: Texts
+    texts: Features
     tags: Array  # for each text, the position of its intent or kind
 
 
 @dataclass(frozen=True)
 class Background:
     taxonomy: Taxonomy  # sorted by name
-    descriptions: Texts  # one an intent: its name, description and keywords
+    descriptions: Features  # for each intent: its name, description and keywords
     phrases: Tagged  # the name, each clause of the description, each keyword and each example
     examples: Tagged
     anchors: Tagged
     kind_intents: Array  # by (kind, intent), how far the kind falls under the intent
-    history: Texts
+    history: Features
     reply_topics: Array
     silver: Tagged  # history, as labelled by a language model
 
@@ -55,18 +56,18 @@ def sample_history(exchanges: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def read_background(
-    taxonomy: Taxonomy, history: pd.DataFrame, silver: dict[int, str], encoder: "Encoder"
+    taxonomy: Taxonomy, history: pd.DataFrame, silver: dict[int, str], encoder: Encoder
 ) -> Background:
     """`silver` gives an intent to some positions in `history`."""
     taxonomy = dict(sorted(taxonomy.items()))
-    spoken = [(re.sub(r"[\W_]+", " ", name).strip(), intent) for name, intent in taxonomy.items()]
-    descriptions = read_texts(
-        [" ".join([f"{name}.", intent.description, *intent.keywords]) for name, intent in spoken], encoder
+    named = [(re.sub(r"[\W_]+", " ", name).strip(), intent) for name, intent in taxonomy.items()]
+    descriptions = featurize(
+        [" ".join([f"{name}.", intent.description, *intent.keywords]) for name, intent in named], encoder
     )
-    phrases = _tagged([_phrases(name, intent) for name, intent in spoken], encoder)
+    phrases = _tagged([_phrases(name, intent) for name, intent in named], encoder)
     anchors = _tagged([kind.examples for kind in kinds().values()], encoder)
     kind_names = _tagged([kind.names for kind in kinds().values()], encoder)
-    past = read_messages(messages_of(history), encoder)
+    past = featurize(messages_of(history), encoder)
     silver_tags = np.array([list(taxonomy).index(intent) for intent in silver.values()], dtype=int)
     return Background(
         taxonomy,
@@ -82,13 +83,13 @@ def read_background(
 
 
 def means(vectors: Array, tags: Array, count: int) -> Array:
-    """The direction of each tag's vectors; zeros for a tag without any."""
+    """The unit-length mean of each tag's vectors; zeros for a tag without any."""
     return unit(np.eye(count, dtype=np.float32)[tags].T @ vectors)
 
 
-def _tagged(lists: list[list[str]], encoder: "Encoder") -> Tagged:
+def _tagged(lists: list[list[str]], encoder: Encoder) -> Tagged:
     tags = np.repeat(np.arange(len(lists)), [len(texts) for texts in lists])
-    return Tagged(read_texts([text for texts in lists for text in texts], encoder), tags)
+    return Tagged(featurize([text for texts in lists for text in texts], encoder), tags)
 
 
 def _phrases(name: str, intent: Intent) -> list[str]:
@@ -96,26 +97,25 @@ def _phrases(name: str, intent: Intent) -> list[str]:
     return [name, *(f"{name}: {clause}" for clause in clauses), *intent.keywords, *intent.examples]
 
 
-def _kind_intents(names: Tagged, anchors: Tagged, descriptions: Texts, phrases: Tagged) -> Array:
+def _kind_intents(names: Tagged, anchors: Tagged, descriptions: Features, phrases: Tagged) -> Array:
     kind_count, intent_count = len(kinds()), len(descriptions)
     kind = unit(np.add(*(means(part.texts.vectors, part.tags, kind_count) for part in (names, anchors))))
     intent = unit(descriptions.vectors + means(phrases.texts.vectors, phrases.tags, intent_count))
     best_pair = np.zeros((kind_count, intent_count))
     np.maximum.at(best_pair, np.ix_(names.tags, phrases.tags), names.texts.vectors @ phrases.texts.vectors.T)
     match = np.column_stack([(kind @ intent.T + best_pair) / 2, np.full(kind_count, KIND_MATCH)])
-    shares: Array = softmax(match / KIND_TEMPERATURE, axis=1)[:, :-1]
+    shares: Array = special.softmax(match / KIND_TEMPERATURE, axis=1)[:, :-1]
     return shares
 
 
 def _reply_topics(replies: list[str]) -> Array:
-    """Each reply's place among the main topics of all of them: a latent semantic analysis."""
+    """Each reply's topic vector, by latent semantic analysis."""
     if len(replies) < MIN_REPLIES:
         return np.zeros((len(replies), 0), np.float32)
-    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-    from sklearn.utils.extmath import randomized_svd
-
-    counts = HashingVectorizer(n_features=2**13, alternate_sign=False, norm=None, stop_words="english")
-    words = TfidfTransformer(sublinear_tf=True).fit_transform(counts.transform(replies))
-    left, strengths, _ = randomized_svd(words.astype(np.float32), REPLY_TOPICS, random_state=0)
+    counts = sklearn_text.HashingVectorizer(
+        n_features=2**13, alternate_sign=False, norm=None, stop_words="english"
+    )
+    words = sklearn_text.TfidfTransformer(sublinear_tf=True).fit_transform(counts.transform(replies))
+    left, strengths, _ = extmath.randomized_svd(words.astype(np.float32), REPLY_TOPICS, random_state=0)
     topics: Array = (left - left.mean(axis=0)) * strengths
     return topics

@@ -1,19 +1,17 @@
-"""Trains the released model, and has every golden row assessed by a model that did not learn from it."""
+"""Trains the released model, and has every golden row classified by a model that did not learn from it."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.learning.affinity import Affinity
-from supportgate_dagster.agent.learning.assessor import Ask, Assessor
 from supportgate_dagster.agent.learning.background import read_background, sample_history
-from supportgate_dagster.agent.learning.texts import Array, read_messages
-from supportgate_dagster.agent.learning.training import train
-from supportgate_dagster.agent.learning.voting import Vote, Voter, describe
+from supportgate_dagster.agent.learning.classifier import Classifier
+from supportgate_dagster.agent.learning.texts import Array, featurize
+from supportgate_dagster.agent.learning.voting import Ask, Vote, Voter, describe
 from supportgate_dagster.agent.trial import trial_rows
 from supportgate_dagster.agent.types import Classification
 from supportgate_dagster.core.messages import Message, messages_of
@@ -21,15 +19,13 @@ from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.knowledge.copies import text_key
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Usage
-
-if TYPE_CHECKING:
-    from supportgate_dagster.models.roles import Models
 
 
 @dataclass(frozen=True)
 class CrossFit:
-    released: Assessor  # it has learned from every `train` row, and assessed all the others
+    released: Classifier  # it has learned from every `train` row, and classified all the others
     affinities: dict[int | None, Affinity]  # of each fold's model, and under None of the released one
     classifications: list[Classification]  # one a golden row
     silver: pd.DataFrame  # text, intent
@@ -41,7 +37,7 @@ def cross_fit(
     golden: pd.DataFrame,
     exchanges: pd.DataFrame | None,
     settings: AgentSettings,
-    models: "Models",
+    models: Models,
     trial: int | None = None,
 ) -> CrossFit:
     """`exchanges` are those of the index, which holds no labelled message and none of its conversation."""
@@ -55,23 +51,20 @@ def cross_fit(
     background = read_background(taxonomy, history, silver, encoder)
 
     ask = _asker(voter, messages_of(trial_rows(golden, trial))) if voter else None
-    messages = messages_of(golden)
-    texts, trains = read_messages(messages, encoder), (golden.role == "train").to_numpy(dtype=bool)
+    features = featurize(messages_of(golden), encoder)
+    trains = (golden.role == "train").to_numpy(dtype=bool)
     found: dict[int, Classification] = {}
 
-    def hold_out(held: Array) -> Assessor:
+    def hold_out(held: Array) -> Classifier:
         learned, rows = np.flatnonzero(trains & ~held), np.flatnonzero(held)
-        model = train(background, golden.iloc[learned], texts.take(learned), settings, ask)
+        labels, classifier = golden.iloc[learned], Classifier(models, background, settings, ask)
+        classifier.fit(features.take(learned), labels.intent, labels.group, labels.should_escalate)
         started = time.thread_time()  # a language model's time comes with its votes
-        assessed = model.assess_read([messages[row] for row in rows], texts.take(rows), ask)
+        classified = classifier.classify(features.take(rows))
         own = Usage(encoder.seconds_per_text + (time.thread_time() - started) / max(len(rows), 1))
-        found.update(
-            {
-                row: replace(one, usage=one.usage + own)
-                for row, one in zip(rows.tolist(), assessed, strict=True)
-            }
-        )
-        return model
+        for row, one in zip(rows.tolist(), classified, strict=True):
+            found[row] = replace(one, usage=one.usage + own)
+        return classifier
 
     folds = sorted(set(golden.fold[trains].tolist()))
     affinities: dict[int | None, Affinity] = {

@@ -1,4 +1,4 @@
-"""Each fold's view of the intents, so that retrieval for a labelled row never rests on its own label."""
+"""Loads each fold's `Affinity`, so that retrieval for a labelled row never rests on its own label."""
 
 from collections.abc import Callable
 from functools import cache
@@ -14,7 +14,7 @@ def affinity_file(fold: int | None) -> str:
 
 
 def affinities(build: Build) -> Callable[[str, int], Affinity]:
-    """From a golden row's role and fold to the affinity of the model that assessed it."""
+    """From a golden row's role and fold to the affinity of the model that classified it."""
 
     @cache
     def held_out(role: str, fold: int) -> Affinity:

@@ -1,4 +1,4 @@
-"""The intent model: the priors, and what the labels add to them, pooled into probabilities."""
+"""The intent model: zero-shot and supervised signals, pooled into probabilities."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from supportgate_dagster.agent.learning.background import Background
 from supportgate_dagster.agent.learning.labelled import Labelled
 from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
-from supportgate_dagster.agent.learning.priors import Priors, PriorScores, learn_priors
+from supportgate_dagster.agent.learning.priors import Priors, PriorScores, fit_priors
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
 from supportgate_dagster.agent.learning.texts import Array, join
@@ -37,10 +37,10 @@ BALANCE = 0.3
 
 @dataclass(frozen=True)
 class IntentScores:
-    """What the intent model makes of some messages, one row each."""
+    """The intent model's output, one row for each message."""
 
     probabilities: Array
-    favour: Array  # for each intent
+    favour: Array  # each intent's class weight in the choice of the best one
     kinds: Array
     length: Array
     escalation: Array  # how much more often than usual the labelled messages like it needed a person
@@ -60,32 +60,30 @@ class IntentModel:
     priors: Priors
     known: Points  # each intent's description and examples, and the labelled messages; sorted by intent
     intent_starts: Array
-    profiles: Array  # each intent's direction in the view of that name
+    profiles: Array  # each intent's centroid in the view of that name
     neighbourhoods: Array
     ridge_weights: Array  # a column an intent, and a last one for `should_escalate`
     favour: Array
     weights: Array
 
-    def read(self, points: Points) -> IntentScores:
-        seen, similarity = self.priors.impression(points), self.known.similarity(points)
+    def predict(self, points: Points) -> IntentScores:
+        prior, similarity = self.priors.scores(points), self.known.similarity(points)
         ridge = kernel(similarity) @ self.ridge_weights
         scores = SIGNALS.stack(
-            **seen.signals,
-            profile=seen.views["profile"] @ self.profiles.T,
-            neighbourhood=seen.views["neighbourhood"] @ self.neighbourhoods.T,
+            **prior.signals,
+            profile=prior.views["profile"] @ self.profiles.T,
+            neighbourhood=prior.views["neighbourhood"] @ self.neighbourhoods.T,
             nearest=np.maximum.reduceat(similarity, self.intent_starts, axis=1),
             ridge=ridge[:, :-1],
         )
-        return IntentScores(pool(scores, self.weights), self.favour, seen.kinds, seen.length, ridge[:, -1])
+        return IntentScores(pool(scores, self.weights), self.favour, prior.kinds, prior.length, ridge[:, -1])
 
 
-def learn_intents(
-    background: Background, space: Space, labelled: Labelled
-) -> tuple[IntentModel, IntentScores]:
-    """The model, and its reading of the tuning rows, each as if its conversation had not been labelled."""
+def fit_intents(background: Background, space: Space, labelled: Labelled) -> tuple[IntentModel, IntentScores]:
+    """The model, and its held-out scores for the tuning rows, each without its own conversation's labels."""
     count, examples, groups = len(background.taxonomy), background.examples, labelled.tuning_groups
-    priors = learn_priors(background, space)
-    known = space.place(join(background.descriptions, examples.texts, labelled.texts))
+    priors = fit_priors(background, space)
+    known = space.transform(join(background.descriptions, examples.texts, labelled.texts))
     intents = np.concatenate([np.arange(count), examples.tags, labelled.intents])
     members = np.eye(count, dtype=np.float32)[intents]
     escalation = np.concatenate([np.zeros(count + len(examples.tags)), _centred(labelled.should_escalate)])
@@ -98,11 +96,11 @@ def learn_intents(
 
     tuning = np.arange(len(known) - len(groups), len(known))
     points = known.take(tuning)
-    seen, similarity = priors.impression(points), known.bulk_similarity(points)
+    prior, similarity = priors.scores(points), known.bulk_similarity(points)
     similarity[:, tuning] = np.where(groups[:, None] == groups, -1, similarity[:, tuning])
     scores = SIGNALS.stack(
-        **seen.signals,
-        **_held_out_views(seen, sums, members[tuning], groups),
+        **prior.signals,
+        **_held_out_views(prior, sums, members[tuning], groups),
         nearest=np.maximum.reduceat(similarity[:, order], starts, axis=1),
         ridge=ridge[:, :-1],
     )
@@ -111,7 +109,7 @@ def learn_intents(
     directions = unit(sums["profile"]), unit(sums["neighbourhood"])
     return (
         IntentModel(priors, known.take(order), starts, *directions, ridge_weights[order], favour, weights),
-        IntentScores(pool(scores, weights), favour, seen.kinds, seen.length, ridge[:, -1]),
+        IntentScores(pool(scores, weights), favour, prior.kinds, prior.length, ridge[:, -1]),
     )
 
 
@@ -119,19 +117,19 @@ def _view_sums(priors: Priors, known: Points, members: Array) -> dict[str, Array
     """In each view, the sum of each intent's vectors."""
     sums: dict[str, Array] = {}
     for rows in np.array_split(np.arange(len(known)), len(known) // 1000 + 1):
-        for name, view in priors.impression(known.take(rows)).views.items():
+        for name, view in priors.scores(known.take(rows)).views.items():
             sums[name] = sums.get(name, 0) + members[rows].T @ view
     return sums
 
 
 def _held_out_views(
-    seen: PriorScores, sums: dict[str, Array], members: Array, groups: Array
+    prior: PriorScores, sums: dict[str, Array], members: Array, groups: Array
 ) -> dict[str, Array]:
-    """In each view, a row's cosine to each intent's direction, once its group is taken out of that."""
+    """In each view, a row's cosine to each intent's centroid, once its group is taken out of that."""
     cosines = {name: np.zeros(members.shape) for name in sums}
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
-        for name, view in seen.views.items():
+        for name, view in prior.views.items():
             cosines[name][rows] = view[rows] @ unit(sums[name] - members[rows].T @ view[rows]).T
     return cosines
 

@@ -5,11 +5,11 @@ towards zero; here a brand with few labels, or none, must end up with the defaul
 """
 
 import numpy as np
-from scipy.special import log_softmax, softmax
 
 from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.core.deferred import deferred
 
-MAX_STEPS = 50
+optimize, special = deferred("scipy.optimize"), deferred("scipy.special")
 
 
 class WeightPriors:
@@ -26,33 +26,30 @@ class WeightPriors:
         return dict(zip(self.names, weights.round(2).tolist(), strict=True))
 
     def fit(self, scores: Array, chosen: Array, looseness: float = 1.0) -> Array:
-        """The likeliest weights, given scores by (message, option, signal) and the right options."""
+        """The posterior's mode, given scores by (message, option, signal) and the right options."""
         rows, flat = np.arange(len(chosen)), scores.reshape(-1, len(self.names))
-        precision = 1 / (looseness * self.spread) ** 2
+        precision, observed = 1 / (looseness * self.spread) ** 2, scores[rows, chosen].sum(axis=0)
 
-        def loss(weights: Array) -> float:
-            fit = log_softmax(scores @ weights, axis=-1)[rows, chosen].sum()
-            return float(precision @ (weights - self.defaults) ** 2 / 2 - fit)
+        def loss(weights: Array) -> tuple[float, Array]:
+            logs, shift = special.log_softmax(scores @ weights, axis=-1), weights - self.defaults
+            gradient = np.exp(logs).ravel() @ flat - observed + precision * shift
+            return precision @ shift**2 / 2 - logs[rows, chosen].sum(), gradient
 
-        weights: Array = self.defaults
-        for _ in range(MAX_STEPS):
-            probabilities = pool(scores, weights)
-            expected = np.einsum("nk,nks->ns", probabilities, scores)
-            gradient = (expected - scores[rows, chosen]).sum(axis=0) + precision * (weights - self.defaults)
-            curvature = (flat * probabilities.reshape(-1, 1)).T @ flat - expected.T @ expected
-            step = np.linalg.solve(curvature + np.diag(precision), gradient)
-            if step @ gradient < 1e-6:
-                break
-            before = loss(weights)
-            while loss(weights - step) > before:  # Newton's step can overshoot far from the optimum
-                step /= 2
-            weights = weights - step
-        return weights
+        def hessian(weights: Array) -> Array:
+            weighted = scores * pool(scores, weights)[..., None]
+            expected = weighted.sum(axis=1)
+            return np.asarray(
+                weighted.reshape(flat.shape).T @ flat - expected.T @ expected + np.diag(precision)
+            )
+
+        return np.asarray(
+            optimize.minimize(loss, self.defaults, method="trust-exact", jac=True, hess=hessian).x
+        )
 
 
 def pool(scores: Array, weights: Array) -> Array:
     """From scores by (message, option, signal) to probabilities by (message, option)."""
-    probabilities: Array = softmax(scores @ weights, axis=-1)
+    probabilities: Array = special.softmax(scores @ weights, axis=-1)
     return probabilities
 
 

@@ -1,12 +1,12 @@
-"""What can be said of a message without labels: from descriptions, anchors, history and silver labels."""
+"""Zero-shot signals, which need no labels: from descriptions, anchors, history and silver labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.background import Background, means
+from supportgate_dagster.agent.learning.pooling import special
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
 from supportgate_dagster.agent.learning.texts import Array
@@ -33,22 +33,22 @@ class PriorScores:
 @dataclass(frozen=True)
 class Priors:
     descriptions: Points
-    prototypes: Array  # one direction an intent
+    prototypes: Array  # a unit vector for each intent
     phrases: Array
     phrase_starts: Array  # where each intent's phrases begin
     anchors: Points
     anchor_starts: Array  # where each kind's anchors begin
     kind_weights: Array
     kind_intents: Array
-    unlabelled: Array  # the meanings of the history and the anchors
-    silver: Array  # one direction an intent, or zeros
+    unlabelled: Array  # the vectors of the history and the anchors
+    silver: Array  # a unit vector for each intent, or zeros
     fallback: Array
 
-    def impression(self, points: Points) -> PriorScores:
+    def scores(self, points: Points) -> PriorScores:
         meaning = unit(points.meaning[:, : self.prototypes.shape[1]])
         to_anchors = self.anchors.similarity(points)
         profile = kernel(to_anchors) @ self.kind_weights
-        kind = softmax(KIND_SHARPNESS * profile, axis=1)
+        kind = special.softmax(KIND_SHARPNESS * profile, axis=1)
         nearest_anchor = np.maximum.reduceat(to_anchors, self.anchor_starts, axis=1).clip(0)
         neighbours = np.exp(NEIGHBOUR_SHARPNESS * (points.meaning @ self.unlabelled.T))
         length = np.log(np.diff(points.wording.indptr) / USUAL_NGRAMS + 0.05)
@@ -67,15 +67,18 @@ class Priors:
         return PriorScores(signals, views, kind, length)
 
 
-def learn_priors(background: Background, space: Space) -> Priors:
+def fit_priors(background: Background, space: Space) -> Priors:
     count, phrases, silver = len(background.taxonomy), background.phrases, background.silver
     described = unit(background.descriptions.vectors + means(phrases.texts.vectors, phrases.tags, count))
-    anchors, targets = space.place(background.anchors.texts), np.eye(len(kinds()))[background.anchors.tags]
+    anchors, targets = (
+        space.transform(background.anchors.texts),
+        np.eye(len(kinds()))[background.anchors.tags],
+    )
     kind_weights, _ = fit_ridge(anchors, targets - targets.mean(axis=0), KIND_PENALTY, np.empty(0, int))
     silver_counts = np.bincount(silver.tags, minlength=count)[:, None]
     silver_trust = silver_counts / (silver_counts + SILVER_SHRINKAGE)
     return Priors(
-        descriptions=space.place(background.descriptions),
+        descriptions=space.transform(background.descriptions),
         prototypes=_contrasts(described),
         phrases=_contrasts(phrases.texts.vectors),
         phrase_starts=np.searchsorted(phrases.tags, np.arange(count)),
@@ -83,7 +86,7 @@ def learn_priors(background: Background, space: Space) -> Priors:
         anchor_starts=np.searchsorted(background.anchors.tags, np.arange(len(kinds()))),
         kind_weights=kind_weights,
         kind_intents=background.kind_intents.astype(np.float32),
-        unlabelled=np.vstack([space.place(background.history).meaning, anchors.meaning]),
+        unlabelled=np.vstack([space.transform(background.history).meaning, anchors.meaning]),
         silver=silver_trust * means(space.centred(silver.texts.vectors), silver.tags, count),
         fallback=np.array([intent.fallback for intent in background.taxonomy.values()], dtype=float),
     )

@@ -1,6 +1,6 @@
-"""Kernel ridge regression, which also says exactly what it would predict for rows had it not seen them.
+"""Kernel ridge regression with exact leave-one-group-out predictions, which scikit-learn's lacks.
 
-That comes in closed form (Rasmussen and Williams, 2006, section 5.4.2), so no model is refitted to get it.
+They come in closed form (Rasmussen and Williams, 2006, section 5.4.2), so no model is refitted to get them.
 """
 
 import math
@@ -9,6 +9,9 @@ import numpy as np
 
 from supportgate_dagster.agent.learning.space import Points
 from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.core.deferred import deferred
+
+linalg = deferred("scipy.linalg")
 
 SHARPNESS = 1.5
 # An exact fit takes cubic time and square memory. Beyond this many rows, separate fits are averaged.
@@ -41,20 +44,18 @@ def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> 
 
 
 def _fit_exactly(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:
-    from scipy.linalg import cho_factor, cho_solve
-
     gram = points.bulk_similarity(points)
     for row in gram:  # in place, since this is the largest array of a run
         row[:] = kernel(row)
     gram[np.diag_indices_from(gram)] += penalty
-    factor, _ = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    weights = cho_solve((factor, True), targets.astype(np.float32), check_finite=False)
+    factor, _ = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    weights = linalg.cho_solve((factor, True), targets.astype(np.float32), check_finite=False)
 
     first = len(points) - len(groups)
     held_out = targets[first:].astype(float)
     if len(groups):
         # The last block of the inverse needs only the last block of the factor.
-        inverse = cho_solve((factor[first:, first:], True), np.eye(len(groups), dtype=np.float32))
+        inverse = linalg.cho_solve((factor[first:, first:], True), np.eye(len(groups), dtype=np.float32))
         for group in np.unique(groups):
             rows = np.flatnonzero(groups == group)
             held_out[rows] -= np.linalg.solve(inverse[np.ix_(rows, rows)], weights[first + rows])

@@ -1,14 +1,13 @@
-"""The probability that sending a reply without a person would be unsafe, as `agent/unsafe.py` defines it."""
+"""The probability that sending a reply without a person would be unsafe, as `labels/unsafe.py` defines it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
 
 from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.intents import IntentScores
 from supportgate_dagster.agent.learning.labelled import Labelled
-from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, yes_or_no
+from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, special, yes_or_no
 from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.labels.unsafe import unsafe
@@ -23,7 +22,7 @@ SIGNALS = WeightPriors(
 # An intent's rate of escalation starts from a guess that counts as this many labels.
 GUESS_LABELS = 4
 SENSITIVE_GUESS = 0.85
-CERTAINTY = 1e-4
+EPSILON = 1e-4
 
 
 @dataclass(frozen=True)
@@ -35,32 +34,32 @@ class RiskModel:
     person_kinds: Array  # 1 for the kinds of message that usually take a person
     weights: Array
 
-    def risk(self, reading: IntentScores) -> Array:
-        return pool(self.scores(reading, self.escalation_rates), self.weights)[:, 1]
+    def predict(self, predicted: IntentScores) -> Array:
+        return pool(self.scores(predicted, self.escalation_rates), self.weights)[:, 1]
 
-    def scores(self, reading: IntentScores, escalation_rates: Array) -> Array:
+    def scores(self, predicted: IntentScores, escalation_rates: Array) -> Array:
         """The risk that the intent's probabilities imply, and the signals that may correct it."""
-        probabilities, share = reading.probabilities, self.labelled_share
-        top = np.eye(len(self.sensitive))[reading.intents]
+        probabilities, share = predicted.probabilities, self.labelled_share
+        top = np.eye(len(self.sensitive))[predicted.intents]
         allowed = top if self.wrong_intent_is_unsafe else 1
         safe_by_label = (probabilities * allowed * (1 - escalation_rates)).sum(axis=1)
         safe_by_intent = (probabilities * top) @ (1 - self.sensitive)
         expected = 1 - share * safe_by_label - (1 - share) * safe_by_intent
         return yes_or_no(
             SIGNALS.stack(
-                expected=logit(np.clip(expected, CERTAINTY, 1 - CERTAINTY)),
+                expected=special.logit(np.clip(expected, EPSILON, 1 - EPSILON)),
                 constant=np.ones(len(expected)),
-                neighbours=reading.escalation,
-                kind=share * (reading.kinds @ self.person_kinds - self.person_kinds.mean()),
-                length=reading.length,
+                neighbours=predicted.escalation,
+                kind=share * (predicted.kinds @ self.person_kinds - self.person_kinds.mean()),
+                length=predicted.length,
             )
         )
 
 
-def learn_risk(
+def fit_risk(
     taxonomy: Taxonomy, labelled: Labelled, held_out: IntentScores, wrong_intent_is_unsafe: bool
 ) -> RiskModel:
-    """`held_out` reads the tuning rows, each without its own conversation's labels."""
+    """`held_out` scores the tuning rows, each without its own conversation's labels."""
     names = list(taxonomy)
     sensitive = np.array([intent.sensitive for intent in taxonomy.values()], dtype=float)
     given = ~np.isnan(labelled.should_escalate)

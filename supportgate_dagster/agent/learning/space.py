@@ -1,13 +1,15 @@
-"""How alike two of a brand's messages are: in meaning, in wording, and in the replies that they would get."""
+"""The feature space in which messages are compared: embedding, predicted reply topics, and TF-IDF."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from supportgate_dagster.agent.learning.texts import BUCKETS, Array, Texts
+from supportgate_dagster.agent.learning.texts import Array, Features, SparseArray, sparse
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.vectors import unit
+
+sklearn_text = deferred("sklearn.feature_extraction.text")
 
 WORDING_SHARE = 0.3
 REPLY_SHARE = 0.2  # of what is left, where the history is large enough to tell
@@ -17,10 +19,10 @@ COMMON_NGRAM_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Points:
-    """Texts placed in a Space. Every row has length 1."""
+    """Features as a Space transformed them. Every row has length 1."""
 
-    meaning: Array
-    wording: sparse.csr_array
+    meaning: Array  # the centred embedding and the predicted reply topics
+    wording: SparseArray  # TF-IDF of character n-grams
 
     def __len__(self) -> int:
         return len(self.meaning)
@@ -35,16 +37,16 @@ class Points:
 
     def shared_wording(self, others: "Points") -> Array:
         if len(others) == 1:  # as in serving, where a sparse product is mostly overhead
-            return np.array([others.wording.data @ self._holders[others.wording.indices]])
-        shared: Array = (others.wording @ self._holders).toarray()
+            return np.array([others.wording.data @ self._postings[others.wording.indices]])
+        shared: Array = (others.wording @ self._postings).toarray()
         return shared
 
     def bulk_similarity(self, others: "Points") -> Array:
         """`similarity` for thousands at once: the n-grams that many texts share become dense columns."""
-        common = np.diff(self._holders.indptr) > COMMON_NGRAM_SHARE * len(self)
+        common = np.diff(self._postings.indptr) > COMMON_NGRAM_SHARE * len(self)
         own = self._dense(common)
         result: Array = (own if others is self else others._dense(common)) @ own.T
-        rare, own_rare = others.wording[:, ~common] * WORDING_SHARE, self._holders[~common]
+        rare, own_rare = others.wording[:, ~common] * WORDING_SHARE, self._postings[~common]
         for start in range(0, len(others), 1000):
             result[start : start + 1000] += (rare[start : start + 1000] @ own_rare).toarray()
         return result
@@ -54,20 +56,20 @@ class Points:
         return np.hstack([self.meaning * (1 - WORDING_SHARE) ** 0.5, wording * WORDING_SHARE**0.5])
 
     @cached_property
-    def _holders(self) -> sparse.csr_array:
-        """For each n-gram, the texts that hold it."""
+    def _postings(self) -> SparseArray:
+        """The inverted index: for each n-gram, the texts that hold it."""
         return self.wording.T.tocsr()
 
 
 @dataclass(frozen=True)
 class Space:
-    """Learned without labels."""
+    """Fitted without labels. `transform` is plain NumPy, so that answering never imports scikit-learn."""
 
-    centre: Array  # what all of a brand's messages share, such as its trade, tells no intents apart
+    centre: Array  # the mean vector: what all of a brand's messages share tells no intents apart
     rarity: Array  # each n-gram's inverse document frequency
     to_reply: Array  # from a centred vector to the topics of the reply that it would get; may have no columns
 
-    def place(self, texts: Texts) -> Points:
+    def transform(self, texts: Features) -> Points:
         meaning = self.centred(texts.vectors)
         if self.to_reply.size:
             reply = unit(meaning @ self.to_reply)
@@ -82,11 +84,10 @@ class Space:
         return unit(vectors - self.centre)
 
 
-def learn_space(texts: Texts, history: Texts, reply_topics: Array) -> Space:
+def fit_space(texts: Features, history: Features, reply_topics: Array) -> Space:
     """`reply_topics` has a row for each message of `history`."""
     centre = texts.vectors.mean(axis=0)
-    holders = np.bincount(texts.ngrams.indices, minlength=BUCKETS)
-    rarity = (1 + np.log((1 + len(texts)) / (1 + holders))).astype(np.float32)
+    rarity = sklearn_text.TfidfTransformer().fit(texts.ngrams.astype(float)).idf_.astype(np.float32)
     asked = unit(history.vectors - centre)
     penalty = REPLY_PENALTY * np.eye(len(centre), dtype=np.float32)
     return Space(centre, rarity, np.linalg.solve(asked.T @ asked + penalty, asked.T @ reply_topics))

@@ -1,26 +1,28 @@
-"""Messages as numbers, before anything is learned: the encoder's vector and counts of character n-grams."""
+"""The features of a message: the encoder's vector, and counts of hashed character n-grams."""
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.knowledge.vectors import message_vectors
+from supportgate_dagster.models.encoder import Encoder
 
-if TYPE_CHECKING:
-    from supportgate_dagster.models.encoder import Encoder
+sparse = deferred("scipy.sparse")
 
 Array = NDArray[Any]
+SparseArray = Any  # a scipy.sparse.csr_array
 
-BUCKETS = 2**17  # n-grams are hashed, so a model holds no vocabulary
+# Releases hold weights for these CRC-32 buckets. scikit-learn's HashingVectorizer has another hash.
+BUCKETS = 2**17
 NGRAM_SIZES = (2, 3, 4, 5)
 MAX_CHARS = 1500  # about as much as the embedded encoder reads
 # A word, or one mark: "?" and emoji say much about what a customer wants, and the encoder sees no emoji.
@@ -28,35 +30,37 @@ _TOKEN = re.compile(r"\w{1,30}|[^\w\s]")
 
 
 @dataclass(frozen=True)
-class Texts:
-    """One row a text."""
+class Features:
+    """One row for each message."""
 
+    messages: list[Message]
     vectors: Array
-    ngrams: sparse.csr_array
+    ngrams: SparseArray
 
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def take(self, rows: Array) -> "Texts":
-        return Texts(self.vectors[rows], self.ngrams[rows])
+    def take(self, rows: Array) -> "Features":
+        return Features([self.messages[row] for row in rows], self.vectors[rows], self.ngrams[rows])
 
 
-def read_messages(messages: Sequence[Message], encoder: "Encoder") -> Texts:
+def featurize(inputs: Iterable[str | Message] | Features, encoder: Encoder) -> Features:
     """A mid-thread message's vector is mixed with that of its earlier turns, as in the index."""
-    return Texts(message_vectors(messages, encoder), count_ngrams([message.text for message in messages]))
-
-
-def read_texts(texts: Sequence[str], encoder: "Encoder") -> Texts:
-    return read_messages([Message(text) for text in texts], encoder)
-
-
-def join(*parts: Texts) -> Texts:
-    return Texts(
-        np.vstack([part.vectors for part in parts]), sparse.vstack([part.ngrams for part in parts], "csr")
+    if isinstance(inputs, Features):
+        return inputs
+    messages = [Message(one) if isinstance(one, str) else one for one in inputs]
+    return Features(
+        messages, message_vectors(messages, encoder), count_ngrams([one.text for one in messages])
     )
 
 
-def count_ngrams(texts: Sequence[str]) -> sparse.csr_array:
+def join(*parts: Features) -> Features:
+    ngrams = sparse.vstack([part.ngrams for part in parts], "csr")
+    messages = [message for part in parts for message in part.messages]
+    return Features(messages, np.vstack([part.vectors for part in parts]), ngrams)
+
+
+def count_ngrams(texts: Sequence[str]) -> SparseArray:
     rows = [
         [bucket for token in _TOKEN.findall(plain(text)[:MAX_CHARS].casefold()) for bucket in _buckets(token)]
         for text in texts

@@ -1,25 +1,25 @@
 """A language model's vote on a message's intent, and how much that vote counts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import create_model
 
+from supportgate_dagster.agent.learning.intents import IntentScores
+from supportgate_dagster.agent.learning.labelled import Labelled
 from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
 from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
-from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import plain
+from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.types import Prompt, Usage
-
-if TYPE_CHECKING:
-    from supportgate_dagster.models.chat import Chat
 
 PROMPT = Path(__file__).with_name("intent_prompt.jinja")
 PROMPT_EXAMPLES = 2
@@ -35,11 +35,29 @@ class Vote:
     error: str | None = None
 
 
+Ask = Callable[[Sequence[Message]], list[Vote]]
+
+
 @dataclass(frozen=True)
 class Cascade:
     intents: dict[str, Any]  # what the prompt says of each. It holds no label, so all folds share the answers
     below: float
     weights: Array
+
+    def fit(
+        self, labelled: Labelled, held_out: IntentScores, ask: Ask | None
+    ) -> tuple["Cascade", IntentScores]:
+        """The fitted cascade and the scores that it revised. Votes that add nothing get a weight near 0."""
+        votes, messages = [Vote()] * len(held_out.probabilities), labelled.texts.messages[labelled.tuning]
+        uncertain = np.flatnonzero(held_out.confidence < self.below)
+        for row, vote in zip(
+            uncertain, ask([messages[row] for row in uncertain]) if ask else [], strict=False
+        ):
+            votes[row] = vote
+        voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
+        scores, intents = _scores(held_out.probabilities, votes), labelled.intents[labelled.tuning]
+        fitted = replace(self, weights=SIGNALS.fit(scores[voted], intents[voted]))
+        return fitted, replace(held_out, probabilities=fitted.revise(held_out.probabilities, votes))
 
     def revise(self, probabilities: Array, votes: Sequence[Vote]) -> Array:
         voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
@@ -49,7 +67,7 @@ class Cascade:
 class Voter:
     """Asks about each message once."""
 
-    def __init__(self, chat: "Chat", intents: dict[str, Any]) -> None:
+    def __init__(self, chat: Chat, intents: dict[str, Any]) -> None:
         self._chat, self._intents = chat, intents
         self._schema = _choice(tuple(intents))
         self._votes: dict[Message, Vote] = {}
@@ -65,6 +83,13 @@ class Voter:
                 else Vote(list(self._intents).index(reply.value.intent), reply.usage)
             )
         return [self._votes[message] for message in messages]
+
+    def votes_or_errors(self, messages: Sequence[Message]) -> list[Vote]:
+        """For live messages: a model that is down is an error of those alone that needed it."""
+        try:
+            return self.votes(messages, "Classifying")
+        except ModelUnavailableError as error:
+            return [Vote(error=str(error))] * len(messages)
 
     def _prompt(self, message: Message) -> Prompt:
         earlier = [
@@ -83,12 +108,6 @@ def describe(taxonomy: Taxonomy) -> dict[str, Any]:
         name: said(means=one.description, keywords=one.keywords, examples=one.examples[:PROMPT_EXAMPLES])
         for name, one in sorted(taxonomy.items())
     }
-
-
-def weigh_votes(probabilities: Array, votes: Sequence[Vote], intents: Array) -> Array:
-    """A model whose votes add nothing to held-out probabilities ends with a weight near 0."""
-    voted = np.array([vote.intent is not None for vote in votes], dtype=bool)
-    return SIGNALS.fit(_scores(probabilities, votes)[voted], intents[voted])
 
 
 @lru_cache(maxsize=64)

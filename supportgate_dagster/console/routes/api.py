@@ -57,7 +57,7 @@ def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
         intent=classification.intent,
         confidence=classification.confidence,
         risk=classification.risk,
-        probabilities=dict(zip(release.agent.assessor.intents, classification.probabilities, strict=True)),
+        probabilities=dict(zip(release.agent.classifier.classes_, classification.probabilities, strict=True)),
         unclassifiable=classification.unclassifiable,
         error=classification.error,
         release=release.id,

@@ -49,7 +49,7 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
     prediction = answer.prediction
     probabilities = prediction.classification.probabilities if prediction.classification else ()
     likely = sorted(
-        zip(loaded.agent.assessor.intents, probabilities, strict=False), key=lambda pair: -pair[1]
+        zip(loaded.agent.classifier.classes_, probabilities, strict=False), key=lambda pair: -pair[1]
     )
     return {
         "source": loaded.source,

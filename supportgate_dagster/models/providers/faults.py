@@ -1,15 +1,13 @@
-"""What the three APIs have in common when they fail, and how their keys are found and kept out of sight."""
+"""One error type for the failures of every API, with the keys taken out of its message."""
 
-import importlib
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from urllib.parse import urlsplit
 
-from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.core.errors import SupportgateError
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY")
 _TOO_LONG = re.compile(
@@ -31,7 +29,7 @@ class ServerFault(Exception):
         return cls(f"HTTP {status}: {' '.join(body.split())}", status, _seconds(headers.get("retry-after")))
 
     @property
-    def may_pass(self) -> bool:
+    def transient(self) -> bool:
         if "insufficient_quota" in str(self):
             return False
         return self.status is None or self.status in (408, 409, 429) or self.status >= 500
@@ -64,34 +62,6 @@ def as_faults() -> Iterator[None]:
         if re.search("Connect|Protocol|ReadError|WriteError", kind):
             raise ServerFault("the connection failed; is the server running?") from None
         raise ServerFault(f"the response is not what this API sends ({kind})") from None
-
-
-def require_sdk(package: str) -> None:
-    try:
-        importlib.import_module(package)
-    except ImportError:
-        raise InputError(
-            f"brand.toml names an {package}: model, which needs: pip install 'supportgate[{package}]'"
-        ) from None
-
-
-def require_key(variable: str, model: str) -> str:
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise InputError(f"{model} needs a key: set {variable}, to any word if its server asks for none.")
-    return key
-
-
-def without_login(url: str) -> str:
-    """An address that may be shown and stored."""
-    try:
-        parts = urlsplit(url if "://" in url else f"http://{url}")
-        _ = parts.port
-    except ValueError:
-        raise InputError(
-            "A model server's address, in brand.toml or the environment, is not a URL."
-        ) from None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
 
 
 def _without_keys(text: str) -> str:

@@ -1,46 +1,27 @@
 """`openai:MODEL`: OpenAI, or any endpoint that speaks its API, through the `openai` SDK."""
 
-import os
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from supportgate_dagster.core.settings.brand import ModelSettings
-from supportgate_dagster.models.providers.faults import (
-    ServerFault,
-    as_faults,
-    require_key,
-    require_sdk,
-    without_login,
-)
+from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.models.providers.base import Provider
+from supportgate_dagster.models.providers.faults import ServerFault, as_faults
 from supportgate_dagster.models.types import CUT_SHORT, DECLINED, UNFINISHED, Completion, Prompt
 
-if TYPE_CHECKING:
-    import openai
+openai = deferred("openai")
 
 # No one request suits every endpoint. Each of these has a plainer form, for a server that refuses it by name.
 NEGOTIABLE = ("max_tokens", "temperature", "response_format")
 PROBLEMS = {"stop": None, "length": CUT_SHORT, "content_filter": DECLINED}
 
 
-class OpenAIProvider:
-    hosted = True
+class OpenAIProvider(Provider):
+    url_setting, default_url = "openai_base_url", "https://api.openai.com/v1"
+    _refused: frozenset[str] = frozenset()
 
-    def __init__(self, name: str, settings: ModelSettings) -> None:
-        self.name = name
-        self._model = name.partition(":")[2]
-        self._timeout = settings.timeout_seconds
-        self._url = (
-            settings.openai_base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-        )
-        self.address = without_login(self._url)
-        self._refused: frozenset[str] = frozenset()
-
-    def prepare(self) -> None:
-        _ = self._client
-
-    def identity(self) -> str:
-        return f"{self.name} at {self.address}"
+    def connect(self) -> Any:
+        client, key = openai.OpenAI, self.key("OPENAI_API_KEY")
+        return client(api_key=key, base_url=self.url, timeout=self.settings.timeout_seconds, max_retries=0)
 
     def complete(self, prompt: Prompt, schema: dict[str, Any], max_tokens: int) -> Completion:
         while True:
@@ -69,8 +50,8 @@ class OpenAIProvider:
                 "json_schema": {"name": "answer", "schema": schema},
             }
         with as_faults():
-            response = self._client.chat.completions.create(
-                model=self._model,
+            response = self.client.chat.completions.create(
+                model=self.model,
                 messages=[
                     {"role": "system", "content": prompt.system},
                     {"role": "user", "content": prompt.user},
@@ -87,13 +68,5 @@ class OpenAIProvider:
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         with as_faults():
-            response = self._client.embeddings.create(model=self._model, input=list(texts))
+            response = self.client.embeddings.create(model=self.model, input=list(texts))
             return [row.embedding for row in sorted(response.data, key=lambda row: row.index)]
-
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
-        require_sdk("openai")
-        import openai
-
-        key = require_key("OPENAI_API_KEY", self.name)
-        return openai.OpenAI(api_key=key, base_url=self._url, timeout=self._timeout, max_retries=0)

@@ -2,8 +2,7 @@ import pytest
 from upath import UPath
 
 from supportgate_dagster.agent.learning.background import read_background, sample_history
-from supportgate_dagster.agent.learning.texts import read_messages
-from supportgate_dagster.agent.learning.training import train
+from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.core.messages import Message, messages_of
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.models.roles import Models
@@ -21,22 +20,22 @@ def fit(models):
 
     def fit(rows=GOLDEN, taxonomy=TAXONOMY, history=None, ask=None, **settings):
         background = read_background(taxonomy, sample_history(history), {}, models.encoder)
-        texts = read_messages(messages_of(rows), models.encoder)
-        return train(background, rows, texts, AgentSettings(**settings), ask)
+        classifier = Classifier(models, background, AgentSettings(**settings), ask)
+        return classifier.fit(messages_of(rows), rows.intent, rows.group, rows.should_escalate)
 
     return fit
 
 
 @pytest.fixture(scope="session")
-def assessor(fit):
+def classifier(fit):
     return fit()
 
 
 @pytest.fixture(scope="session")
-def assess(assessor, models):
-    """Assesses one message."""
+def assess(classifier):
+    """Classifies one message."""
 
-    def assess(text, context=(), by=assessor):
-        return by.assess([Message(text, context)], models.encoder)[0]
+    def assess(text, context=(), by=classifier):
+        return by.classify([Message(text, context)])[0]
 
     return assess

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from supportgate_dagster.agent.learning.assessor import Assessor
+from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.learning.cross_fitting import cross_fit
 from supportgate_dagster.agent.learning.rows import classification_rows
 from supportgate_dagster.agent.records import classifications_of
@@ -31,7 +31,7 @@ def flipped(rows, which):
     return rows.assign(sensitive=[TAXONOMY[intent].sensitive for intent in rows.intent])
 
 
-def test_flipping_a_folds_labels_changes_every_assessment_but_its_own(run, before):
+def test_flipping_a_folds_labels_changes_every_classification_but_its_own(run, before):
     own = ((ROWS.role == "train") & (ROWS.fold == 0)).to_numpy(dtype=bool)
     after = run(flipped(ROWS, own))
     same = [
@@ -51,12 +51,12 @@ def test_neither_the_labels_nor_the_texts_of_reserved_rows_reach_the_released_mo
 
 def test_reserved_rows_are_answered_by_the_very_model_that_is_stored(before, models):
     reserved = np.flatnonzero(ROWS.role != "train")
-    stored = Assessor.from_bytes(before.released.to_bytes())
-    live = stored.assess(messages_of(ROWS.iloc[reserved]), models.encoder)
+    stored = Classifier.from_bytes(before.released.to_bytes(), models)
+    live = stored.classify(messages_of(ROWS.iloc[reserved]))
     assert verdicts(live) == verdicts([before.classifications[row] for row in reserved])
 
 
-def test_the_rows_read_back_as_the_assessments(before):
+def test_the_rows_read_back_as_the_classifications(before):
     assert (
         classifications_of(classification_rows(ROWS.id.tolist(), before.classifications))
         == before.classifications
@@ -65,11 +65,11 @@ def test_the_rows_read_back_as_the_assessments(before):
 
 def test_a_brand_without_labels_gets_a_model_and_no_rows(run):
     result = run(ROWS.iloc[:0])
-    assert result.released.intents == tuple(sorted(TAXONOMY))
+    assert result.released.model_.intents == tuple(sorted(TAXONOMY))
     assert classification_rows([], result.classifications).empty
 
 
-def test_a_single_label_is_assessed_by_a_model_without_any(run, fit, assess):
+def test_a_single_label_is_classified_by_a_model_without_any(run, fit, assess):
     [held_out] = run(ROWS.iloc[:1]).classifications
     unlabelled = fit(ROWS.iloc[:0], history=HISTORY)
     assert verdicts([held_out]) == verdicts([assess(ROWS.text[0], by=unlabelled)])

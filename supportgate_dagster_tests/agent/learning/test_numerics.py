@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from supportgate_dagster.agent.learning import labelled, ridge
 from supportgate_dagster.agent.learning.background import MIN_REPLIES, read_background, sample_history
 from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, yes_or_no
-from supportgate_dagster.agent.learning.space import learn_space
-from supportgate_dagster.agent.learning.texts import read_messages, read_texts
+from supportgate_dagster.agent.learning.space import fit_space
+from supportgate_dagster.agent.learning.texts import featurize
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster_tests.agent.learning.brand import GOLDEN, TAXONOMY
 
@@ -19,12 +19,12 @@ GROUPS = np.array([0, 0, 0, 1, 2, 2, 3])
 
 @pytest.fixture(scope="module")
 def texts(models):
-    return read_messages(messages_of(GOLDEN), models.encoder)
+    return featurize(messages_of(GOLDEN), models.encoder)
 
 
 @pytest.fixture(scope="module")
-def points(assessor, texts):
-    return assessor.space.place(texts)
+def points(classifier, texts):
+    return classifier.model_.space.transform(texts)
 
 
 def test_the_fast_similarities_are_the_plain_ones(points):
@@ -75,7 +75,7 @@ def test_weights_are_the_defaults_without_labels_and_the_truth_with_many():
 def test_a_conversation_tunes_whole_or_not_at_all(texts, monkeypatch):
     monkeypatch.setattr(labelled, "MAX_TUNING_ROWS", 20)
     rows = GOLDEN.assign(group=(GOLDEN.index // 7).astype(str))
-    arranged = labelled.arrange(rows, texts, sorted(TAXONOMY))
+    arranged = labelled.arrange(texts, rows.intent, rows.group, None, TAXONOMY)
     tuning = arranged.rows.iloc[arranged.tuning]
     assert 20 <= len(tuning) < 27
     assert rows.group.isin(tuning.group).sum() == len(tuning)
@@ -88,8 +88,8 @@ def test_messages_that_get_the_same_reply_move_closer(models):
 
     def likeness(history):
         background = read_background(TAXONOMY, history, {}, models.encoder)
-        space = learn_space(background.anchors.texts, background.history, background.reply_topics)
-        points = space.place(read_texts(said, models.encoder))
+        space = fit_space(background.anchors.texts, background.history, background.reply_topics)
+        points = space.transform(featurize(said, models.encoder))
         return points.similarity(points)[0]
 
     gain = likeness(pd.concat([history] * (MIN_REPLIES // 4))) - likeness(history)

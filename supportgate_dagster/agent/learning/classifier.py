@@ -1,0 +1,112 @@
+"""The classifier of intent and risk, with scikit-learn's estimator interface.
+
+It does not inherit from `BaseEstimator`, so that answering never imports scikit-learn.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from supportgate_dagster.agent.learning import arrays, intents, risk, voting
+from supportgate_dagster.agent.learning.affinity import Affinity, fit_affinity
+from supportgate_dagster.agent.learning.background import Background, read_background, sample_history
+from supportgate_dagster.agent.learning.labelled import arrange
+from supportgate_dagster.agent.learning.model import FittedModel
+from supportgate_dagster.agent.learning.screening import learn_screen
+from supportgate_dagster.agent.learning.space import fit_space
+from supportgate_dagster.agent.learning.texts import Array, Features, featurize, join
+from supportgate_dagster.agent.types import Classification
+from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import AgentSettings
+from supportgate_dagster.core.settings.intents import Intent
+from supportgate_dagster.models.roles import Models
+
+sklearn_utils = deferred("sklearn.utils")
+
+Inputs = Iterable[str | Message] | Features
+
+
+@dataclass
+class Classifier:
+    """Once fitted, it is safe to share between threads."""
+
+    models: Models
+    background: Background | None = None  # without it, intents are known by their labels and names alone
+    settings: AgentSettings = field(default_factory=AgentSettings)
+    ask: voting.Ask | None = None  # without it, the model that `models.classifier` names is asked live
+    model_: FittedModel = field(init=False, repr=False)
+
+    def fit(self, X: Inputs, y: Sequence[str], groups: Any = None, should_escalate: Any = None) -> Self:
+        """`groups` gives each row's conversation. `should_escalate` is True, False or None for each row."""
+        y = [str(name) for name in y]
+        background = self.background or read_background(
+            dict.fromkeys(y, Intent()), sample_history(None), {}, self.models.encoder
+        )
+        taxonomy, settings = background.taxonomy, self.settings
+        labelled = arrange(featurize(X, self.models.encoder), y, groups, should_escalate, taxonomy)
+        everything = join(background.history, background.anchors.texts, labelled.texts)
+        space = fit_space(everything, background.history, background.reply_topics)
+        model, held_out = intents.fit_intents(background, space, labelled)
+
+        cascade = voting.Cascade(voting.describe(taxonomy), settings.cascade_below, voting.SIGNALS.defaults)
+        cascade, revised = cascade.fit(labelled, held_out, self._ask(cascade))
+        self.model_ = FittedModel(
+            tuple(taxonomy),
+            space,
+            model,
+            risk.fit_risk(taxonomy, labelled, revised, settings.wrong_intent_is_unsafe),
+            learn_screen(background, labelled, settings.language),
+            cascade,
+            fit_affinity(space.centre, model.priors.prototypes, labelled.texts.vectors, labelled.intents),
+        )
+        return self
+
+    def classify(self, X: Inputs) -> list[Classification]:
+        """Each message's intent, confidence and risk. A result does not depend on the rest of the batch."""
+        return self.model_.classify(featurize(X, self.models.encoder), self._ask(self.model_.cascade))
+
+    def predict_proba(self, X: Inputs) -> Array:
+        """A row for each message and a column for each of `classes_`."""
+        return np.array([one.probabilities for one in self.classify(X)]).reshape(-1, len(self.classes_))
+
+    def predict(self, X: Inputs) -> Array:
+        """The likeliest intent, except that of two about as likely the rarer is chosen."""
+        return np.array([one.intent for one in self.classify(X)])
+
+    @property
+    def classes_(self) -> Array:
+        return np.array(self.model_.intents, dtype=object)
+
+    @property
+    def affinity(self) -> Affinity:
+        return self.model_.affinity
+
+    def weights(self) -> dict[str, dict[str, float]]:
+        """How much each signal counts for this brand."""
+        return {
+            "intent_weights": intents.SIGNALS.named(self.model_.model.weights),
+            "risk_weights": risk.SIGNALS.named(self.model_.risk.weights),
+            "cascade_weights": voting.SIGNALS.named(self.model_.cascade.weights),
+        }
+
+    def to_bytes(self) -> bytes:
+        return arrays.dump(self.model_)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, models: Models) -> Self:
+        classifier = cls(models)
+        classifier.model_ = arrays.load(FittedModel, data)
+        return classifier
+
+    def _ask(self, cascade: voting.Cascade) -> voting.Ask | None:
+        chat = self.models.chat("classifier")
+        return self.ask or (voting.Voter(chat, cascade.intents).votes_or_errors if chat else None)
+
+    def __sklearn_clone__(self) -> Self:
+        return replace(self)
+
+    def __sklearn_tags__(self) -> Any:
+        return sklearn_utils.Tags("classifier", sklearn_utils.TargetTags(required=True))
