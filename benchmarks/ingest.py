@@ -27,10 +27,8 @@ Figures = dict[str, float]
 
 
 def ours(path: Path, scratch: Path) -> Callable[[], int]:
-    import supportgate_dagster.importers.conversations
-    import supportgate_dagster.importers.raw  # noqa: F401  (the assets would import these on the clock)
-    from supportgate_dagster.defs.assets.history import conversations, raw_tweets
-    from supportgate_dagster.defs.brand_asset import Step
+    from supportgate_dagster.defs.catalog import catalog
+    from supportgate_dagster.defs.materialize import materialize
     from supportgate_dagster.home.layout import Home
     from supportgate_dagster.store.build import Build
 
@@ -40,10 +38,9 @@ def ours(path: Path, scratch: Path) -> Callable[[], int]:
     (home.brand_folder("measured") / "brand.toml").write_text(settings, encoding="utf-8")
 
     def work() -> int:
-        step = Step(home.brand("measured"), Build(home.build_folder("measured")), version="cold")
-        for asset in (raw_tweets, conversations):
-            step.build.save(asset.name, asset.compute(step), step.version, {})
-        return int(step.build.facts("conversations")["exchanges"])
+        for asset in ("raw_tweets", "conversations"):
+            materialize(catalog()[asset], home.brand("measured"), run=str(time.time()))
+        return int(Build(home.build_folder("measured")).facts("conversations")["exchanges"])
 
     return work
 

@@ -3,9 +3,11 @@
 import dagster as dg
 
 from supportgate_dagster.defs.assemble import build_definitions
+from supportgate_dagster.defs.graph import executor
 from supportgate_dagster.home.layout import Home
 
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return build_definitions(Home.locate())
+    home = Home.locate()
+    return dg.Definitions.merge(build_definitions(home), dg.Definitions(executor=executor(home)))

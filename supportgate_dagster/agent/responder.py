@@ -3,21 +3,19 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supportgate_dagster.agent.replies.drafting import Drafter
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import Rule
 from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.models.roles import Models
-
-if TYPE_CHECKING:
-    from supportgate_dagster.knowledge.index import Index
 
 Affinity = Callable[[NDArray[Any]], NDArray[Any]]
 
@@ -27,7 +25,7 @@ class Responder:
     taxonomy: Taxonomy
     settings: AgentSettings
     models: Models
-    index: "Index | None"  # None for a brand that only routes
+    index: PastReplies | None  # None for a brand that only routes
     custom_rules: Sequence[Rule] = ()
 
     @property

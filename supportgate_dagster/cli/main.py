@@ -1,4 +1,4 @@
-"""The command's entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The command's entry point."""
 
 import atexit
 import gc
@@ -11,9 +11,9 @@ import click
 
 from supportgate_dagster.cli import answering, building, inspecting, servers, setup
 from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
-from supportgate_dagster.cli.output import ToStderr, complain
+from supportgate_dagster.cli.output import complain
 from supportgate_dagster.core.errors import as_known
-from supportgate_dagster.core.progress import log
+from supportgate_dagster.core.progress import ToStderr, log
 
 INTERRUPTED = 130
 

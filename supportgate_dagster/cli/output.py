@@ -1,39 +1,31 @@
 """Writes results to stdout and problems to stderr."""
 
-import logging
-import re
 import shutil
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import pandas as pd
+from tabulate import tabulate
 
-if TYPE_CHECKING:
-    import pandas as pd
+from supportgate_dagster.core.progress import printable
+from supportgate_dagster.files.spreadsheet import to_csv
 
 FORMATS = ("table", "csv", "jsonl")
 format_option = click.option(
     "--format", "format_", type=click.Choice(FORMATS), default="table", show_default=True
 )
 
-# A terminal would obey these, and customers' text can hold them.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def echo(text: str, err: bool = False) -> None:
-    click.echo(CONTROL.sub("\ufffd", text), err=err)
+    click.echo(printable(text), err=err)
 
 
 def complain(message: str) -> None:
     echo(f"error: {message}", err=True)
 
 
-class ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        echo(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
-
-
-def print_rows(rows: "pd.DataFrame", format_: str) -> None:
+def print_rows(rows: pd.DataFrame, format_: str) -> None:
     if format_ == "jsonl":
         if len(rows):
             sys.stdout.write(
@@ -42,12 +34,8 @@ def print_rows(rows: "pd.DataFrame", format_: str) -> None:
                 )
             )
     elif format_ == "csv":
-        from supportgate_dagster.files.spreadsheet import to_csv
-
         sys.stdout.write(to_csv(rows))
     else:
-        from tabulate import tabulate
-
         width = max(48, shutil.get_terminal_size().columns * 2 // len(rows.columns))
         present = rows.astype(object).where(rows.notna(), "")
         cells = [[_cell(value, width) for value in row] for row in present.itertuples(index=False)]

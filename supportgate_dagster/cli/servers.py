@@ -1,4 +1,4 @@
-"""Commands that start servers: serve, dev and worker."""
+"""Commands that start servers: serve, dev and worker. Each imports its own, since they take a second."""
 
 import os
 import subprocess
@@ -6,10 +6,10 @@ import sys
 
 import click
 
-from supportgate_dagster.cli.options import chosen_brands, home_option
+from supportgate_dagster.cli.options import home_option
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.defs.queues import QUEUES
-from supportgate_dagster.home.layout import Home
+from supportgate_dagster.project.api import Project
 
 PORT = click.IntRange(1, 65535)
 
@@ -20,27 +20,30 @@ PORT = click.IntRange(1, 65535)
     "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs SUPPORTGATE_TOKEN."
 )
 @home_option
-def serve(port: int, host: str, home: Home) -> None:
+def serve(port: int, host: str, project: Project) -> None:
     """Start the console and the HTTP API."""
     from supportgate_dagster.console import server
 
-    server.serve(home, host, port)
+    server.serve(project.home, host, port)
 
 
 @click.command()
 @click.option("--port", type=PORT, default=3000, show_default=True)
 @home_option
-def dev(port: int, home: Home) -> None:
+def dev(port: int, project: Project) -> None:
     """Start Dagster's UI, the nightly schedules and the staleness sensor."""
     from supportgate_dagster.defs.instance import open_instance
 
-    chosen_brands(home, ())
-    open_instance(home).dispose()
+    project.brands()
+    open_instance(project.home).dispose()
     command = [sys.executable, "-m", "dagster", "dev", "-m", "supportgate_dagster.definitions"]
     command += ["--host", "127.0.0.1", "--port", str(port)]
-    environment = os.environ | {"DAGSTER_HOME": str(home.dagster_folder), "SUPPORTGATE_HOME": str(home.root)}
+    environment = os.environ | {
+        "DAGSTER_HOME": str(project.home.dagster_folder),
+        "SUPPORTGATE_HOME": str(project.home.root),
+    }
     # Dagster lets a .env in the working folder override the environment, so start where there is none.
-    os.chdir(home.dagster_folder)
+    os.chdir(project.home.dagster_folder)
     if sys.platform == "win32":
         sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
@@ -58,11 +61,11 @@ def dev(port: int, home: Home) -> None:
 @click.option("--slots", type=click.IntRange(min=1), default=1, show_default=True, help="Steps at once.")
 @click.option("--name", default="worker", show_default=True, help="Unique among this machine's workers.")
 @home_option
-def worker(queues: tuple[str, ...], slots: int, name: str, home: Home) -> None:
+def worker(queues: tuple[str, ...], slots: int, name: str, project: Project) -> None:
     """Take steps from a fleet's queues."""
-    if home.fleet is None:
-        raise InputError(f"{home.root} has no fleet.toml, so its steps need no worker.")
+    if project.home.fleet is None:
+        raise InputError(f"{project.home.root} has no fleet.toml, so its steps need no worker.")
     from supportgate_dagster.defs.fleet_worker import run_worker
 
-    os.environ["SUPPORTGATE_HOME"] = str(home.root)
-    run_worker(home.fleet, f"{name}@%h", queues, slots)
+    os.environ["SUPPORTGATE_HOME"] = str(project.home.root)
+    run_worker(project.home.fleet, f"{name}@%h", queues, slots)

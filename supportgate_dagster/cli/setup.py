@@ -1,26 +1,31 @@
 """Commands that set brands up: init, add, brands and check."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from supportgate_dagster.cli.options import FILE, home_option
 from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
 from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.home.layout import Home
+from supportgate_dagster.home.create import add_accounts
+from supportgate_dagster.importers.accounts import rank_accounts
+from supportgate_dagster.models.roles import Models
+from supportgate_dagster.project.api import Project
+from supportgate_dagster.project.validation import validate_brand
 
 
 @click.command()
 @home_option
-def init(home: Home) -> None:
+def init(project: Project) -> None:
     """Create a home with the demo brands."""
-    from supportgate_dagster.home.create import init_home
-
-    added = init_home(home)
+    added = project.init()
     echo(
-        f"Added {', '.join(added)} to {home.root}." if added else f"{home.root} has the demo brands already."
+        f"Added {', '.join(added)} to {project.home.root}."
+        if added
+        else f"{project.home.root} has the demo brands already."
     )
-    echo(f"Next: supportgate run --home {home.root}")
+    echo(f"Next: supportgate run --home {project.home.root}")
 
 
 @click.command()
@@ -34,23 +39,10 @@ def init(home: Home) -> None:
 @click.option("--root-causes", type=FILE, help="Each conversation's cause, for the early-diagnosis gate.")
 @click.option("--calls", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A call export.")
 @home_option
-def add(
-    brand: str,
-    history: tuple[Path, ...],
-    account: str | None,
-    golden: Path | None,
-    intents: Path | None,
-    root_causes: Path | None,
-    calls: Path | None,
-    home: Home,
-) -> None:
+def add(brand: str, project: Project, **options: Any) -> None:
     """Create a brand's folder from whatever files it has."""
-    from supportgate_dagster.home.create import NewBrand, add_brand
-    from supportgate_dagster.project.validation import validate_brand
-
-    new = NewBrand(brand, history, account, golden, intents, root_causes, calls)
-    echo(f"Created {add_brand(home, new, validate_brand)}.")
-    echo(f"Next: supportgate run {brand} --home {home.root}")
+    echo(f"Created {project.add(brand, **options)}.")
+    echo(f"Next: supportgate run {brand} --home {project.home.root}")
 
 
 @click.command()
@@ -60,18 +52,15 @@ def add(
 )
 @format_option
 @home_option
-def brands(file: Path, top: int | None, format_: str, home: Home) -> None:
+def brands(file: Path, top: int | None, format_: str, project: Project) -> None:
     """Rank the accounts of a tweets file.
 
     The best have many exchanges and seldom send customers to a private channel.
     """
-    from supportgate_dagster.home.create import add_accounts
-    from supportgate_dagster.importers.accounts import rank_accounts
-
-    ranking = rank_accounts(file, home.cache)
+    ranking = rank_accounts(file, project.home.cache)
     print_rows(ranking.head(top) if top else ranking, format_)
     if top:
-        added = add_accounts(home, file, ranking.account.head(top).tolist())
+        added = add_accounts(project.home, file, ranking.account.head(top).tolist())
         echo(f"Added {', '.join(added) or 'none, since all are there already'}.", err=True)
 
 
@@ -79,15 +68,12 @@ def brands(file: Path, top: int | None, format_: str, home: Home) -> None:
 @click.argument("brand")
 @home_option
 @click.pass_context
-def check(context: click.Context, brand: str, home: Home) -> None:
+def check(context: click.Context, brand: str, project: Project) -> None:
     """Validate a brand's files, and try each of its models once."""
-    from supportgate_dagster.models.roles import Models
-    from supportgate_dagster.project.validation import validate_brand
-
-    opened = home.brand(brand)
+    opened = project.home.brand(brand)
     for line in validate_brand(opened):
         echo(f"ok  {line}")
-    models = Models(opened.settings.models, home.cache)
+    models = Models(opened.settings.models, project.home.cache)
     for warning in models.warnings():
         echo(f"warning: {warning}", err=True)
     failed = False

@@ -5,8 +5,8 @@ from typing import Any
 
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.defs.staleness import AssetState, status
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.project.api import Project
 from supportgate_dagster.release.registry import Releases
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
@@ -31,13 +31,13 @@ def brand_overview(brand: Brand) -> dict[str, Any]:
         # A build that its gates stopped has no release, and running it again would not change that.
         outdated = [
             state
-            for state in status(brand)
-            if state.state != "fresh" and (state.asset != "release" or gates.get("passed"))
+            for state in Project(brand.home).status(brand.name)
+            if state["state"] != "fresh" and (state["asset"] != "release" or gates.get("passed"))
         ]
         return found | {
             "intents": len(brand.taxonomy),
             "labelled": labelled,
-            "outdated": [asdict(state) for state in outdated],
+            "outdated": outdated,
             "steps": _steps(brand, outdated),
         }
     except SupportgateError as error:
@@ -49,7 +49,7 @@ def scorecard_of(brand: Brand) -> list[dict[str, Any]]:
     return [asdict(section) for section in sections(build_of(brand))]
 
 
-def _steps(brand: Brand, outdated: list[AssetState]) -> list[dict[str, str]]:
+def _steps(brand: Brand, outdated: list[dict[str, Any]]) -> list[dict[str, str]]:
     build, steps = build_of(brand), []
 
     def add(text: str, page: str = "", action: str = "") -> None:

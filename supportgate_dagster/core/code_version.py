@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
-IMPORT = re.compile(r"^from supportgate_dagster\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+# The Dagster wiring reaches every layer and changes no result, so it is not followed.
+IMPORT = re.compile(r"^from supportgate_dagster\.(?!defs\b)([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache

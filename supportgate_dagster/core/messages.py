@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 MAX_MESSAGE_CHARS = 20_000
 
@@ -34,6 +32,6 @@ def load_context(stored: str) -> tuple[Turn, ...]:
     return tuple(Turn(turn["role"], turn["text"]) for turn in json.loads(stored))
 
 
-def messages_of(rows: "pd.DataFrame") -> list[Message]:
+def messages_of(rows: pd.DataFrame) -> list[Message]:
     """The messages of a table that has `text` and `context` columns."""
     return [Message(text, load_context(turns)) for text, turns in zip(rows.text, rows.context, strict=True)]

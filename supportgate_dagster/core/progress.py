@@ -1,6 +1,8 @@
 """Progress of long work. It goes to one logger, which the terminal and Dagster's log both show."""
 
 import logging
+import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -12,6 +14,18 @@ log = logging.getLogger("supportgate")
 log.setLevel(logging.INFO)
 
 REPORT_EVERY_SECONDS = 5.0
+# A terminal would obey these, and customers' text can hold them.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return CONTROL.sub("\ufffd", text)
+
+
+class ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = "warning: " if record.levelno >= logging.WARNING else ""
+        print(level + printable(record.getMessage()), file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:

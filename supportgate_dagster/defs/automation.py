@@ -1,6 +1,7 @@
 """What starts runs: the `refresh` job, a nightly schedule for each brand, and the staleness sensor."""
 
 import json
+import logging
 import time
 
 import dagster as dg
@@ -9,9 +10,10 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE, stale_causes
+from supportgate_dagster.defs.internals import run_log
+from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.defs.rebuild import rebuild
-from supportgate_dagster.defs.resources import HomeResource
-from supportgate_dagster.defs.step_context import failure
+from supportgate_dagster.defs.step_context import failure, reporting_to
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.build import Build
 from supportgate_dagster.store.files import fingerprint
@@ -19,35 +21,34 @@ from supportgate_dagster.store.files import fingerprint
 QUIET_SECONDS = 60
 
 
-@dg.op(description="Works out what is stale when it starts, and materializes that as a run of `build`.")
-def rebuild_stale_assets(context: dg.OpExecutionContext, home: HomeResource) -> None:
-    outcome = rebuild(home.open(), context.partition_key, context.instance)
-    context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
-    if outcome.problems:
-        worst = max(problem.exit_code for problem in outcome.problems)
-        raise failure("\n".join(problem.message for problem in outcome.problems), worst)
+def refresh_job(brands: dg.StaticPartitionsDefinition, names: Namespace) -> dg.JobDefinition:
+    @dg.op(name=names.name("rebuild_stale_assets"), required_resource_keys={names.home_key})
+    def rebuild_stale_assets(context: dg.OpExecutionContext) -> None:
+        """Works out what is stale when it starts, and materializes that as a run of `build`."""
+        with reporting_to(context.log, logging.WARNING):
+            outcome = rebuild(names.home(context).open(), context.partition_key, context.instance, names)
+        context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
+        if outcome.problems:
+            raise failure("\n".join(problem.message for problem in outcome.problems), outcome.exit_code)
 
-
-def refresh_job(brands: dg.StaticPartitionsDefinition) -> dg.JobDefinition:
-    @dg.job(
-        partitions_def=brands,
-        executor_def=dg.in_process_executor,
-        description="Rebuilds exactly what is stale for a brand, like `supportgate run`.",
-    )
+    @dg.job(name=names.name("refresh"), partitions_def=brands, executor_def=dg.in_process_executor)
     def refresh() -> None:
+        """Rebuilds exactly what is stale for a brand, like `supportgate run`."""
         rebuild_stale_assets()
 
     return refresh
 
 
-def nightly_schedule(home: Home, brand: str, job: dg.JobDefinition) -> dg.ScheduleDefinition:
+def nightly_schedule(
+    home: Home, brand: str, job: dg.JobDefinition, names: Namespace
+) -> dg.ScheduleDefinition:
     try:
         settings = home.brand(brand).settings
     except InputError:
         settings = BrandSettings()  # the run itself reports the broken file; other brands must still load
     hour, minute = (int(part) for part in settings.nightly.split(":"))
     return dg.ScheduleDefinition(
-        name=f"nightly_{brand.replace('-', '_dash_')}",
+        name=names.name(f"nightly_{brand.replace('-', '_dash_')}"),
         description=f"Rereads the files of {brand} and rebuilds what has changed.",
         job=job,
         cron_schedule=f"{minute} {hour} * * *",
@@ -57,17 +58,20 @@ def nightly_schedule(home: Home, brand: str, job: dg.JobDefinition) -> dg.Schedu
     )
 
 
-def staleness_sensor(home: Home, brands: dg.StaticPartitionsDefinition) -> dg.SensorDefinition:
+def staleness_sensor(
+    home: Home, brands: dg.StaticPartitionsDefinition, names: Namespace
+) -> dg.SensorDefinition:
     job = dg.define_asset_job(
-        "mark_stale",
+        names.name("mark_stale"),
         selection=dg.AssetSelection.checks(
-            *(dg.AssetCheckKey(dg.AssetKey(a), UP_TO_DATE) for a in catalog())
+            *(dg.AssetCheckKey(names.key(a), UP_TO_DATE) for a in catalog(home))
         ),
         executor_def=dg.in_process_executor,
         description="Evaluates the `up_to_date` checks. It builds nothing.",
     )
 
     @dg.sensor(
+        name=names.name("staleness"),
         job=job,
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
@@ -75,8 +79,12 @@ def staleness_sensor(home: Home, brands: dg.StaticPartitionsDefinition) -> dg.Se
     )
     def staleness(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         seen: dict[str, str] = json.loads(context.cursor or "{}")
-        running = context.instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
-        busy = {run.tags.get(PARTITION_TAG) for run in running if _is_recent(context.instance, run)}
+        running = context.instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+        busy = {
+            each.dagster_run.tags.get(PARTITION_TAG)
+            for each in running
+            if _is_recent(context.instance, each.dagster_run)
+        }
         states = {name: _state(home, name) for name in brands.get_partition_keys() if name not in busy}
         requests = [
             dg.RunRequest(tags={PARTITION_TAG: name}) for name in states if states[name] != seen.get(name)
@@ -88,7 +96,7 @@ def staleness_sensor(home: Home, brands: dg.StaticPartitionsDefinition) -> dg.Se
 
 def _is_recent(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
     """A run that was killed stays STARTED, and must not hide its brand's staleness for ever."""
-    events = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    events = run_log(instance, run.run_id, limit=1, ascending=False).records
     return bool(events) and time.time() - events[0].timestamp < QUIET_SECONDS
 
 
@@ -96,7 +104,7 @@ def _state(home: Home, brand: str) -> str:
     """Changes with the stale set, and with each rebuild, after which Dagster wants checks evaluated anew."""
     build = Build(home.build_folder(brand))
     try:
-        built = [manifest.built_at for name in catalog() if (manifest := build.manifest(name))]
+        built = [manifest.built_at for name in catalog(home) if (manifest := build.manifest(name))]
     except (InputError, OSError):
         built = []
     return fingerprint([stale_causes(home, brand), built])

@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Sequence
 
 import dagster as dg
-from dagster_celery import celery_executor
-from dagster_celery.executor import CeleryExecutor
-from dagster_celery.make_app import make_app
-from dagster_celery.tasks import create_task
 
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.settings.fleet import REDIS_URL, FleetSettings
+from supportgate_dagster.defs.internals import celery_app
 from supportgate_dagster.defs.queues import celery_settings
+
+dagster_celery = deferred("dagster_celery")  # of the fleet extra
 
 # dagster-celery declares its task anew for each step that it sends.
 warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already registered")
@@ -20,13 +20,12 @@ warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already r
 def fleet_executor(fleet: FleetSettings) -> dg.ExecutorDefinition:
     redis = {"env": REDIS_URL}
     config = {"broker": redis, "backend": redis, "config_source": celery_settings(fleet)}
-    executor: dg.ExecutorDefinition = celery_executor.configured(config)
+    executor: dg.ExecutorDefinition = dagster_celery.celery_executor.configured(config)
     return executor
 
 
 def run_worker(fleet: FleetSettings, name: str, queues: Sequence[str], slots: int) -> None:
     redis = os.environ[REDIS_URL]
-    app = make_app(CeleryExecutor.for_cli(redis, redis, config_source=celery_settings(fleet)).app_args())
-    create_task(app)
+    app = celery_app(redis, celery_settings(fleet))
     options = {"hostname": name, "queues": ",".join(queues), "concurrency": slots, "loglevel": "WARNING"}
     app.worker_main(["worker", *(f"--{option}={value}" for option, value in options.items())])

@@ -1,60 +1,49 @@
-"""Turns each declared asset into a Dagster asset, partitioned by brand."""
-
-import json
-import socket
-from collections.abc import Mapping
+"""A home's assets and checks, with their resources and the job that builds them."""
 
 import dagster as dg
 
-from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.defs.brand_asset import BrandAsset
-from supportgate_dagster.defs.materialize import materialize
-from supportgate_dagster.defs.metadata import describe
-from supportgate_dagster.defs.queues import MODEL_QUEUE, queue_tag
+from supportgate_dagster.defs import checks
+from supportgate_dagster.defs.catalog import catalog, definitions_in, is_per_brand, team_checks
+from supportgate_dagster.defs.fleet_worker import fleet_executor
+from supportgate_dagster.defs.internals import with_parents
+from supportgate_dagster.defs.io_manager import ParquetIOManager
+from supportgate_dagster.defs.namespace import Namespace
+from supportgate_dagster.defs.partitioning import partitioned
 from supportgate_dagster.defs.resources import HomeResource
-from supportgate_dagster.defs.staleness import sources_version
-from supportgate_dagster.defs.step_context import reporting_to
-from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.store.build import Build
+from supportgate_dagster.home.extensions import load_extensions
+from supportgate_dagster.home.layout import Home
 
-SOURCES_TAG = ".dagster/supportgate_sources"  # the prefix hides a tag from the UI
+ASSET_JOB = "build"
 
 
-def dagster_asset(
-    asset: BrandAsset, brands: dg.StaticPartitionsDefinition, on_fleet: bool
-) -> dg.AssetsDefinition:
-    @dg.asset(
-        name=asset.name,
-        description=asset.description,
-        deps=list(asset.deps),
-        group_name=asset.group,
-        code_version=asset.code_version,
-        partitions_def=brands,
-        op_tags=queue_tag(asset.heavy),
-        pool=MODEL_QUEUE if on_fleet and asset.heavy else None,
+def asset_graph(home: Home, names: Namespace) -> dg.Definitions:
+    brands, extensions = dg.StaticPartitionsDefinition(home.brand_names()), load_extensions(home.root)
+    graph, resource = catalog(home), HomeResource(root=str(home.root), trial=home.trial)
+    keys = {dg.AssetKey(name): names.key(name) for name in graph}
+    build = dg.define_asset_job(
+        names.name(ASSET_JOB),
+        dg.AssetSelection.assets(*keys.values()),
+        description="Materializes the assets that are selected.",
+        executor_def=executor(home),
     )
-    def step(context: dg.AssetExecutionContext, home: HomeResource) -> dg.MaterializeResult[None]:
-        with reporting_to(context.log):
-            brand = home.brand(context.partition_key, context.run.run_id)
-            _require_launchers_files(asset, brand, context.run.tags)
-            output, manifest = materialize(asset, brand, context.run.run_id)
-        if manifest is None:
-            # Skipping the output would also skip the children that have other parents.
-            return dg.MaterializeResult(metadata={"applies": False}, data_version=dg.DataVersion("none"))
-        build = Build(brand.home.build_folder(brand.name))
-        return dg.MaterializeResult(
-            metadata=describe(asset.name, output, build) if output else None,
-            data_version=dg.DataVersion(manifest.version),
-        )
+    return dg.Definitions(
+        assets=[
+            *(partitioned(asset, brands, names, on_fleet=bool(home.fleet)) for asset in graph.values()),
+            *(with_parents(each, keys) for each in definitions_in(extensions) if not is_per_brand(each)),
+        ],
+        asset_checks=[
+            *checks.built_in_checks(home, brands, names),
+            *(checks.team_check(check, brands, names) for check in team_checks(extensions, graph)),
+        ],
+        jobs=[build],
+        resources={
+            **getattr(extensions, "resources", {}),
+            names.home_key: resource,
+            names.io_manager_key: ParquetIOManager(home=resource),
+        },
+    )
 
-    return step
 
-
-def _require_launchers_files(asset: BrandAsset, brand: Brand, tags: Mapping[str, str]) -> None:
-    """A worker with an older copy of `brands/` must not build, let alone release, from it."""
-    expected = json.loads(tags.get(SOURCES_TAG, "{}")).get(asset.name)
-    if expected and not (asset.applies(brand) and sources_version(asset, brand) == expected):
-        raise InputError(
-            f"{asset.name} was not built: {brand.folder} on the worker {socket.gethostname()}, or its "
-            "version of supportgate, differs from what the run was launched with. Update it and run again."
-        )
+def executor(home: Home) -> dg.ExecutorDefinition:
+    # A process for each step would spend seconds on imports, and LanceDB does not survive a fork.
+    return fleet_executor(home.fleet) if home.fleet else dg.in_process_executor

@@ -6,6 +6,7 @@ import dagster as dg
 import yaml
 
 from supportgate_dagster.core.settings.fleet import POSTGRES_URL, FleetSettings
+from supportgate_dagster.defs.internals import limit_pool, open_instance_at
 from supportgate_dagster.defs.queues import MODEL_QUEUE
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.files import write_atomically
@@ -23,11 +24,11 @@ def open_instance(home: Home) -> dg.DagsterInstance:
             write_atomically(path, _fleet_settings(home.fleet).encode())
         elif not path.exists():
             write_atomically(path, SETTINGS.read_bytes())
-        instance = dg.DagsterInstance.from_config(str(home.dagster_folder))
-        instance.get_runs(limit=1)
-        instance.all_asset_keys()
-        if home.fleet:  # as a `default_limit`, two runs would race to store it
-            instance.event_log_storage.set_concurrency_slots(MODEL_QUEUE, home.fleet.runs.model_steps_at_once)
+        instance = open_instance_at(home.dagster_folder)
+        instance.get_run_records(limit=1)
+        instance.get_asset_keys(limit=1)
+        if home.fleet:
+            limit_pool(instance, MODEL_QUEUE, home.fleet.runs.model_steps_at_once)
     return instance
 
 

@@ -4,13 +4,15 @@ import json
 
 import dagster as dg
 
-from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
+from supportgate_dagster.core.outcome import Problem
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE
 from supportgate_dagster.defs.fleet_run import QUIET_CONSOLE, execute_on_workers
-from supportgate_dagster.defs.graph import SOURCES_TAG
+from supportgate_dagster.defs.graph import ASSET_JOB, asset_graph
 from supportgate_dagster.defs.instance import open_instance
-from supportgate_dagster.defs.rebuild import Problem
+from supportgate_dagster.defs.internals import close_run, subset
+from supportgate_dagster.defs.namespace import Namespace
+from supportgate_dagster.defs.partitioning import SOURCES_TAG
 from supportgate_dagster.defs.staleness import sources_version
 from supportgate_dagster.defs.step_context import EXIT_CODE
 from supportgate_dagster.home.brand import Brand
@@ -18,24 +20,26 @@ from supportgate_dagster.home.brand import Brand
 LOCKED_TAG = ".dagster/supportgate_lock"
 
 
-def launch(brand: Brand, stale: list[str], instance: dg.DagsterInstance | None) -> list[Problem]:
+def launch(
+    brand: Brand, stale: list[str], instance: dg.DagsterInstance | None, names: Namespace
+) -> list[Problem]:
     """Materialize these assets, with their gates. The caller holds the brand's lock."""
     instance = instance or open_instance(brand.home)
     _close_abandoned_runs(brand, instance)
-    whole = build_definitions(brand.home).resolve_job_def(ASSET_JOB)
-    assets = {dg.AssetKey(name) for name in stale}
-    checks = {
-        key
-        for key in whole.asset_layer.asset_graph.asset_check_keys
-        if key.asset_key in assets and key.name != UP_TO_DATE
-    }
+    definitions = asset_graph(brand.home, names)
+    assets = {names.key(name) for name in stale}
+    specs = [spec for each in definitions.asset_checks or () for spec in each.check_specs]
+    checks = {spec.key for spec in specs if spec.asset_key in assets and spec.name != UP_TO_DATE}
     tags = {LOCKED_TAG: brand.name, PARTITION_TAG: brand.name}
     result: dg.ExecuteInProcessResult | dg.JobExecutionResult
     if brand.home.fleet and not brand.home.trial:
-        tags[SOURCES_TAG] = json.dumps({name: sources_version(catalog()[name], brand) for name in stale})
-        result = execute_on_workers(brand.name, assets, checks, tags, instance)
+        tags[SOURCES_TAG] = json.dumps(
+            {name: sources_version(catalog(brand.home)[name], brand) for name in stale}
+        )
+        result = execute_on_workers(brand.name, names, assets, checks, tags, instance)
     else:
-        result = whole.get_subset(asset_selection=assets, asset_check_selection=checks).execute_in_process(
+        job = subset(definitions.resolve_job_def(names.name(ASSET_JOB)), assets, checks)
+        result = job.execute_in_process(
             QUIET_CONSOLE, instance, partition_key=brand.name, raise_on_error=False, tags=tags
         )
     return _problems(result)
@@ -67,7 +71,5 @@ def _problem(event: dg.DagsterEvent) -> Problem | None:
 def _close_abandoned_runs(brand: Brand, instance: dg.DagsterInstance) -> None:
     """A killed run still looks alive and keeps its pool slots. We hold its lock, so it is dead."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags={LOCKED_TAG: brand.name})):
-        instance.report_run_failed(run, "The process of this run ended before it did.")
-        if brand.home.fleet:
-            instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)
+    for run in instance.get_run_records(dg.RunsFilter(statuses=unfinished, tags={LOCKED_TAG: brand.name})):
+        close_run(instance, run.dagster_run, "The process of this run ended before it did.")

@@ -1,38 +1,138 @@
-"""Builds one asset of one brand, and records what it was built from."""
+"""Calls an asset's function for one brand, and notes what it was built from."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, get_args
+
+import dagster as dg
+import pandas as pd
+
+from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.progress import log
-from supportgate_dagster.defs.brand_asset import BrandAsset, Step
-from supportgate_dagster.defs.catalog import catalog
-from supportgate_dagster.defs.staleness import current_inputs
+from supportgate_dagster.defs.catalog import BrandAsset, catalog
+from supportgate_dagster.defs.resources import TeamChecks
+from supportgate_dagster.defs.staleness import current_inputs, status
+from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.store.build import Build, Manifest, Output
+from supportgate_dagster.models.roles import Models
+from supportgate_dagster.store.build import Build, Output, Stored
 from supportgate_dagster.store.files import fingerprint
 
 
-def materialize(asset: BrandAsset, brand: Brand, run: str) -> tuple[Output | None, Manifest | None]:
-    """No manifest where the asset does not apply to this brand, and no output where this run has built it
-    already, since a queue may deliver a step twice."""
-    build = Build(brand.home.build_folder(brand.name))
+@dataclass(frozen=True)
+class Computed:
+    """What the IO manager stores."""
+
+    version: str
+    inputs: Mapping[str, str]
+    output: Output | None  # None where this run has stored it already: a queue may deliver a step twice
+
+
+@contextmanager
+def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) -> Iterator[Computed | None]:
+    """None where the asset does not apply to this brand. The lock is held until the caller has stored it."""
+    build, graph = Build(brand.home.build_folder(brand.name)), catalog(brand.home)
     # On a fleet the launcher holds the brand's lock for the whole run, from another process.
     with brand.home.lock(f"{brand.name}.{asset.name}" if brand.home.fleet else brand.name):
         if not asset.applies(brand):
-            build.discard(asset.name)
-            return None, None
-        if (built := build.manifest(asset.name)) and built.run == run:
-            return None, built
-        log.info("%s: building %s", brand.name, asset.name)
-        applying = {name: catalog()[name].applies(brand) for name in asset.deps}
-        parents = {name: build.require(name) for name in asset.deps if applying[name]}
-        # Taken before the work, so that a file edited meanwhile leaves the asset stale.
-        inputs = current_inputs(asset, brand, parents)
-        version = fingerprint([asset.name, inputs])
-        output = asset.compute(Step(brand, Build(build.root, applying), version))
-        return output, build.save(asset.name, output, version, inputs, run)
+            yield None
+        elif (built := build.manifest(asset.name)) and built.run == run:
+            yield Computed(built.version, built.inputs, None)
+        else:
+            log.info("%s: building %s", brand.name, asset.name)
+            applying = {name: graph[name].applies(brand) for name in asset.deps}
+            parents = {name: build.require(name) for name in asset.deps if applying[name]}
+            if asset.tracking.needs_fresh_parents:
+                _require_fresh_parents(asset, brand)
+            # Taken before the work, so that a file edited meanwhile leaves the asset stale.
+            inputs = current_inputs(asset, brand, parents)
+            version = fingerprint([asset.name, inputs])
+            view = Build(build.root, applying, version)
+            yield Computed(version, inputs, _as_output(call(asset, brand, view, run, context)))
+
+
+def materialize(asset: BrandAsset, brand: Brand, run: str) -> None:
+    """Build and store one asset with no Dagster run around it, which saves tests and benchmarks its time."""
+    with computing(asset, brand, run) as computed:
+        store(Build(brand.home.build_folder(brand.name)), asset.name, computed, run)
+
+
+def store(build: Build, asset: str, computed: Computed | None, run: str) -> None:
+    if computed is None:
+        build.discard(asset)
+    elif computed.output:
+        build.save(asset, computed.output, computed.version, computed.inputs, run)
+
+
+def call(asset: BrandAsset, brand: Brand, build: Build, run: str, context: Any) -> Any:
+    def argument(name: str, kind: Any) -> Any:
+        if parent := asset.arguments.get(name):
+            if not build.has(parent) and not catalog(brand.home)[parent].applies(brand):
+                return None
+            return Stored(build, parent) if Stored in (kind, *get_args(kind)) else build.table(parent)
+        if kind is Models:
+            return _models(brand, run)
+        if kind is TeamChecks:
+            return _run_checks(asset, brand, run, context)
+        if kind in (Brand, Build):
+            return brand if kind is Brand else build
+        return context if name.strip("_") in ("context", "") else getattr(context.resources, name)
+
+    return asset.function(
+        **{name: argument(name, kind) for name, kind in asset.types.items() if name != "return"}
+    )
+
+
+def _run_checks(asset: BrandAsset, brand: Brand, run: str, context: Any) -> TeamChecks:
+    build, found = Build(brand.home.build_folder(brand.name)), TeamChecks()
+    for check in filter(lambda each: each.applies(brand), asset.checks):
+        result: dg.AssetCheckResult = call(check, brand, build, run, context)
+        about = result.description or next(iter(check.definition.check_specs)).description
+        detail = [
+            about or "A check in extensions.py.",
+            *(f"{key}: {x.value}." for key, x in result.metadata.items()),
+        ]
+        warns = result.severity == dg.AssetCheckSeverity.WARN
+        found[check.name] = Result(
+            "passed" if result.passed else "failed", " ".join(detail), warns_only=warns
+        )
+    return found
+
+
+@lru_cache(maxsize=1)
+def _models(brand: Brand, _run: str) -> Models:
+    return Models(brand.settings.models, brand.home.cache)
+
+
+def _require_fresh_parents(asset: BrandAsset, brand: Brand) -> None:
+    """Dagster lets any asset be materialized alone, and a blocking check holds for one run only."""
+    for state in status(brand.home.brand(brand.name) if asset.name == "release" else brand, only=asset.name):
+        if state.asset in asset.deps and state.state != "fresh":
+            raise SupportgateError(
+                f"{asset.name} was not built, since {state.asset} is {state.state} ({state.cause}). "
+                f"Run the `refresh` job, or `supportgate run {brand.name}`."
+            )
+
+
+def _as_output(value: Any) -> Output:
+    """A team's asset may return a DataFrame, or whatever pandas makes one of."""
+    if isinstance(value, Output):
+        return value
+    if isinstance(value, dg.Output | dg.MaterializeResult):
+        value = getattr(value, "value", None)
+    if isinstance(value, dict | str | int | float):
+        value = [value if isinstance(value, dict) else {"value": value}]
+    rows = pd.DataFrame(
+        None if isinstance(value, type) else value
+    )  # a result without a value holds a marker class
+    return Output((rows.reset_index() if any(rows.index.names) else rows).rename(columns=str))
 
 
 def discard_inapplicable(brand: Brand) -> None:
     """Remove outputs that the brand has outgrown, such as metrics once its labels are gone."""
     build = Build(brand.home.build_folder(brand.name))
-    for name, asset in catalog().items():
+    for name, asset in catalog(brand.home).items():
         if not asset.applies(brand) and build.has(name):
             build.discard(name)

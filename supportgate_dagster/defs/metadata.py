@@ -1,18 +1,17 @@
 """What a materialization shows in Dagster. Customers' text goes into table cells, never into Markdown."""
 
 import base64
-import html
+import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dagster as dg
+import leather
+import pandas as pd
 
 from supportgate_dagster.store.build import Build, Output
 from supportgate_dagster.store.files import is_remote
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PREVIEW_ROWS = 10
 PREVIEW_CHARS = 160
@@ -27,7 +26,7 @@ def describe(asset: str, output: Output, build: Build) -> dict[str, Any]:
         "path": dg.MetadataValue.path(str(build.path(asset, "parquet"))),
         **{name: _fact(value) for name, value in output.facts.items() if value is not None},
     }
-    if len(output.rows):
+    if output.rows.size:
         metadata["preview"] = _preview(output.rows)
     if output.parts:
         metadata["parts"] = ", ".join(f"{name} ({len(rows):,} rows)" for name, rows in output.parts.items())
@@ -45,7 +44,7 @@ def _fact(value: Any) -> Any:
     return dg.MetadataValue.json(value) if isinstance(value, dict | list | tuple) else value
 
 
-def _preview(rows: "pd.DataFrame") -> dg.TableMetadataValue:
+def _preview(rows: pd.DataFrame) -> dg.TableMetadataValue:
     head = rows.head(PREVIEW_ROWS)
     records = head.astype(object).where(head.notna(), "").to_dict("records")
     return dg.MetadataValue.table(
@@ -60,19 +59,11 @@ def _cell(value: Any) -> str:
 
 
 def _bars(values: Mapping[str, float]) -> str:
-    """A bar chart as an inline image. It is plain SVG, since a plotting library would slow every run."""
-    bars = [(label, float(value)) for label, value in values.items() if value is not None][:PLOT_BARS]
-    longest = max((value for _, value in bars), default=0) or 1
-    shapes = []
-    for row, (label, value) in enumerate(bars):
-        top, width = 8 + 22 * row, max(value, 0) / longest * 300
-        shapes.append(
-            f'<text x="250" y="{top + 13}" text-anchor="end">{html.escape(str(label)[:38])}</text>'
-            f'<rect x="258" y="{top}" width="{width:.1f}" height="17" fill="#4f43dd"/>'
-            f'<text x="{264 + width:.1f}" y="{top + 13}">{value:,.5g}</text>'
-        )
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="630" height="{16 + 22 * len(bars)}" '
-        f'font-family="sans-serif" font-size="12" style="background:#fff">{"".join(shapes)}</svg>'
-    )
-    return f"![plot](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})"
+    """A bar chart as an inline image."""
+    bars = [(float(value), str(label)[:38]) for label, value in values.items() if pd.notna(value)][:PLOT_BARS]
+    if not any(value for value, _ in bars):
+        return "There is nothing to draw."
+    chart, svg = leather.Chart(), io.StringIO()
+    chart.add_bars(bars[::-1], fill_color="#4f43dd")
+    chart.to_svg(svg, width=630, height=70 + 22 * len(bars))
+    return f"![plot](data:image/svg+xml;base64,{base64.b64encode(svg.getvalue().encode()).decode()})"

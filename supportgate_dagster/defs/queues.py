@@ -7,10 +7,9 @@ from supportgate_dagster.core.settings.fleet import FleetSettings
 LIGHT_QUEUE = "light"
 MODEL_QUEUE = "models"
 QUEUES = (LIGHT_QUEUE, MODEL_QUEUE)
-
-
-def queue_tag(heavy: bool) -> dict[str, str]:
-    return {"dagster-celery/queue": MODEL_QUEUE if heavy else LIGHT_QUEUE}
+# Op tags. On a fleet, steps that call models have a queue of their own.
+LIGHT = {"dagster-celery/queue": LIGHT_QUEUE}
+CALLS_MODELS = {"dagster-celery/queue": MODEL_QUEUE}
 
 
 def celery_settings(fleet: FleetSettings) -> dict[str, Any]:

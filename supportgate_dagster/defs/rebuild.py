@@ -1,51 +1,40 @@
 """Brings one brand up to date. The CLI, the `refresh` job and the nightly schedules all come through here."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import dagster as dg
 
 from supportgate_dagster.core.errors import GateError, as_known
+from supportgate_dagster.core.outcome import Outcome, Problem
 from supportgate_dagster.core.progress import log
+from supportgate_dagster.defs.catalog import catalog, lineage
+from supportgate_dagster.defs.launch import launch
 from supportgate_dagster.defs.materialize import discard_inapplicable
+from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.release.registry import Releases
 from supportgate_dagster.store.build import Build
-
-if TYPE_CHECKING:
-    from dagster import DagsterInstance
 
 ATTEMPTS = 3  # a step that kills its worker every time must not be tried for ever
 
 
-@dataclass(frozen=True)
-class Problem:
-    exit_code: int
-    message: str
-    transient: bool = False
-
-
-@dataclass(frozen=True)
-class Outcome:
-    selected: list[str]
-    problems: list[Problem]
-    measured: bool  # the scorecard is that of today's files
-
-
-def rebuild(home: Home, name: str, instance: "DagsterInstance | None" = None) -> Outcome:
+def rebuild(
+    home: Home, name: str, instance: dg.DagsterInstance | None = None, names: Namespace | None = None
+) -> Outcome:
     """Materialize exactly the stale and missing assets. What goes wrong is in the outcome."""
     try:
         with home.lock(home.brand(name).name):
-            return _rebuild(home.brand(name), instance)
+            return _rebuild(home.brand(name), instance, names or Namespace())
     except Exception as error:  # whatever stops this brand, the others still run
         known = as_known(error)
-        return Outcome([], [Problem(known.exit_code, str(known))], measured=False)
+        return Outcome(name, [], [Problem(known.exit_code, str(known))], measured=False)
 
 
-def _rebuild(brand: Brand, instance: "DagsterInstance | None") -> Outcome:
+def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace) -> Outcome:
     selected = _due(brand)
     discard_inapplicable(brand)
-    problems = _launch(brand, selected, instance) if selected else []
+    problems = _launch(brand, selected, instance, names) if selected else []
     if not selected:
         log.info("%s: nothing to do", brand.name)
 
@@ -54,8 +43,13 @@ def _rebuild(brand: Brand, instance: "DagsterInstance | None") -> Outcome:
         build.has("gates") and all(state.state == "fresh" for state in status(brand, only="gates"))
     )
     if measured and (gates := build.facts("gates")) and not gates["passed"]:
-        problems.append(Problem(GateError.exit_code, gates["verdict"]))
-    return Outcome(selected, problems + _review_answering_release(brand), measured)
+        table = build.table("gates")
+        details = [
+            f"{row.gate}: {row.detail}" for row in table[table.gate.isin(gates["blockers"])].itertuples()
+        ]
+        report = f"The report is {build.path('report', 'html')}"
+        problems.append(Problem(GateError.exit_code, "\n  ".join([gates["verdict"], *details, report])))
+    return Outcome(brand.name, selected, problems + _review_answering_release(brand), measured)
 
 
 def _review_answering_release(brand: Brand) -> list[Problem]:
@@ -81,20 +75,20 @@ def _due(brand: Brand) -> list[str]:
     due = [state.asset for state in status(brand) if state.state != "fresh"]
     gates = Build(brand.home.build_folder(brand.name)).facts("gates")
     if "release" in due and "candidate" not in due and not gates["passed"]:
-        due.remove("release")  # nothing has changed since the gates refused it
+        # Nothing has changed since the gates refused it.
+        due = [name for name in due if "release" not in lineage(name, catalog(brand.home))]
     return due
 
 
-def _launch(brand: Brand, assets: list[str], instance: "DagsterInstance | None") -> list[Problem]:
-    from supportgate_dagster.defs.launch import launch
-    from supportgate_dagster.models.roles import Models
-
+def _launch(
+    brand: Brand, assets: list[str], instance: dg.DagsterInstance | None, names: Namespace
+) -> list[Problem]:
     for warning in Models(brand.settings.models, cache=None).warnings():
         log.warning("%s: %s", brand.name, warning)
-    problems = launch(brand, assets, instance)
+    problems = launch(brand, assets, instance, names)
     for _ in range(ATTEMPTS - 1):
         if not any(problem.transient for problem in problems):
             break
         log.warning("%s: a worker died, so what is left goes into a new run", brand.name)
-        problems = launch(brand, left, instance) if (left := _due(brand)) else []
+        problems = launch(brand, left, instance, names) if (left := _due(brand)) else []
     return problems

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from supportgate_dagster.agent.rules.custom import rules_version
 from supportgate_dagster.core.settings.brand import EMBEDDED
-from supportgate_dagster.defs.brand_asset import Source
+from supportgate_dagster.defs.tracking import Source
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.store.files import file_digest
+
+RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
 
 
 def model(*roles: str) -> dict[str, Source]:

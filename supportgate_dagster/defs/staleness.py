@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from supportgate_dagster.defs.brand_asset import BrandAsset
-from supportgate_dagster.defs.catalog import catalog, lineage
+from supportgate_dagster.defs.catalog import BrandAsset, catalog, lineage
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.extensions import FILE
 from supportgate_dagster.store.build import Build, Manifest
 from supportgate_dagster.store.files import fingerprint
 
@@ -28,7 +28,8 @@ def current_inputs(asset: BrandAsset, brand: Brand, parents: Mapping[str, Manife
     """The versions of the asset's code, sources and built parents. Their fingerprint is its data version."""
     return {
         CODE: asset.code_version,
-        **{name: fingerprint(read(brand)) for name, read in asset.sources.items()},
+        **{name: fingerprint(read(brand)) for name, read in asset.tracking.sources.items()},
+        **{f"the check {check.name}": check.code_version for check in asset.checks},
         **{name: parent.content for name in asset.deps if (parent := parents.get(name))},
     }
 
@@ -44,11 +45,12 @@ def status(brand: Brand, only: str | None = None) -> list[AssetState]:
     Raises InputError where one of the brand's files cannot be read.
     """
     build = Build(brand.home.build_folder(brand.name))
-    wanted = lineage(only) if only else catalog().keys()
+    graph = catalog(brand.home)
+    wanted = lineage(only, graph) if only else graph.keys()
     manifests: dict[str, Manifest | None] = {}
     roots: dict[str, list[str]] = {}  # for each asset, the first causes of its being out of date
     states = []
-    for name, asset in catalog().items():
+    for name, asset in graph.items():
         if name not in wanted or not asset.applies(brand):
             continue
         manifest = manifests[name] = build.manifest(name)
@@ -57,7 +59,8 @@ def status(brand: Brand, only: str | None = None) -> list[AssetState]:
             roots[name] = [f"{name} is missing"]
             states.append(AssetState(name, "missing", "not built yet"))
             continue
-        if damage := build.damage(manifest) or (asset.damage and asset.damage(brand, manifest)):
+        inspect = asset.tracking.damage
+        if damage := build.damage(manifest) or (inspect and inspect(brand, manifest)):
             roots[name] = [damage]
             states.append(AssetState(name, "missing", damage))
             continue
@@ -75,7 +78,11 @@ def _own_causes(
         if inputs.get(name) == recorded.get(name) or roots.get(name):
             continue
         if name == CODE:
-            causes.append(f"the code version of {asset.name} changed")
+            causes.append(
+                "the installed code changed"
+                if asset.function.__module__.startswith(__package__ or "")
+                else f"{FILE} changed"
+            )
         elif name in asset.deps:
             causes.append(f"{name} was rebuilt" if name in inputs else f"{name} no longer applies")
         else:

@@ -22,8 +22,9 @@ class _Forward(logging.Handler):
 
 
 @contextmanager
-def reporting_to(target: logging.Logger) -> Iterator[None]:
+def reporting_to(target: logging.Logger, level: int = logging.INFO) -> Iterator[None]:
     handler = _Forward(target)
+    handler.setLevel(level)
     log.addHandler(handler)
     try:
         yield

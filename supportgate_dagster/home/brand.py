@@ -5,15 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import IntentsFile, Taxonomy
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
+from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from supportgate_dagster.home.layout import Home
 
 TABLE_SUFFIXES = (".csv", ".jsonl", ".xlsx")
@@ -41,17 +42,13 @@ class Brand:
         return read_toml(self.folder / "intents.toml", IntentsFile).root
 
     @cached_property
-    def labels(self) -> "pd.DataFrame":
+    def labels(self) -> pd.DataFrame:
         """The rows of the golden file; none where there is no file."""
-        from supportgate_dagster.labels.golden import read_golden
-
         return read_golden(self.table_file("golden"), self.intents)
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
         """The intents of `intents.toml`, or without it those that the labels use."""
-        from supportgate_dagster.labels.golden import taxonomy_from_labels
-
         return self.intents or taxonomy_from_labels(self.labels)
 
     @cached_property

@@ -14,6 +14,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.fleet import S3_KEY, S3_SECRET, FleetSettings, read_fleet
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.store.fleet_locks import advisory_lock
 
 BRAND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -92,8 +93,6 @@ class Home:
             log.info("%s: waiting for another process", name)
 
         if self.fleet:
-            from supportgate_dagster.store.fleet_locks import advisory_lock
-
             return advisory_lock(f"{self.fleet.storage.url} {name}", on_wait)
         lock = FileLock(self.lock_file(name), is_singleton=True)
         try:

@@ -15,10 +15,10 @@ from supportgate_dagster.store.build import Build, Output
 KEPT_PREDICTIONS = ["id", "text", "intent", "confidence", "risk"]
 
 
-def assemble_candidate(brand: Brand, build: Build, version: str) -> Output:
+def assemble_candidate(brand: Brand, build: Build) -> Output:
     index, gates, policy = build.manifest("vector_index"), build.facts("gates"), build.facts("policy")
     spec = BundleSpec(
-        id=version,
+        id=build.version,
         brand=brand.name,
         created_at=datetime.now(UTC),
         models=brand.settings.models.with_endpoints(),

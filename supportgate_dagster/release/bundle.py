@@ -7,24 +7,25 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel
 from upath import UPath
 
+from supportgate_dagster.agent.agent import Agent
+from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.rules.custom import live_rules, rules_version
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
 from supportgate_dagster.store.files import write_atomically
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from supportgate_dagster.agent.agent import Agent
 
 SPEC = "bundle.json"
 MODEL = "model.npz"
@@ -62,17 +63,11 @@ class Bundle:
     def facts(self) -> dict[str, Any]:
         return self.spec.facts
 
-    def table(self, name: str) -> "pd.DataFrame":
+    def table(self, name: str) -> pd.DataFrame:
         """`predictions` (held out, with each message's context), `bootstrap_metrics` or `gates`."""
         return read_parquet(self.folder / f"{name}.parquet")
 
-    def agent(self) -> "Agent":
-        from supportgate_dagster.agent.agent import Agent
-        from supportgate_dagster.agent.learning.classifier import Classifier
-        from supportgate_dagster.agent.replies.retrieval import PastReplies
-        from supportgate_dagster.agent.responder import Responder
-        from supportgate_dagster.models.roles import Models
-
+    def agent(self) -> Agent:
         # Live messages stay out of the cache, which has no retention limit.
         models = Models(self._model_settings(), cache=None)
         try:
@@ -108,7 +103,7 @@ def read_spec(folder: UPath) -> BundleSpec:
         raise _unreadable(folder, error) from error
 
 
-def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[str, "pd.DataFrame"]) -> None:
+def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[str, pd.DataFrame]) -> None:
     write_atomically(folder / MODEL, model)
     for name, rows in tables.items():
         write_atomically(folder / f"{name}.parquet", parquet_bytes(rows))

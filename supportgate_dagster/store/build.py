@@ -6,8 +6,9 @@ import uuid
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
@@ -21,9 +22,6 @@ from supportgate_dagster.store.files import (
     write_atomically,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 FORMAT_VERSION = 1
 
 
@@ -31,8 +29,8 @@ FORMAT_VERSION = 1
 class Output:
     """What an asset produces."""
 
-    rows: "pd.DataFrame"  # <asset>.parquet, which `show` prints
-    parts: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)  # <asset>.<part>.parquet
+    rows: pd.DataFrame  # <asset>.parquet, which `show` prints
+    parts: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # <asset>.<part>.parquet
     files: Mapping[str, bytes] = field(default_factory=dict)  # <asset>.<name>
     facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON, also shown in Dagster
     folder: UPath | None = None  # from Build.new_folder, for what a library writes itself
@@ -63,13 +61,11 @@ def check_format(stored: Mapping[str, Any], path: UPath) -> None:
         raise InputError(f"{path} was written by a newer supportgate (format {stored['format']}). Upgrade.")
 
 
-def parquet_bytes(rows: "pd.DataFrame") -> bytes:
+def parquet_bytes(rows: pd.DataFrame) -> bytes:
     return bytes(rows.to_parquet(index=False))
 
 
-def read_parquet(path: UPath, columns: list[str] | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
+def read_parquet(path: UPath, columns: list[str] | None = None) -> pd.DataFrame:
     return pd.read_parquet(io.BytesIO(path.read_bytes()), columns=columns)
 
 
@@ -79,6 +75,7 @@ class Build:
     # A step sees its declared parents alone, so the lineage graph is all that it can have read.
     # The values say whether each parent applies to this brand.
     parents: Mapping[str, bool] | None = None
+    version: str = ""  # the data version of what the step is building
 
     def manifest(self, asset: str) -> Manifest | None:
         if self.parents is not None and not self.parents[asset]:
@@ -94,11 +91,11 @@ class Build:
     def has(self, asset: str) -> bool:
         return self.manifest(asset) is not None
 
-    def table(self, asset: str, part: str | None = None, columns: list[str] | None = None) -> "pd.DataFrame":
+    def table(self, asset: str, part: str | None = None, columns: list[str] | None = None) -> pd.DataFrame:
         self.require(asset)
         return read_parquet(self.root / _table_name(asset, part), columns)
 
-    def optional(self, asset: str, part: str | None = None) -> "pd.DataFrame | None":
+    def optional(self, asset: str, part: str | None = None) -> pd.DataFrame | None:
         """The table, or None where this brand has no such asset or part."""
         manifest = self.manifest(asset)
         if manifest is None or (part is not None and part not in manifest.parts):
@@ -175,6 +172,28 @@ class Build:
 
     def _manifest_path(self, asset: str) -> UPath:
         return self.root / "manifests" / f"{asset}.json"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One built asset, for a child that needs more of it than its rows."""
+
+    build: Build
+    asset: str
+
+    def table(self, part: str | None = None, columns: list[str] | None = None) -> pd.DataFrame:
+        return self.build.table(self.asset, part, columns)
+
+    def file(self, name: str) -> bytes:
+        return self.build.file(self.asset, name)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.build.facts(self.asset)
+
+    @property
+    def folder(self) -> UPath:
+        return self.build.folder(self.asset)
 
 
 def _table_name(asset: str, part: str | None) -> str:

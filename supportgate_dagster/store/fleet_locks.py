@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-import psycopg2
-
+from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.settings.fleet import POSTGRES_URL
+
+psycopg2 = deferred("psycopg2")  # of the fleet extra
 
 # The server notices within about two minutes that a holder's machine has gone.
 KEEPALIVE = "-c tcp_keepalives_idle=60 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=6"

@@ -1,6 +1,7 @@
 import dagster as dg
 
-from supportgate_dagster.defs.assemble import ASSET_JOB, build_definitions
+from supportgate_dagster.defs.assemble import build_definitions
+from supportgate_dagster.defs.graph import ASSET_JOB
 from supportgate_dagster.defs.instance import open_instance
 from supportgate_dagster_tests.homes import (
     BRAND,

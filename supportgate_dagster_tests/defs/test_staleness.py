@@ -103,7 +103,7 @@ def test_each_input_makes_what_is_downstream_stale(home, file, text, first, caus
 
 def test_a_code_version_makes_what_is_downstream_stale(home, monkeypatch):
     monkeypatch.setitem(catalog(), "judge_scores", replace(catalog()["judge_scores"], code_version="next"))
-    cause = "the code version of judge_scores changed"
+    cause = "the installed code changed"
     assert unfresh(home, BRAND) == dict.fromkeys(stale_after(home, "judge_scores"), cause)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from supportgate_dagster.agent.learning import arrays
 from supportgate_dagster.agent.learning.affinity import Affinity
-from supportgate_dagster.store.build import Build
+from supportgate_dagster.store.build import Stored
 
 
 def affinity_file(fold: int | None) -> str:
@@ -13,13 +13,11 @@ def affinity_file(fold: int | None) -> str:
     return "affinity.npz" if fold is None else f"affinity{fold}.npz"
 
 
-def affinities(build: Build) -> Callable[[str, int], Affinity]:
+def affinities(classifier: Stored) -> Callable[[str, int], Affinity]:
     """From a golden row's role and fold to the affinity of the model that classified it."""
 
     @cache
     def held_out(role: str, fold: int) -> Affinity:
-        return arrays.load(
-            Affinity, build.file("classifier", affinity_file(fold if role == "train" else None))
-        )
+        return arrays.load(Affinity, classifier.file(affinity_file(fold if role == "train" else None)))
 
     return held_out

@@ -1,38 +1,48 @@
 """The agent's answers to the golden messages."""
 
+import dagster as dg
+import pandas as pd
+
+from supportgate_dagster.agent.learning.folds import affinities
+from supportgate_dagster.agent.predict import predict
+from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.agent.rules.custom import custom_rules
+from supportgate_dagster.agent.trial import trial_rows
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.brand_asset import Step, brand_asset
-from supportgate_dagster.store.build import Output
+from supportgate_dagster.defs.queues import CALLS_MODELS
+from supportgate_dagster.defs.resources import BrandResource, ModelsResource
+from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.labels.taxonomy import load_taxonomy
+from supportgate_dagster.store.build import Output, Stored
 
 
-@brand_asset(
-    code_version="1",
-    deps=["classifier", "golden_set", "vector_index", "taxonomy"],
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(
     sources={
         **sources.model("encoder", "drafter"),
+        **sources.RULES,
         **sources.agent("top_k", "max_reply_chars", "sensitive_terms"),
         "the trial's size": lambda brand: brand.home.trial,
     },
-    applies=lambda brand: brand.has_labels,
-    heavy=True,
+    applies=has_labels,
 )
-def predictions(step: Step) -> Output:
+def predictions(
+    brand: BrandResource,
+    models: ModelsResource,
+    classifier: Stored,
+    golden_set: pd.DataFrame,
+    vector_index: Stored | None,
+    taxonomy: pd.DataFrame,
+) -> Output:
     """One row is a golden message, answered by a model that never saw its label: intent, confidence, risk,
     evidence, a draft and the conversations it cites, what the guards found, and each stage's latency."""
-    from supportgate_dagster.agent.learning.folds import affinities
-    from supportgate_dagster.agent.predict import predict
-    from supportgate_dagster.agent.replies.retrieval import PastReplies
-    from supportgate_dagster.agent.responder import Responder
-    from supportgate_dagster.agent.trial import trial_rows
-    from supportgate_dagster.labels.taxonomy import load_taxonomy
-
-    build = step.build
-    index = PastReplies.open(build.folder("vector_index")) if build.has("vector_index") else None
+    index = PastReplies.open(vector_index.folder) if vector_index else None
     responder = Responder(
-        load_taxonomy(build.table("taxonomy")), step.brand.settings.agent, step.models, index
+        load_taxonomy(taxonomy), brand.settings.agent, models, index, custom_rules(brand.home.root)
     )
-    golden = trial_rows(build.table("golden_set"), step.brand.home.trial)
-    rows = predict(responder, golden, build.table("classifier"), affinities(build))
+    golden = trial_rows(golden_set, brand.home.trial)
+    rows = predict(responder, golden, classifier.table(), affinities(classifier))
     return Output(
         rows,
         facts={"drafts": int(rows.draft.notna().sum()), "model_errors": int(rows.error.notna().sum())},

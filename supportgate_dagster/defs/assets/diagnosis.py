@@ -1,12 +1,27 @@
 """Early diagnosis. Answer keys reach a predictor only as `diagnosis_examples`: other calls' labels."""
 
+import dagster as dg
+import pandas as pd
+
 from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.brand_asset import Source, Step, brand_asset
+from supportgate_dagster.defs.queues import CALLS_MODELS
+from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
+from supportgate_dagster.defs.tracking import Source, tracked
+from supportgate_dagster.diagnosis import curve
+from supportgate_dagster.diagnosis.calls import calls_of
+from supportgate_dagster.diagnosis.examples import Lessons, choose_method, prepare_lessons
+from supportgate_dagster.diagnosis.foresight import foresee
+from supportgate_dagster.diagnosis.gate import run_gate
+from supportgate_dagster.diagnosis.inputs import read_keys, read_transcripts, with_transcripts
+from supportgate_dagster.diagnosis.predictions import predict
+from supportgate_dagster.diagnosis.records import score_records, write_records
+from supportgate_dagster.diagnosis.scores import score
+from supportgate_dagster.diagnosis.stopping import stopping_rule
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.store.build import Output
+from supportgate_dagster.store.build import Output, Stored
 from supportgate_dagster.store.files import file_digest
 
 
@@ -35,110 +50,89 @@ def _judge_where_used() -> dict[str, Source]:
     return {name: lambda brand: read(brand) if _has_two_models(brand) else None}
 
 
-@brand_asset(code_version="1", deps=["conversations"], sources=_export("transcripts"), applies=_has_keys)
-def transcripts(step: Step) -> Output:
+@dg.asset
+@tracked(sources=_export("transcripts"), applies=_has_keys)
+def transcripts(brand: BrandResource, build: BuildResource, conversations: Stored | None) -> Output:
     """One row is a turn of a call: who spoke and what they said, and nothing else about the call."""
-    from supportgate_dagster.diagnosis.inputs import read_transcripts
-
-    rows = read_transcripts(step.build.optional("conversations", "turns"), step.brand.calls_folder)
+    rows = read_transcripts(conversations.table("turns") if conversations else None, brand.calls_folder)
     return Output(rows, facts={"calls": int(rows.conversation_id.nunique())})
 
 
-@brand_asset(
-    code_version="1",
-    deps=["transcripts"],
+@dg.asset
+@tracked(
     sources={
         "root_causes.csv": lambda brand: sources.optional_file(brand.table_file("root_causes")),
         **_export("ground_truth"),
-    },
-    applies=_has_keys,
+    }
 )
-def answer_keys(step: Step) -> Output:
+def answer_keys(brand: BrandResource, transcripts: pd.DataFrame) -> Output:
     """One row is a call's true cause, with whatever else is known of its kind and its outcome."""
-    from supportgate_dagster.diagnosis.inputs import read_keys, with_transcripts
-
-    brand, ids = step.brand, step.build.table("transcripts", columns=["conversation_id"]).conversation_id
+    ids = transcripts[["conversation_id"]].conversation_id
     rows = with_transcripts(read_keys(brand), ids, brand.table_file("root_causes"))
     skipped = rows.attrs.pop("skipped")
     log_skipped(f"{brand.name}'s answer keys", skipped)
     return Output(rows, facts={"calls": len(rows), "causes": rows.root_cause.nunique(), "skipped": skipped})
 
 
-@brand_asset(
-    code_version="1",
-    deps=["answer_keys"],
+@dg.asset
+@tracked(
     sources={
         "brand.toml diagnosis.causes": lambda brand: brand.settings.diagnosis.causes,
         **sources.model("diagnoser"),
         **_judge_where_used(),
-    },
-    applies=_has_keys,
+    }
 )
-def diagnosis_examples(step: Step) -> Output:
+def diagnosis_examples(brand: BrandResource, answer_keys: pd.DataFrame) -> Output:
     """One row is a label that one fold's predictor may learn from, always that of a call outside the fold.
     The part `calls` gives each call's fold."""
-    from supportgate_dagster.diagnosis.examples import choose_method, prepare_lessons
-
-    keys = step.build.table("answer_keys")
-    method = choose_method(keys.root_cause, step.brand.settings)
-    lessons = prepare_lessons(keys, method)
+    method = choose_method(answer_keys.root_cause, brand.settings)
+    lessons = prepare_lessons(answer_keys, method)
     return Output(lessons.examples, parts={"calls": lessons.calls}, facts={"method": method})
 
 
-@brand_asset(
-    code_version="1",
-    deps=["transcripts", "diagnosis_examples"],
-    sources=sources.model("encoder", "diagnoser"),
-    applies=_has_keys,
-    heavy=True,
-)
-def diagnosis_predictions(step: Step) -> Output:
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources=sources.model("encoder", "diagnoser"))
+def diagnosis_predictions(
+    models: ModelsResource, transcripts: pd.DataFrame, diagnosis_examples: Stored
+) -> Output:
     """One row is the diagnoser's guess from one window of one call: its cause, category and outcome."""
-    from supportgate_dagster.diagnosis.examples import Lessons
-    from supportgate_dagster.diagnosis.predictions import predict
-
-    build = step.build
-    lessons = Lessons(build.table("diagnosis_examples", "calls"), build.table("diagnosis_examples"))
-    method = build.facts("diagnosis_examples")["method"]
-    rows = predict(build.table("transcripts"), lessons, method, step.models)
+    lessons = Lessons(diagnosis_examples.table("calls"), diagnosis_examples.table())
+    method = diagnosis_examples.facts["method"]
+    rows = predict(transcripts, lessons, method, models)
     return Output(rows, facts={"method": method, "errors": int(rows.error.count())})
 
 
-@brand_asset(
-    code_version="1",
-    deps=["diagnosis_predictions", "answer_keys", "transcripts"],
-    sources=_judge_where_used(),
-    applies=_has_keys,
-    heavy=True,
-)
-def diagnosis_scores(step: Step) -> Output:
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources=_judge_where_used())
+def diagnosis_scores(
+    brand: BrandResource,
+    models: ModelsResource,
+    diagnosis_predictions: Stored,
+    answer_keys: Stored,
+    transcripts: pd.DataFrame,
+) -> Output:
     """One row is a guess beside its answer key: whether it is right, and whether the window gave it away."""
-    from supportgate_dagster.diagnosis.calls import calls_of
-    from supportgate_dagster.diagnosis.scores import score
-
-    build, models = step.build, step.brand.settings.models
-    keys, method = build.table("answer_keys"), build.facts("diagnosis_predictions")["method"]
-    calls = calls_of(build.table("transcripts"), keys.conversation_id)
-    judge = step.models.chat("judge") if _has_two_models(step.brand) else None
+    named = brand.settings.models
+    keys, method = answer_keys.table(), diagnosis_predictions.facts["method"]
+    calls = calls_of(transcripts, keys.conversation_id)
+    judge = models.chat("judge") if _has_two_models(brand) else None
     return Output(
-        score(build.table("diagnosis_predictions"), keys, calls, method, judge),
+        score(diagnosis_predictions.table(), keys, calls, method, judge),
         facts={
             "method": method,
-            "diagnoser": EMBEDDED if method == "unavailable" else models.diagnoser,
-            "judge": models.judge if method == "judged" else None,
+            "diagnoser": EMBEDDED if method == "unavailable" else named.diagnoser,
+            "judge": named.judge if method == "judged" else None,
             "copies": len(calls) - len(set(calls.values())),
-            "skipped": build.facts("answer_keys")["skipped"],
+            "skipped": answer_keys.facts["skipped"],
         },
     )
 
 
-@brand_asset(code_version="1", deps=["diagnosis_scores"], applies=_has_keys)
-def diagnosis_curve(step: Step) -> Output:
+@dg.asset
+def diagnosis_curve(diagnosis_scores: Stored) -> Output:
     """One row is the share of calls whose specific cause is named from their first `turns` turns, or from all
     where that is null. The parts give it for each kind of call, and score categories and next questions."""
-    from supportgate_dagster.diagnosis import curve
-
-    scores, about = step.build.table("diagnosis_scores"), step.build.facts("diagnosis_scores")
+    scores, about = diagnosis_scores.table(), diagnosis_scores.facts
     rows = curve.overall_curve(scores)
     labels = rows.turns.astype("string").add(" turns").fillna("whole call")
     return Output(
@@ -154,84 +148,56 @@ def diagnosis_curve(step: Step) -> Output:
     )
 
 
-@brand_asset(code_version="1", deps=["thresholds", "diagnosis_curve", "diagnosis_scores"], applies=_has_keys)
-def diagnosis_gate(step: Step) -> Output:
+@dg.asset
+@tracked(needs_fresh_parents=True)
+def diagnosis_gate(thresholds: Stored, diagnosis_curve: pd.DataFrame, diagnosis_scores: Stored) -> Output:
     """One row is a figure behind the verdict on early diagnosis: go, no-go or inconclusive."""
-    from supportgate_dagster.diagnosis.gate import run_gate
-
-    build = step.build
     rows, facts = run_gate(
-        build.table("diagnosis_scores"),
-        build.table("diagnosis_curve"),
-        build.facts("diagnosis_scores"),
-        Thresholds.model_validate(build.facts("thresholds")).gates,
+        diagnosis_scores.table(),
+        diagnosis_curve,
+        diagnosis_scores.facts,
+        Thresholds.model_validate(thresholds.facts).gates,
     )
     return Output(rows, facts=facts)
 
 
-@brand_asset(
-    code_version="1",
-    deps=["diagnosis_scores"],
-    sources={"brand.toml diagnosis.sure_accuracy": lambda brand: brand.settings.diagnosis.sure_accuracy},
-    applies=_has_keys,
-)
-def diagnosis_stopping(step: Step) -> Output:
+@dg.asset
+@tracked(sources={"brand.toml diagnosis.sure_accuracy": lambda brand: brand.settings.diagnosis.sure_accuracy})
+def diagnosis_stopping(brand: BrandResource, diagnosis_scores: pd.DataFrame) -> Output:
     """One row is the accuracy, coverage or median turn of a diagnoser that speaks only once it is sure."""
-    from supportgate_dagster.diagnosis.stopping import stopping_rule
-
-    target = step.brand.settings.diagnosis.sure_accuracy
-    rows, calls, facts = stopping_rule(step.build.table("diagnosis_scores"), target)
+    target = brand.settings.diagnosis.sure_accuracy
+    rows, calls, facts = stopping_rule(diagnosis_scores, target)
     return Output(rows, parts={"calls": calls}, facts=facts)
 
 
-@brand_asset(
-    code_version="1", deps=["diagnosis_predictions", "answer_keys", "transcripts"], applies=_has_keys
-)
-def escalation_foresight(step: Step) -> Output:
+@dg.asset
+def escalation_foresight(
+    diagnosis_predictions: pd.DataFrame, answer_keys: pd.DataFrame, transcripts: pd.DataFrame
+) -> Output:
     """One row is a measure of how well the diagnoser or a keyword trigger foresees escalations, at one window
     or over all. Empty where the answer keys do not say how calls ended."""
-    from supportgate_dagster.diagnosis.calls import calls_of
-    from supportgate_dagster.diagnosis.foresight import foresee
-
-    build = step.build
-    keys = build.table("answer_keys")
-    turns = calls_of(build.table("transcripts"), keys.conversation_id)
-    rows, calls, facts = foresee(build.table("diagnosis_predictions"), keys, turns)
+    turns = calls_of(transcripts, answer_keys.conversation_id)
+    rows, calls, facts = foresee(diagnosis_predictions, answer_keys, turns)
     return Output(rows, parts={"calls": calls}, facts=facts)
 
 
-@brand_asset(
-    code_version="1",
-    deps=["transcripts", "diagnosis_examples"],
-    sources=sources.model("diagnoser"),
-    applies=_has_two_models,
-    heavy=True,
-)
-def call_records(step: Step) -> Output:
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources=sources.model("diagnoser"), applies=_has_two_models)
+def call_records(models: ModelsResource, transcripts: pd.DataFrame, diagnosis_examples: Stored) -> Output:
     """One row is the diagnoser's record of a finished call: issue, cause, abandoned paths and resolution."""
-    from supportgate_dagster.diagnosis.calls import calls_of
-    from supportgate_dagster.diagnosis.records import write_records
-
-    folds, chat = step.build.table("diagnosis_examples", "calls"), step.models.chat("diagnoser")
+    folds, chat = diagnosis_examples.table("calls"), models.chat("diagnoser")
     assert chat is not None
-    calls = calls_of(step.build.table("transcripts"), folds.conversation_id[folds.scored])
+    calls = calls_of(transcripts, folds.conversation_id[folds.scored])
     return Output(write_records(chat, calls))
 
 
-@brand_asset(
-    code_version="1",
-    deps=["call_records", "answer_keys"],
-    sources=sources.model("judge"),
-    applies=_has_two_models,
-    heavy=True,
-)
-def call_record_scores(step: Step) -> Output:
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources=sources.model("judge"))
+def call_record_scores(
+    models: ModelsResource, call_records: pd.DataFrame, answer_keys: pd.DataFrame
+) -> Output:
     """One row is a field of the post-call record, and how often it agrees with the answer key."""
-    from supportgate_dagster.diagnosis.records import score_records
-
-    judge = step.models.chat("judge")
+    judge = models.chat("judge")
     assert judge is not None
-    rows, calls, facts = score_records(
-        judge, step.build.table("call_records"), step.build.table("answer_keys")
-    )
+    rows, calls, facts = score_records(judge, call_records, answer_keys)
     return Output(rows, parts={"calls": calls}, facts=facts)

@@ -2,26 +2,31 @@
 
 import json
 
+import dagster as dg
+import pandas as pd
+
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.brand_asset import Step, brand_asset
+from supportgate_dagster.defs.queues import CALLS_MODELS
+from supportgate_dagster.defs.resources import BrandResource, ModelsResource
+from supportgate_dagster.defs.tracking import has_history, tracked
 from supportgate_dagster.files.skipped import log_skipped
-from supportgate_dagster.store.build import Output
+from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.importers.raw import read_history
+from supportgate_dagster.labels.clusters import find_clusters, propose_intents
+from supportgate_dagster.store.build import Output, Stored
 from supportgate_dagster.store.files import file_digest
 
 
-@brand_asset(
-    code_version="1",
+@dg.asset
+@tracked(
     sources={
         "history files": lambda brand: [file_digest(path) for path in brand.history_files],
         "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files"}),
     },
-    applies=lambda brand: brand.has_history,
+    applies=has_history,
 )
-def raw_tweets(step: Step) -> Output:
+def raw_tweets(brand: BrandResource) -> Output:
     """One row is a public message, by a person, from the brand's tweets or its help desk."""
-    from supportgate_dagster.importers.raw import read_history
-
-    brand = step.brand
     history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
     log_skipped(f"{brand.name}'s history", history.skipped, history.ignored)
     by_role = history.messages.role.value_counts()
@@ -37,13 +42,11 @@ def raw_tweets(step: Step) -> Output:
     )
 
 
-@brand_asset(code_version="1", deps=["raw_tweets"], applies=lambda brand: brand.has_history)
-def conversations(step: Step) -> Output:
+@dg.asset
+def conversations(brand: BrandResource, raw_tweets: pd.DataFrame) -> Output:
     """One row is an exchange: a customer's message, the turns before it, and the brand's reply."""
-    from supportgate_dagster.importers.conversations import build_conversations
-
-    built = build_conversations(step.build.table("raw_tweets"))
-    log_skipped(f"{step.brand.name}'s threads", built.skipped)
+    built = build_conversations(raw_tweets)
+    log_skipped(f"{brand.name}'s threads", built.skipped)
     exchanges = built.exchanges
     openers = int(exchanges.is_opener.sum())
     return Output(
@@ -60,21 +63,14 @@ def conversations(step: Step) -> Output:
     )
 
 
-@brand_asset(
-    code_version="1",
-    deps=["conversations"],
-    sources={"brand.toml sample.seed": lambda brand: brand.settings.sample.seed, **sources.model("encoder")},
-    applies=lambda brand: brand.has_history,
-    heavy=True,
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(
+    sources={"brand.toml sample.seed": lambda brand: brand.settings.sample.seed, **sources.model("encoder")}
 )
-def clusters(step: Step) -> Output:
+def clusters(brand: BrandResource, models: ModelsResource, conversations: Stored) -> Output:
     """One row is a cluster of openers, with telling terms and typical messages. They propose intents."""
-    from supportgate_dagster.labels.clusters import find_clusters, propose_intents
-
-    exchanges = step.build.table("conversations", columns=["exchange_id", "text", "is_opener"])
-    found = find_clusters(
-        exchanges, lambda texts: step.models.encoder.encode(texts), step.brand.settings.sample.seed
-    )
+    exchanges = conversations.table(columns=["exchange_id", "text", "is_opener"])
+    found = find_clusters(exchanges, lambda texts: models.encoder.encode(texts), brand.settings.sample.seed)
     return Output(
         found.rows,
         parts={"members": found.members},

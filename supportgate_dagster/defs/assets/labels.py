@@ -1,34 +1,35 @@
 """What people decide: the intents, and the labelled messages."""
 
+import dagster as dg
+import pandas as pd
+
+from supportgate_dagster.agent.guards.sensitive import sensitive_content
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.brand_asset import Step, brand_asset
+from supportgate_dagster.defs.resources import BrandResource
+from supportgate_dagster.defs.tracking import has_intents, tracked
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.store.build import Output
+from supportgate_dagster.labels.golden import labels_digest
+from supportgate_dagster.labels.golden_set import Pool, build_golden_set
+from supportgate_dagster.labels.splits import count_contradictions
+from supportgate_dagster.labels.taxonomy import load_taxonomy, taxonomy_table
+from supportgate_dagster.store.build import Output, Stored
 
 
-@brand_asset(
-    code_version="1",
-    sources={"intents.toml": lambda brand: brand.taxonomy},
-    applies=lambda brand: brand.has_intents,
-)
-def taxonomy(step: Step) -> Output:
+@dg.asset
+@tracked(sources={"intents.toml": lambda brand: brand.taxonomy}, applies=has_intents)
+def taxonomy(brand: BrandResource) -> Output:
     """One row is an intent: from intents.toml, or without that file from the labels."""
-    from supportgate_dagster.labels.taxonomy import taxonomy_table
-
-    rows = taxonomy_table(step.brand.taxonomy)
+    rows = taxonomy_table(brand.taxonomy)
     return Output(rows, facts={"intents": len(rows), "sensitive": int(rows.sensitive.sum())})
 
 
 def _labels(brand: Brand) -> str:
-    from supportgate_dagster.labels.golden import labels_digest
-
     return labels_digest(brand.labels)
 
 
-@brand_asset(
-    code_version="1",
-    deps=["conversations", "clusters", "taxonomy"],
+@dg.asset
+@tracked(
     sources={
         "golden.csv": _labels,
         "brand.toml calibration_share": lambda brand: brand.settings.calibration_share,
@@ -38,22 +39,14 @@ def _labels(brand: Brand) -> str:
     applies=lambda brand: brand.has_history or brand.has_intents,
     shown_below="to_label",
 )
-def golden_set(step: Step) -> Output:
+def golden_set(
+    brand: BrandResource, conversations: Stored | None, clusters: Stored | None, taxonomy: pd.DataFrame | None
+) -> Output:
     """One row is a labelled message, with its fold and role. The part `to_label` is the sample."""
-    from supportgate_dagster.agent.guards.sensitive import sensitive_content
-    from supportgate_dagster.labels.golden_set import Pool, build_golden_set
-    from supportgate_dagster.labels.splits import count_contradictions
-    from supportgate_dagster.labels.taxonomy import load_taxonomy
-
-    brand, build = step.brand, step.build
-    intents = load_taxonomy(build.table("taxonomy")) if build.has("taxonomy") else {}
+    intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
     pool = None
-    if build.has("conversations"):
-        pool = Pool(
-            build.table("conversations"),
-            build.table("conversations", "turns"),
-            build.table("clusters", "members"),
-        )
+    if conversations and clusters:
+        pool = Pool(conversations.table(), conversations.table("turns"), clusters.table("members"))
     keywords = [word for intent in intents.values() if intent.sensitive for word in intent.keywords]
     terms = (*brand.settings.agent.sensitive_terms, *keywords)
     rows, to_label = build_golden_set(

@@ -1,19 +1,33 @@
 """Thresholds and what they decide. Nothing here or downstream calls a model."""
 
+import json
 from dataclasses import asdict
 
+import dagster as dg
+import pandas as pd
+
+from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings, Thresholds
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.brand_asset import Source, Step, brand_asset
-from supportgate_dagster.store.build import Output
+from supportgate_dagster.defs.resources import BrandResource
+from supportgate_dagster.defs.tracking import Source, has_intents, tracked
+from supportgate_dagster.evaluation.policy.decisions import (
+    cost_sweep,
+    decide_all,
+    risk_coverage,
+    rule_counts,
+    traffic_rows,
+)
+from supportgate_dagster.evaluation.policy.thresholds import outcomes, resolve_policy
+from supportgate_dagster.store.build import Output, Stored
 
 
 def _threshold(section: str, key: str) -> Source:
     return lambda brand: getattr(getattr(brand.thresholds, section), key)
 
 
-@brand_asset(
-    code_version="1",
+@dg.asset
+@tracked(
     sources={
         f"thresholds.toml {section}.{key}": _threshold(section, key)
         for section, keys in (("policy", PolicySettings.model_fields), ("gates", GateSettings.model_fields))
@@ -21,36 +35,30 @@ def _threshold(section: str, key: str) -> Source:
     },
     applies=lambda brand: brand.has_intents or brand.has_answer_keys,
 )
-def thresholds(step: Step) -> Output:
+def thresholds(brand: BrandResource) -> Output:
     """One row is a setting of `thresholds.toml`, or its default."""
-    import json
-
-    import pandas as pd
-
-    values = step.brand.thresholds.model_dump(mode="json")
+    values = brand.thresholds.model_dump(mode="json")
     rows = [(section, key, json.dumps(value)) for section in values for key, value in values[section].items()]
     return Output(pd.DataFrame(rows, columns=["section", "key", "value"]), facts=values)
 
 
-@brand_asset(
-    code_version="1",
-    deps=["thresholds", "predictions", "golden_set", "vector_index"],
-    sources=sources.agent("wrong_intent_is_unsafe"),
-    applies=lambda brand: brand.has_intents,
-)
-def policy(step: Step) -> Output:
+@dg.asset
+@tracked(sources=sources.agent("wrong_intent_is_unsafe"), applies=has_intents)
+def policy(
+    brand: BrandResource,
+    thresholds: Stored,
+    predictions: pd.DataFrame | None,
+    golden_set: pd.DataFrame,
+    vector_index: Stored | None,
+) -> Output:
     """The one row is the thresholds resolved to numbers, certified where that is asked for. The parts
     `risk_coverage` and `cost_sweep` show what other risk thresholds would do to randomly drawn messages."""
-    import pandas as pd
-
-    from supportgate_dagster.evaluation.policy.decisions import cost_sweep, risk_coverage, traffic_rows
-    from supportgate_dagster.evaluation.policy.thresholds import outcomes, resolve_policy
-
-    settings = Thresholds.model_validate(step.build.facts("thresholds")).policy
-    predictions, golden = step.build.optional("predictions"), step.build.table("golden_set")
-    strict = step.brand.settings.agent.wrong_intent_is_unsafe
-    resolved = resolve_policy(settings, predictions, golden, step.build.facts("vector_index"), strict)
-    traffic = outcomes(resolved.policy, predictions, traffic_rows(golden), strict)
+    settings = Thresholds.model_validate(thresholds.facts).policy
+    strict = brand.settings.agent.wrong_intent_is_unsafe
+    resolved = resolve_policy(
+        settings, predictions, golden_set, vector_index.facts if vector_index else {}, strict
+    )
+    traffic = outcomes(resolved.policy, predictions, traffic_rows(golden_set), strict)
     curve = risk_coverage(traffic)
     sweep = cost_sweep(traffic, settings.missed_cost)
     return Output(
@@ -61,26 +69,20 @@ def policy(step: Step) -> Output:
     )
 
 
-@brand_asset(
-    code_version="1",
-    deps=["predictions", "thresholds", "policy", "golden_set"],
-    sources=sources.agent("wrong_intent_is_unsafe"),
-    applies=lambda brand: brand.has_labels,
-)
-def decisions(step: Step) -> Output:
+@dg.asset(deps=["thresholds"])  # a direct parent shows as Dagster's own "Unsynced"
+@tracked(sources=sources.agent("wrong_intent_is_unsafe"))
+def decisions(
+    brand: BrandResource, predictions: pd.DataFrame, policy: Stored, golden_set: pd.DataFrame
+) -> Output:
     """One row is a golden message: whether it goes to a person, every rule that fired, the gravest of them,
     and whether sending it would have been unsafe. The part `rules` counts each rule over the scored rows."""
-    from supportgate_dagster.agent.policy import Policy
-    from supportgate_dagster.evaluation.policy.decisions import decide_all, rule_counts
-
-    golden = step.build.table("golden_set")
     rows = decide_all(
-        Policy(**step.build.facts("policy")["policy"]),
-        step.build.table("predictions"),
-        golden,
-        step.brand.settings.agent.wrong_intent_is_unsafe,
+        Policy(**policy.facts["policy"]),
+        predictions,
+        golden_set,
+        brand.settings.agent.wrong_intent_is_unsafe,
     )
-    rules = rule_counts(rows[rows.id.isin(golden.id[golden.scored])])
+    rules = rule_counts(rows[rows.id.isin(golden_set.id[golden_set.scored])])
     return Output(
         rows,
         parts={"rules": rules},

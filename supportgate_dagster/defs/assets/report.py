@@ -1,34 +1,36 @@
 """The report. It reads the gates and not the release, so a failed gate still writes it."""
 
-from supportgate_dagster.defs.brand_asset import Step, brand_asset
+from datetime import UTC, datetime
+
+import dagster as dg
+
+from supportgate_dagster.defs.resources import BrandResource, BuildResource
+from supportgate_dagster.defs.tracking import tracked
+from supportgate_dagster.evaluation.trend import read_trend
+from supportgate_dagster.report.ci import markdown
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.page.document import html_report
+from supportgate_dagster.report.page.index import update_index
+from supportgate_dagster.report.summary import summary_rows
+from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.store.build import Output
 
 
-@brand_asset(
-    code_version="1",
+@dg.asset(
     deps=[
         *("conversations", "clusters", "taxonomy", "golden_set", "systems", "predictions"),
         *("thresholds", "policy", "decisions", "bootstrap_metrics", "comparisons", "breakdown", "gates"),
         *("judge_scores", "judge_validity", "corrected_scores", "ablation", "label_audit", "drift"),
         *("diagnosis_curve", "diagnosis_gate", "diagnosis_stopping", "escalation_foresight"),
         "call_record_scores",
-    ],
+    ]
 )
-def report(step: Step) -> Output:
+@tracked(needs_fresh_parents=True)
+def report(brand: BrandResource, build: BuildResource) -> Output:
     """One row is a line of the summary: the verdict, a metric, a gate, a caveat or a next step. The file
     `html` is the whole report, and opens offline. The index across brands is rewritten with it."""
-    from datetime import UTC, datetime
-
-    from supportgate_dagster.evaluation.trend import read_trend
-    from supportgate_dagster.report.ci import markdown
-    from supportgate_dagster.report.findings import Findings
-    from supportgate_dagster.report.page.document import html_report
-    from supportgate_dagster.report.page.index import update_index
-    from supportgate_dagster.report.summary import summary_rows
-    from supportgate_dagster.report.verdict import verdict
-
-    home, now = step.brand.home, datetime.now(UTC)
-    found = Findings(step.build, trial=home.trial is not None)
+    home, now = brand.home, datetime.now(UTC)
+    found = Findings(build, trial=home.trial is not None)
     page = html_report(found, read_trend(home.trend_folder(found.brand)), now)
     if not found.trial:
         update_index(home, found, now)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.evaluation.gates import GATES
-from supportgate_dagster.evaluation.gates.gate import Measured, Result
+from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Gate, Measured, Result
 
 NOT_SHOWN_SAFE = "released, not shown safe to send unattended"
 
@@ -17,7 +17,7 @@ def run_gates(measured: Measured) -> dict[str, Result]:
 
 def gate_table(results: Mapping[str, Result], label_note: str) -> pd.DataFrame:
     records = []
-    for gate in GATES:
+    for gate in _gates(results):
         found = results[gate.name]
         note = label_note if gate.uses_labels and found.status in ("passed", "failed") else ""
         blocking = gate.blocking and not found.warns_only
@@ -28,7 +28,7 @@ def gate_table(results: Mapping[str, Result], label_note: str) -> pd.DataFrame:
 
 def verdict(results: Mapping[str, Result], auto_send: bool, label_note: str) -> dict[str, Any]:
     """`passed` allows a release; `safe` also says that the unsafe rate is shown to be within its limit."""
-    unmet = [gate for gate in GATES if not results[gate.name].is_met]
+    unmet = [gate for gate in _gates(results) if not results[gate.name].is_met]
     blockers = [gate.name for gate in unmet if gate.blocking and not results[gate.name].warns_only]
     risk = results["unsafe_rate"]
     if blockers:
@@ -47,3 +47,9 @@ def verdict(results: Mapping[str, Result], auto_send: bool, label_note: str) -> 
         "blockers": blockers,
         "warnings": [gate.name for gate in unmet if gate.name not in blockers],
     }
+
+
+def _gates(results: Mapping[str, Result]) -> list[Gate]:
+    """Ours, then the blocking checks of `extensions.py`, whose results come ready."""
+    ours = {gate.name: gate for gate in GATES}
+    return [ours.get(name) or Gate(name, "", lambda _: SWITCHED_OFF, True, False) for name in results]

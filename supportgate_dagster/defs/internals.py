@@ -1,0 +1,68 @@
+"""Every use of Dagster outside its public API, each with its reason. Check these on a new minor version."""
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import dagster as dg
+
+from supportgate_dagster.core.deferred import deferred
+
+Job = TypeVar("Job")
+
+
+def function_of(definition: dg.AssetsDefinition) -> Callable[..., Any] | None:
+    """The function under `@dg.asset` or `@dg.asset_check`. A definition's op name, partitions and IO manager
+    cannot be changed once it is made, so the function is wrapped anew for each home."""
+    op = definition.node_def if definition.is_executable else None
+    return getattr(getattr(op, "compute_fn", None), "decorated_fn", None)
+
+
+def input_keys(definition: dg.AssetsDefinition) -> Mapping[str, dg.AssetKey]:
+    """`dependency_keys` does not say which argument takes which parent."""
+    return definition.keys_by_input_name
+
+
+def with_parents(
+    definition: dg.AssetsDefinition, keys: Mapping[dg.AssetKey, dg.AssetKey]
+) -> dg.AssetsDefinition:
+    """`map_asset_specs` cannot rename a parent that is an argument."""
+    return definition.with_attributes(asset_key_replacements=keys)
+
+
+def subset(job: Job, assets: Collection[dg.AssetKey], checks: Collection[dg.AssetCheckKey]) -> Job:
+    """The public `asset_selection` cannot leave checks out, and `up_to_date` would double a run's events."""
+    chosen: Job = job.get_subset(asset_selection=set(assets), asset_check_selection=set(checks))  # type: ignore[attr-defined]
+    return chosen
+
+
+def open_instance_at(folder: Path) -> dg.DagsterInstance:
+    """`DagsterInstance.get()` reads only DAGSTER_HOME, and a process may work in several homes."""
+    return dg.DagsterInstance.from_config(str(folder))
+
+
+def limit_pool(instance: dg.DagsterInstance, pool: str, slots: int) -> None:
+    """As a `default_limit` in dagster.yaml, two runs would race to store it."""
+    instance.event_log_storage.set_concurrency_slots(pool, slots)
+
+
+def close_run(instance: dg.DagsterInstance, run: dg.DagsterRun, reason: str) -> None:
+    """Only a daemon notices that a run was killed, and it can leak the run's pool slots (dagster#32560)."""
+    instance.report_run_failed(run, reason)
+    if instance.event_log_storage.supports_global_concurrency_limits:
+        instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)
+
+
+def run_log(instance: dg.DagsterInstance, run_id: str, **paging: Any) -> Any:
+    """A page of a run's log. The public methods fetch events of one type, and no messages."""
+    return instance.get_records_for_run(run_id, **paging)
+
+
+def celery_app(redis: str, settings: Mapping[str, Any]) -> Any:
+    """The `dagster-celery worker` command wants its settings, and so the password of Redis, in a file."""
+    executor = deferred("dagster_celery.executor").CeleryExecutor.for_cli(
+        redis, redis, config_source=settings
+    )
+    app = deferred("dagster_celery.make_app").make_app(executor.app_args())
+    deferred("dagster_celery.tasks").create_task(app)
+    return app

@@ -1,0 +1,39 @@
+"""What Dagster cannot see of an asset: the files and settings that it reads, and the brands it is for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.store.build import Manifest
+
+Source = Callable[[Brand], Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class tracked:
+    """Goes below `@dg.asset`, on an asset that depends on more than its parents."""
+
+    # Parsed settings and file digests. A source's name is the cause that `status` gives when it changes.
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    applies: Callable[[Brand], bool] | None = None
+    needs_fresh_parents: bool = False  # for an asset that publishes a verdict
+    damage: Callable[[Brand, Manifest], str | None] | None = None  # inspects files outside the build folder
+    shown_below: str | None = None  # a part that `show` prints with the main rows
+
+    def __call__(self, function: Function) -> Function:
+        vars(function)["tracked"] = self
+        return function
+
+
+def has_history(brand: Brand) -> bool:
+    return brand.has_history
+
+
+def has_intents(brand: Brand) -> bool:
+    return brand.has_intents
+
+
+def has_labels(brand: Brand) -> bool:
+    return brand.has_labels

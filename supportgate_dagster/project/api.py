@@ -1,0 +1,134 @@
+"""`Project`: a home, as programs and the command line use it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from supportgate_dagster.agent.agent import Agent
+from supportgate_dagster.agent.requests import Request, parse_request
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.outcome import Outcome
+from supportgate_dagster.core.progress import track
+from supportgate_dagster.home.create import NewBrand, add_brand, init_home
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.project.validation import validate_brand
+from supportgate_dagster.release.bundle import candidate_bundle
+from supportgate_dagster.release.registry import Releases
+
+BATCH = 64
+File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    brands: list[Outcome]
+
+    @property
+    def exit_code(self) -> int:
+        """The highest of the brands': 0 done, 1 a gate failed, 2 bad input or settings, 3 a run failed."""
+        return max(outcome.exit_code for outcome in self.brands)
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+
+class Project:
+    """The brands of one home. Bad input raises `InputError`, and any other failure `SupportgateError`.
+
+    Dagster takes a second and 90 MB to import, so only the methods that need the asset graph load it.
+    """
+
+    def __init__(self, home: File | Home | None = None) -> None:
+        """Without `home`, it is `$SUPPORTGATE_HOME`, or `./data`."""
+        self.home = home if isinstance(home, Home) else Home.locate(Path(home) if home else None)
+        self._loaded: tuple[object, Agent] | None = None
+
+    def brands(self, *names: str) -> list[str]:
+        """The named brands, all of which must exist, or else every brand."""
+        if chosen := [self.home.brand(name).name for name in dict.fromkeys(names)] or self.home.brand_names():
+            return chosen
+        raise InputError(
+            f"{self.home.root} has no brands. Create some with `supportgate init` or `supportgate add`."
+        )
+
+    def init(self) -> list[str]:
+        """Copy in the demo brands that the home lacks, and return their names."""
+        return init_home(self.home)
+
+    def add(
+        self,
+        brand: str,
+        history: File | Sequence[File] = (),
+        *,
+        account: str | None = None,
+        golden: File | None = None,
+        intents: File | None = None,
+        root_causes: File | None = None,
+        calls: File | None = None,
+    ) -> Path:
+        """Check the files, create the brand's folder and return it. The arguments are the command's flags."""
+        files = [Path(file) if file else None for file in (golden, intents, root_causes, calls)]
+        return add_brand(self.home, NewBrand(brand, _paths(history), account, *files), validate_brand)
+
+    def run(
+        self, *brands: str, subset: int | None = None, on_finished: Callable[[Outcome], None] | None = None
+    ) -> RunResult:
+        """Build what is stale or missing. One brand's failure is in the result, and stops no other."""
+        from supportgate_dagster.project.building import rebuild_all
+
+        outcomes = []
+        for outcome in rebuild_all(replace(self.home, trial=subset), self.brands(*brands)):
+            outcomes.append(outcome)
+            if on_finished:
+                on_finished(outcome)
+        return RunResult(outcomes)
+
+    def status(self, *brands: str) -> list[dict[str, Any]]:
+        """`{brand, asset, state, cause}` for each asset. The state is `fresh`, `stale` or `missing`."""
+        from supportgate_dagster.project.building import status_rows
+
+        return [row for name in self.brands(*brands) for row in status_rows(self.home.brand(name))]
+
+    def table(self, brand: str, asset: str) -> pd.DataFrame:
+        """The rows of `ASSET` or `ASSET.PART`, as `show` prints them. `attrs["parts"]` names its parts."""
+        from supportgate_dagster.project.building import read_table
+
+        return read_table(self.home.brand(brand), asset)
+
+    def triage(
+        self, brand: str, text: str | Mapping[str, Any], *, candidate: bool = False, **fields: Any
+    ) -> dict[str, Any]:
+        """Answer one message with the release, or with the latest build whatever its gates said.
+
+        `fields` are the other keys of a request, such as `context` and `draft`.
+        """
+        given = {**text, **fields} if isinstance(text, Mapping) else {"text": text, **fields}
+        return next(self.triage_all(brand, [parse_request(given, "the message")], candidate=candidate))
+
+    def triage_all(
+        self, brand: str, requests: Sequence[Request], *, candidate: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        agent, starts = self._agent(self.home.brand(brand).name, candidate), range(0, len(requests), BATCH)
+        for start in track(starts, f"batches of {BATCH} messages", len(starts)):
+            batch = requests[start : start + BATCH]
+            for answer in agent.answer([each.message for each in batch], [each.draft for each in batch]):
+                yield answer.to_json()
+
+    def _agent(self, brand: str, candidate: bool) -> Agent:
+        bundle = candidate_bundle(self.home, brand) if candidate else Releases(self.home, brand).current()
+        if bundle is None:
+            raise InputError(
+                f"{brand} has no release. Get its gates to pass with `supportgate run`, or add --candidate."
+            )
+        if self._loaded is None or self._loaded[0] != bundle.folder:
+            self._loaded = bundle.folder, bundle.agent()
+        return self._loaded[1]
+
+
+def _paths(files: File | Iterable[File]) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
