@@ -5,11 +5,11 @@ import pandas as pd
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.purpose import deflects
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.evaluation.judging.judge import Case, shown
-from supportgate_dagster.knowledge.index import Index
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.store.files import fingerprint
 
@@ -20,7 +20,7 @@ EVIDENCE = 3
 def real_cases(
     exchanges: pd.DataFrame | None,
     golden: pd.DataFrame | None,
-    index: Index | None,
+    index: PastReplies | None,
     encoder: Encoder,
     size: int,
 ) -> list[Case]:
