@@ -1,0 +1,49 @@
+"""What every history format is read into: tickets, each with its posts as the help desk stores them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+# Only the first two reach the history. An event is a change of status, a merge notice or the like.
+Role = Literal["customer", "agent", "note", "bot", "event", "unsent"]
+Channel = Literal["tweets", "mail", "chat"]
+
+
+class Post(NamedTuple):
+    """One entry of a ticket, with its markup, quotes and signature still in it."""
+
+    role: Role
+    body: str
+    at: datetime | None = None  # with its time zone
+    id: str | None = None
+    author: str | None = None  # the desk's id, or an address
+    html: bool | None = None  # None where the format does not say
+    headers: Mapping[str, str] | None = None  # of a mail
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Several with one id are parts or versions of one ticket, and are merged."""
+
+    id: str
+    posts: Sequence[Post]  # put in order by time where all have one
+    subject: str | None = None
+    customer: str | None = None  # the desk's id, or an address
+    customer_email: str | None = None
+    tags: Sequence[str] = ()
+    channel: Channel | None = None
+    is_spam: bool = False  # or deleted
+
+
+@dataclass
+class Findings:
+    """What the readers have to tell the user besides the tickets."""
+
+    formats: Counter[str] = field(default_factory=Counter)  # files, by the name of their format
+    skipped: Counter[str] = field(default_factory=Counter)  # rows and posts that were set aside, by reason
+    addresses: list[str] = field(default_factory=list)  # the brand's own, as found in its mail
+    ignored: set[str] = field(default_factory=set)  # columns that were not used
+    warnings: list[str] = field(default_factory=list)
+    full_exports: set[str] = field(default_factory=set)  # what to ask each desk for, if replies are missing
