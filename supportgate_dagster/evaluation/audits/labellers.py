@@ -1,30 +1,20 @@
 """Who made the labels: whether they were people, and how far two of them agree."""
 
-import re
 from itertools import combinations
 
 import pandas as pd
 
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.evaluation.intervals import wilson
+from supportgate_dagster.labels.people import is_person
 
-# Whole words of `labelled_by`, so that "model-labelled" and "gpt4" count and "Silverman" does not.
-NOT_A_PERSON = {
-    *("model", "models", "llm", "gpt", "chatgpt", "ollama", "openai", "anthropic", "qwen", "llama", "silver"),
-    *("keyword", "keywords", "regex", "rule", "rules", "heuristic", "auto", "automatic", "automated"),
-    *("machine", "synthetic", "generated", "unverified"),
-}
 COLUMNS = ["first", "second", "field", "n", "agreement", "low", "high", "kappa"]
 
 
 def provisional_reason(golden: pd.DataFrame) -> str | None:
     """Why metrics on these labels are provisional: some scored or certifying label is not a person's."""
     makers = golden.labelled_by[golden.scored | (golden.role == "calibration")]
-    counts = {
-        name: count
-        for name, count in makers.value_counts().items()
-        if NOT_A_PERSON & set(re.findall(r"[^\W\d_]+", name.lower()))
-    }
+    counts = {name: count for name, count in makers.value_counts().items() if not is_person(name)}
     if not counts:
         return None
     names = ", ".join(f'"{name}"' for name in list(counts)[:3])
