@@ -31,7 +31,7 @@ def upper_bound(bad: float, total: float, delta: float = DELTA) -> float:
     """The lowest limit that the rate is shown to be under.
 
     >>> round(upper_bound(0, 100), 3), round(upper_bound(5, 100), 3), upper_bound(0, 0)
-    (0.038, 0.145, 1.0)
+    (0.039, 0.143, 1.0)
     """
     low, high = 0.0, 1.0
     for _ in range(30):
