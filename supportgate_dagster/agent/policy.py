@@ -14,6 +14,7 @@ class Decision:
     send: bool
     rule: str | None
     fired: tuple[str, ...]
+    earned: bool = False  # no rule fired, and the evidence allows sending such a message unattended
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Policy:
     min_confidence: float
     max_risk: float | None  # None: no threshold could be certified, so every risk is too high
     replies: bool  # False for a brand that only routes
+    earned: tuple[str, ...] = ()  # the scopes in which the evidence allows sending
+    only_earned: bool = False  # auto_send is "earned"
 
     def decide(self, signals: Signals) -> Decision:
         """Every rule is checked, and one no-go is enough."""
@@ -32,4 +35,6 @@ class Policy:
             *(rule.name for rule in RULES if rule.check(signals, self)[0] == "no-go"),
             *(name for name in signals.findings if name not in BUILT_IN),
         )
-        return Decision(bool(fired), self.auto_send and not fired, fired[0] if fired else None, fired)
+        earned = not fired and not signals.scopes.isdisjoint(self.earned)
+        send = self.auto_send and (earned if self.only_earned else not fired)
+        return Decision(bool(fired), send, fired[0] if fired else None, fired, earned)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Classification, Prediction, Signals
 from supportgate_dagster.models.types import Usage
 
@@ -42,6 +43,7 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
             similarity=row.similarity,
             has_draft=bool(row.draft),
             findings={rule: tuple(found) for rule, found in json.loads(row.findings).items()},
+            scopes=scopes_of(row.intent, None, None),
         )
         for row in present.itertuples()
     ]

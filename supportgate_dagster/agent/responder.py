@@ -12,6 +12,7 @@ from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import Rule
+from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
@@ -72,6 +73,7 @@ class Responder:
             similarity=max((evidence.similarity for evidence in case.evidence), default=None),
             has_draft=bool(case.draft_text),
             findings=self._findings(case),
+            scopes=scopes_of(case.intent, None, None),
         )
         seconds = {
             "classify": case.classify_seconds,

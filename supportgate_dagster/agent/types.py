@@ -67,6 +67,7 @@ class Signals:
     similarity: float | None  # of the closest evidence
     has_draft: bool
     findings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by rule, for those that found any
+    scopes: frozenset[str] = frozenset()  # those of `agent.scopes` that the message belongs to
 
     def found(self, rule: str) -> str | None:
         return "; ".join(self.findings.get(rule, ())) or None

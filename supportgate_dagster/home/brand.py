@@ -13,6 +13,7 @@ from supportgate_dagster.core.settings.intents import IntentsFile, Taxonomy
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
+from supportgate_dagster.labels.reviews import read_reviews
 
 if TYPE_CHECKING:
     from supportgate_dagster.home.layout import Home
@@ -49,7 +50,11 @@ class Brand:
     @cached_property
     def taxonomy(self) -> Taxonomy:
         """The intents of `intents.toml`, or without it those that the labels use."""
-        return self.intents or taxonomy_from_labels(self.labels)
+        return taxonomy_from_labels(self.labels, self.intents)
+
+    @cached_property
+    def reviews(self) -> pd.DataFrame:
+        return read_reviews(self.table_file("reviews"))
 
     @cached_property
     def history_files(self) -> list[Path]:

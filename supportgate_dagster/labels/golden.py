@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.core.settings.intents import Intent, Taxonomy
+from supportgate_dagster.core.settings.intents import NO_INTENT_FITS, OUT_OF_SCOPE, Intent, Taxonomy
 from supportgate_dagster.files.cells import (
     check_length,
     fold,
@@ -74,8 +74,13 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     return labels
 
 
-def taxonomy_from_labels(labels: pd.DataFrame) -> Taxonomy:
-    return {name: Intent() for name in sorted(labels.intent.dropna().unique())}
+def taxonomy_from_labels(labels: pd.DataFrame, declared: Taxonomy | None = None) -> Taxonomy:
+    """The declared intents, or without any those of the labels. `out_of_scope` joins them once it is used."""
+    used = {
+        name: NO_INTENT_FITS if fold(name) == OUT_OF_SCOPE else Intent()
+        for name in labels.intent.dropna().unique()
+    }
+    return (declared or {}) | {name: used[name] for name in sorted(used) if name not in (declared or {})}
 
 
 def labels_digest(labels: pd.DataFrame) -> str:
@@ -87,7 +92,8 @@ def _intents(cells: pd.Series, taxonomy: Taxonomy, path: Path) -> pd.Series:
     if taxonomy:
         names = ", ".join(sorted(taxonomy)[:20]) + (", ..." if len(taxonomy) > 20 else "")
         problem = f"is not in intents.toml ({names}). Correct it, or add it there."
-        return parse_choices(cells, path, {name: name for name in taxonomy}, problem)
+        own = next((name for name in taxonomy if fold(name) == OUT_OF_SCOPE), OUT_OF_SCOPE)
+        return parse_choices(cells, path, {name: name for name in (own, *taxonomy)}, problem)
     # Without a list of intents, the commonest spelling of each comes last and so names it.
     counts = cells.value_counts().to_dict()
     spellings = sorted(counts, key=lambda name: (counts[name], name))

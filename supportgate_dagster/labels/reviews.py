@@ -7,7 +7,13 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.core.text import normalize
-from supportgate_dagster.files.cells import check_length, parse_booleans, parse_ids, refuse, without_null_words
+from supportgate_dagster.files.cells import (
+    check_length,
+    parse_booleans,
+    parse_ids,
+    refuse,
+    without_null_words,
+)
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.labels.people import is_person
 from supportgate_dagster.store.files import fingerprint

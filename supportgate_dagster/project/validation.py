@@ -20,6 +20,8 @@ def validate_brand(brand: Brand) -> list[str]:
         found.append(f"labels: {brand.labels.intent.notna().sum():,}")
     if ratings := brand.table_file("ratings"):
         found.append(f"ratings: {len(read_ratings(ratings)):,}")
+    if brand.table_file("reviews"):
+        found.append(f"reviews: {len(brand.reviews):,}")
     for name, path in brand.system_files.items():
         found.append(f"system {name}: {len(read_system(path, brand.taxonomy)):,} answers")
     if brand.has_answer_keys:

@@ -17,6 +17,10 @@ class Intent(Section):
 
 Taxonomy = dict[str, Intent]
 
+# The label of a message that no intent fits. Every brand may use it without declaring it.
+OUT_OF_SCOPE = "out_of_scope"
+NO_INTENT_FITS = Intent(description="A message that belongs to none of the other intents.", fallback=True)
+
 
 class IntentsFile(RootModel[Taxonomy]):
     @model_validator(mode="after")

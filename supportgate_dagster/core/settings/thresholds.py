@@ -21,13 +21,19 @@ def _number_or(low: float, high: float, words: str, pattern: str = "", off: bool
     return BeforeValidator(check)
 
 
+def _auto_send(value: Any) -> Any:
+    if isinstance(value, bool) or value == "earned":
+        return value
+    raise ValueError('write true, false or "earned"')
+
+
 Share = Annotated[float, _number_or(0, 1, "")]
 Floor = Annotated[float | Literal[False], _number_or(0, 1, ", or false", off=True)]
 Basis = Literal["estimate", "bound"]
 
 
 class PolicySettings(Section):
-    auto_send: StrictBool = True
+    auto_send: Annotated[bool | Literal["earned"], BeforeValidator(_auto_send)] = True
     min_similarity: Annotated[
         float | str, _number_or(-1, 1, ', or a percentile such as "p10"', r"p(100|\d{1,2})")
     ] = "p10"
@@ -35,6 +41,7 @@ class PolicySettings(Section):
     max_risk: Annotated[float | str, _number_or(0, 1, ', "cost" or "certified"', "cost|certified")] = "cost"
     missed_cost: float = Field(2.0, gt=0, strict=True)
     max_unsafe_rate: float = Field(0.05, gt=0, lt=1, strict=True)
+    earn_first: tuple[str, ...] = ()  # intents or answer ids to earn sending for first, in order
 
 
 class GateSettings(Section):
@@ -42,6 +49,7 @@ class GateSettings(Section):
     min_escalation_recall: Floor = 0.5
     min_reply_score: Annotated[float | Literal[False], _number_or(1, 5, ", or false", off=True)] = False
     basis: Basis = "estimate"  # "bound" holds the floors and the baseline gate to the interval's lower end
+    min_scored_rows: Annotated[float | Literal[False], _number_or(1, 1e9, ", or false", off=True)] = 20
     beat_baseline: StrictBool = True
     no_regression: StrictBool = True
     label_health: StrictBool = True

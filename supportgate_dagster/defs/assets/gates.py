@@ -31,7 +31,7 @@ def gates(brand: BrandResource, build: BuildResource, team_checks: TeamChecksRes
     thresholds = Thresholds.model_validate(build.facts("thresholds"))
     results = run_gates(Measured(build, thresholds, read_released(Releases(home, name)))) | team_checks
     note = label_note(build.facts("label_audit"))
-    facts = verdict(results, thresholds.policy.auto_send, note)
+    facts = verdict(results, thresholds.policy.auto_send is True, note)
     if not home.trial:
         metrics = build.table("bootstrap_metrics")
         record_run(home.trend_folder(name), build.version, metrics, facts["passed"])

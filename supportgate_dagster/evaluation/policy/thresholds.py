@@ -33,7 +33,9 @@ def resolve_policy(
 ) -> Resolved:
     """`index_facts` is empty for a brand without history, and `predictions` None for one without labels."""
     min_similarity, warnings = _min_similarity(settings.min_similarity, index_facts)
-    policy = Policy(settings.auto_send, min_similarity, settings.min_confidence, 1.0, bool(index_facts))
+    policy = Policy(
+        settings.auto_send is True, min_similarity, settings.min_confidence, 1.0, bool(index_facts)
+    )
     if not settings.auto_send:
         warnings += ("Shadow mode: decisions are recorded, and nothing is sent.",)
     if settings.max_risk != "certified":
