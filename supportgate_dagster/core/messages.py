@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
@@ -18,9 +18,27 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
+class Envelope:
+    """How a message arrived, where that is more than plain text."""
+
+    as_sent: str  # with its markup, quotes and signature
+    own_text: str
+    subject: str = ""
+    id: str | int | None = None
+    automatic: str | None = None  # what kind of program sent it
+    unsure: str = ""  # set apart as a quote, though the author may have typed it
+    name: str | None = None  # the sender's
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
-    text: str
+    text: str  # what the models read: the author's own text, under the subject of a first mail
     context: tuple[Turn, ...] = ()
+    envelope: Envelope | None = None
+
+    @property
+    def arrived(self) -> Envelope:
+        return self.envelope or Envelope(self.text, self.text)
 
 
 def dump_context(turns: Iterable[Turn]) -> str:
@@ -28,10 +46,18 @@ def dump_context(turns: Iterable[Turn]) -> str:
     return _JSON.encode([{"role": turn.role, "text": turn.text} for turn in turns])
 
 
+def dump_envelope(envelope: Envelope | None) -> str | None:
+    return _JSON.encode(asdict(envelope)) if envelope else None
+
+
 def load_context(stored: str) -> tuple[Turn, ...]:
     return tuple(Turn(turn["role"], turn["text"]) for turn in json.loads(stored))
 
 
 def messages_of(rows: pd.DataFrame) -> list[Message]:
-    """The messages of a table that has `text` and `context` columns."""
-    return [Message(text, load_context(turns)) for text, turns in zip(rows.text, rows.context, strict=True)]
+    """The messages of a table that has `text` and `context` columns, and perhaps `envelope`."""
+    envelopes = rows.envelope.fillna("") if "envelope" in rows else [""] * len(rows)
+    return [
+        Message(text, load_context(turns), Envelope(**json.loads(envelope)) if envelope else None)
+        for text, turns, envelope in zip(rows.text, rows.context, envelopes, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Mail: markup to text, the author's own words, automatic messages, and mailboxes as history."""

@@ -1,0 +1,70 @@
+"""Tells mail that a program sent. Answering it can start a loop between two mailboxes (RFC 3834)."""
+
+from collections.abc import Mapping
+from email.utils import parseaddr
+
+from supportgate_dagster.importers.mail.wording import pattern
+
+MAX_NOTE_CHARS = 1500  # a program says at the top or the bottom what it is
+# As a sentence of its own: a customer who complains of such a message has it in the middle of theirs.
+SENTENCE = r"(?:\A|[.!:*]\s|\n)[\s*(\[-]{0,9}{}(?![^.!\n]{0,80}\?)"
+SUBJECT = r"\s{0,9}\[?{}\s?(?:[:\](]|-\s|$)"
+
+
+def by_headers(headers: Mapping[str, str], from_customer: bool) -> str | None:
+    """Why the mail is automatic, if it is. `headers` has its names in lower case."""
+
+    def value(name: str) -> str:
+        return headers.get(name, "").partition(";")[0].strip().lower()
+
+    def mailbox(name: str) -> str:
+        return parseaddr(headers.get(name, "")[:1000])[1].partition("@")[0]
+
+    if (
+        value("content-type") == "multipart/report"
+        or "x-failed-recipients" in headers
+        or pattern("bounce_sender").fullmatch(mailbox("from"))
+    ):
+        return "bounce"
+    if (
+        value("auto-submitted") not in ("", "no")
+        or value("return-path") == "<>"
+        or "auto_reply" in (value("precedence"), value("x-precedence"))
+        or any(value(name) not in ("", "no", "false") for name in ("x-autoreply", "x-autorespond"))
+    ):
+        return "automatic reply"
+    if not from_customer:
+        return None
+    # A support address that is a Google Group has a list's headers on every customer's mail.
+    listed = value("precedence") == "list" or "list-id" in headers or "list-unsubscribe" in headers
+    if value("precedence") in ("bulk", "junk") or (listed and "x-google-group-id" not in headers):
+        return "bulk mail"
+    # A contact form writes from a no-reply address too, and names the customer in Reply-To.
+    no_reply = pattern("no_reply_sender", r"(?<![a-z]){}(?![a-z])").search(
+        mailbox("reply-to") or mailbox("from")
+    )
+    suppressed = {part.strip() for part in value("x-auto-response-suppress").split(",")} & {
+        "all",
+        "autoreply",
+    }
+    return "no-reply sender" if no_reply or suppressed else None
+
+
+def by_wording(subject: str, text: str, from_customer: bool) -> str | None:
+    """`text` is without quotes, and still has its footer."""
+    if len(text) > 2 * MAX_NOTE_CHARS:
+        text = f"{text[:MAX_NOTE_CHARS]}\n{text[-MAX_NOTE_CHARS:]}"
+    titles = (subject, text.partition("\n")[0])
+    if any(map(pattern("bounce_subject", SUBJECT).match, titles)) or pattern("bounce", SENTENCE).search(text):
+        return "bounce"
+    if any(map(pattern("automatic_subject", SUBJECT).match, titles)):
+        return "automatic reply"
+    if pattern("says_automatic", SENTENCE).search(text):
+        return "automatic reply"
+    if not from_customer:
+        return None
+    if pattern("do_not_reply", SENTENCE).search(text):
+        return "no-reply sender"
+    if "?" not in text and pattern("away").search(text) and pattern("until").search(text):
+        return "automatic reply"
+    return None

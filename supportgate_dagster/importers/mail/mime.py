@@ -1,0 +1,115 @@
+"""A stored or fetched mail (RFC 5322), as its headers and the body that a reader would be shown."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email import policy
+from email.errors import MessageError
+from email.header import decode_header, make_header
+from email.message import Message
+from email.parser import BytesParser
+from email.utils import getaddresses, parsedate_to_datetime, quote
+from html import escape
+
+MAX_HEADER_CHARS = 10_000
+
+_MESSAGE_ID = re.compile(r"<[^<>\s]{1,500}>")
+_SOFT_BREAK = re.compile(r"(?m)^(?!>|-- $)(.* )\n(?=[^>\n])")  # RFC 3676
+
+
+@dataclass(frozen=True)
+class StoredMail:
+    headers: Mapping[str, str]  # decoded, each on one line, with names in lower case
+    body: str
+    html: bool
+    has_attachments: bool
+
+    @property
+    def id(self) -> str:
+        """A mail without a Message-ID gets one from what does not change when it is copied."""
+        fixed = "\n".join(self.headers.get(name, "") for name in ("from", "to", "date", "subject"))
+        found = _MESSAGE_ID.search(self.headers.get("message-id", ""))
+        return found[0] if found else f"<{hashlib.sha256(fixed.encode()).hexdigest()[:32]}@no-id.invalid>"
+
+    @property
+    def ancestors(self) -> list[str]:
+        """The ids of the mails above it in its thread, oldest first."""
+        ids = _MESSAGE_ID.findall(
+            f"{self.headers.get('references', '')} {self.headers.get('in-reply-to', '')}"
+        )
+        return list(dict.fromkeys(ids))
+
+    @property
+    def date(self) -> datetime | None:
+        with suppress(ValueError, OverflowError):
+            sent = parsedate_to_datetime(self.headers.get("date", ""))
+            return sent if sent.tzinfo else sent.replace(tzinfo=UTC)
+        return None
+
+    def addresses(self, *names: str) -> list[str]:
+        found = (address for name in names for _, address in getaddresses([self.headers.get(name, "")]))
+        return [address.lower() for address in found if "@" in address]
+
+
+def parse_mail(raw: bytes, *, headers_only: bool = False) -> StoredMail:
+    """Raises ValueError where the body cannot be read."""
+    try:
+        message = BytesParser(policy=policy.compat32).parsebytes(raw, headersonly=headers_only)
+        headers = {
+            name.lower(): _decoded(name.lower(), value) for name, value in [*message.raw_items()][::-1]
+        }
+        parts = (
+            [] if headers_only else [(part.get_content_subtype(), _text(part)) for part in _shown(message)]
+        )
+        attached = any(part.get_filename() and not _is_logo(part) for part in message.walk())
+    except (LookupError, RecursionError, MessageError) as error:
+        raise ValueError(f"the mail cannot be read: {error}") from error
+    if html := any(kind == "html" for kind, _ in parts):
+        parts = [(kind, text if kind == "html" else f"<pre>{escape(text)}</pre>") for kind, text in parts]
+    return StoredMail(headers, "\n".join(text for _, text in parts), html, attached)
+
+
+def _decoded(name: str, value: str) -> str:
+    text = " ".join(
+        value[:MAX_HEADER_CHARS].encode(errors="surrogateescape").decode(errors="replace").split()
+    )
+    if "=?" in text and name in ("from", "reply-to"):  # a decoded name may have a comma, and so needs quotes
+        pairs = getaddresses([text])[:1]
+        return "".join(f'"{quote(_words(who))}" <{address}>' for who, address in pairs)
+    return _words(text) if name == "subject" else text
+
+
+def _words(text: str) -> str:
+    """RFC 2047's encoded words. Broken ones are shown as they are, as mail programs do."""
+    with suppress(ValueError, LookupError, MessageError):
+        text = str(make_header(decode_header(text))) if "=?" in text else text
+    return " ".join(text.split())
+
+
+def _shown(part: Message) -> Iterator[Message]:
+    """Apple Mail splits a body around each picture, so there may be several."""
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        children = [list(_shown(child)) for child in part.get_payload() if isinstance(child, Message)]
+        if part.get_content_subtype() == "alternative":
+            children = [child for child in children if any(each.get_payload() for each in child)][-1:]
+        yield from (each for child in children for each in child)
+    elif part.get_content_type() in ("text/plain", "text/html"):
+        yield from [part] if part.get_content_disposition() != "attachment" else []
+
+
+def _text(part: Message) -> str:
+    payload = part.get_payload(decode=True)
+    assert isinstance(payload, bytes)
+    text = payload.decode(part.get_content_charset("utf-8"), errors="replace").replace("\r\n", "\n")
+    if str(part.get_param("format")).lower() == "flowed":
+        joined = slice(-1 if str(part.get_param("delsp")).lower() == "yes" else None)
+        return _SOFT_BREAK.sub(lambda line: line[1][joined], text)
+    return text
+
+
+def _is_logo(part: Message) -> bool:
+    """A small picture inside the body, as signatures have."""
+    return "content-id" in part and len(str(part.get_payload())) < 30_000

@@ -1,0 +1,151 @@
+"""A message's own text. History, labels, `triage`, the API and the desks all read a message through here."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from email.utils import parseaddr
+from typing import Literal
+
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Envelope, Message, Turn
+from supportgate_dagster.core.text import normalize, unescape
+from supportgate_dagster.importers.mail import automatic
+from supportgate_dagster.importers.mail.markup import html_to_text, looks_like_html
+from supportgate_dagster.importers.mail.quote_headers import ADDRESS, MAX_LINE, QuoteHeader
+from supportgate_dagster.importers.mail.quotes import Split, lines_of, split_quotes
+from supportgate_dagster.importers.mail.signatures import without_boilerplate
+from supportgate_dagster.importers.mail.wording import pattern
+
+MAX_QUOTED_TURNS = 10
+
+Author = Literal["customer", "agent"]
+
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+_BLANK_LINES = re.compile(r"\n{3,}")
+_TICKET_TAG = re.compile(r"\[[^\[\]]{0,40}(?:\d|EXT)[^\[\]]{0,40}\]")
+_TWEET = re.compile(r"@\w+\s")
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    body: str  # as it was given
+    own_text: str
+    subject: str = ""
+    quoted: tuple[Turn, ...] = ()  # oldest first
+    automatic: str | None = None  # what kind of program sent it
+    unsure: str = ""  # set apart, though it may be the author's
+    name: str | None = None  # the sender's
+
+    @property
+    def text(self) -> str:
+        """The own text, under the subject if that says something new. A reply's subject is an old one."""
+        topic, is_reply = topic_of(self.subject)
+        if is_reply or not topic or f" {normalize(topic)} " in f" {normalize(self.own_text[:1000])} ":
+            return self.own_text
+        return f"{topic}\n\n{self.own_text}".strip()
+
+    def message(self, context: Sequence[Turn] | None = None, id: str | int | None = None) -> Message:
+        """Where no context is given, the quoted turns are the context."""
+        topic, is_reply = topic_of(self.subject)
+        unsure = f"{topic}\n\n{self.unsure}".strip() if is_reply else self.unsure
+        envelope = Envelope(self.body, self.own_text, self.subject, id, self.automatic, unsure, self.name)
+        is_plain = envelope == Envelope(self.body, self.body)
+        return Message(self.text, tuple(context or self.quoted), None if is_plain else envelope)
+
+
+def read_mail(
+    body: str,
+    subject: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    *,
+    author: Author = "customer",
+    html: bool | None = None,
+    turns: bool = True,
+) -> Mail:
+    """A tweet or a chat message, with nothing to set apart, is its own text to the letter.
+
+    `html` says whether the body is HTML, where that is known. Without `turns`, the quotes are left unread.
+
+    >>> read_mail("<p>Where is it?</p><p>Regards,<br>Ann Lee<br>+44 20 7946 0958</p>").own_text
+    'Where is it?'
+    """
+    fields = {name.lower(): value for name, value in (headers or {}).items()}
+    subject, from_customer = subject or fields.get("subject", ""), author == "customer"
+    is_html = looks_like_html(body) if html is None else html
+    text = unescape(html_to_text(body, mark_signatures=True) if is_html else body)
+    lines = lines_of(_INVISIBLE.sub("", text))
+    is_mail = bool(is_html or subject or fields)
+    if not is_mail and (len(lines) == 1 or (_TWEET.match(text) and len(text) <= 400)):
+        return Mail(body, body, automatic=automatic.by_wording("", text, from_customer))
+
+    split = split_quotes(lines, keep_pasted=from_customer)
+    header = split.header
+    if not _joined(split.own) and not header:  # `>` on every line, and nobody who is quoted
+        split = Split(own=lines if from_customer else [])
+    elif not _joined(split.own) and header and from_customer and (header.forwarded or header.headers_only):
+        # A mail pasted with its headers, or forwarded without a word, is the message.
+        subject, split = subject or header.subject, split_quotes(split.quoted, keep_pasted=True)
+    kept = without_boilerplate(split.own, is_mail or bool(header))
+    untouched = not is_html and kept == lines
+    why = automatic.by_headers(fields, from_customer)
+    why = why or automatic.by_wording(subject, _joined(split.own), from_customer)
+    name = parseaddr((fields.get("reply-to") or fields.get("from", ""))[:MAX_LINE])[0] or None
+    mail = Mail(body, body if untouched else _joined(kept), subject, automatic=why, name=name)
+    if not (turns and split.quoted):
+        return mail
+    signature = set(split.own) - set(kept)
+    quoted = _quoted_turns(split, author, f"{fields.get('from', '')}\n{_joined(sorted(signature))}")
+    return replace(mail, quoted=quoted, unsure=_unsure(split, mail.own_text, quoted))
+
+
+def topic_of(subject: str) -> tuple[str, bool]:
+    """The subject without "Re:", "Fwd:" and ticket numbers, and whether it is a reply's."""
+    topic, is_reply = " ".join(_TICKET_TAG.sub(" ", subject[:1000]).split()), False
+    prefix = r"{}(?:\[\d+\])? ?: ?"
+    while topic:
+        reply = pattern("reply_prefix", prefix).match(topic)
+        if not (found := reply or pattern("forward_prefix", prefix).match(topic)):
+            break
+        topic, is_reply = topic[found.end() :], is_reply or bool(reply)
+    return "" if not topic or pattern("no_subject").fullmatch(topic) else topic, is_reply
+
+
+def _quoted_turns(split: Split, author: Author, about_author: str) -> tuple[Turn, ...]:
+    turns: list[Turn] = []
+    while split.quoted and len(turns) < MAX_QUOTED_TURNS:
+        header, split = split.header, split_quotes(split.quoted, keep_pasted=False)
+        text = _joined(without_boilerplate(split.own, is_mail=True))[:MAX_MESSAGE_CHARS]
+        turns.append(
+            Turn(_role(header, text, author, about_author, turns[-1].role if turns else author), text)
+        )
+    return tuple(turn for turn in reversed(turns) if turn.text)
+
+
+def _role(header: QuoteHeader | None, text: str, author: Author, about_author: str, quoted_by: str) -> str:
+    """Who wrote a quoted turn. People also quote themselves, and the guards read only a customer's turns."""
+    sender, recipient = (header.sender, header.recipient) if header else ("", "")
+    known = {*ADDRESS.findall(about_author), *(line for line in about_author.split("\n") if " " in line)}
+    if any(detail.strip().casefold() in sender.casefold() for detail in known if len(detail) < MAX_LINE):
+        return author
+    if pattern("support_name", "{}").search(sender):
+        return "agent"
+    if pattern("support_name", "{}").search(recipient) or (header and header.forwarded):
+        return "customer"
+    personal, company = (len(pattern(name).findall(text)) for name in ("first_person", "company_voice"))
+    return "customer" if personal > company or quoted_by == "agent" else "agent"
+
+
+def _unsure(split: Split, own_text: str, quoted: Sequence[Turn]) -> str:
+    """What the author may have typed into a quote, or below one whose end is not marked."""
+    if quoted and pattern("answers_inline").search(own_text):
+        return quoted[-1].text
+    last_paragraph = _joined(split.quoted).rpartition("\n\n")[2]
+    spoken = pattern("postscript", "{}").match(last_paragraph) or (
+        pattern("first_person").search(last_paragraph) and not pattern("company_voice").search(last_paragraph)
+    )
+    if not (split.unmarked and spoken):
+        return ""
+    return _joined(without_boilerplate(last_paragraph.split("\n"), is_mail=True))[:MAX_MESSAGE_CHARS]
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return _BLANK_LINES.sub("\n\n", "\n".join(line.rstrip() for line in lines)).strip()

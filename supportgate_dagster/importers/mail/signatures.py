@@ -1,0 +1,196 @@
+"""Takes signatures and legal footers off a mail, line by line.
+
+A signature is never cut as "everything below the closing". A postscript, or any other line that reads as
+someone speaking, stays wherever it stands, so that the guards see it.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from supportgate_dagster.importers.mail.quote_headers import ADDRESS, MAX_LINE
+from supportgate_dagster.importers.mail.wording import pattern
+
+MAX_SIGNATURE_LINES = 30
+MAX_NAME_WORDS = 5
+
+_LINK = re.compile(
+    r"(?:https?://|www\.|mailto:|cid:)\S+|(?<![\w.@-])[\w-]{2,63}\.(?:com|org|net|io|co\.uk|de)\b\S*"
+)
+# At most 15 digits, and 12 without a country code: a longer number may be a card's.
+_PHONE = re.compile(
+    r"(?<![\w+])(?<!\d[ -])(?:(?:\+|00)(?:\d[ ()./-]{0,3}){7,14}|(?:\d[ ()./-]{0,3}){6,11})\d(?![ -]?\d)"
+)
+_RULE = re.compile(r"[-_=*~—–]{2,}")
+_WORD = re.compile(r"[^\W\d_][\w'’.&-]*")
+_LABEL = re.compile(r"([^\W\d][\w .-]{0,30}?)\s?[:#]\s*\S")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[^\Wa-z\d])")
+_ABBREVIATION = re.compile(r"(?:\b[A-Z]\w{0,3}|\.\w)\.$")
+
+
+def without_boilerplate(lines: Sequence[str], is_mail: bool) -> list[str]:
+    """Unless the text is known to be a mail, a signature needs a closing, a `--` or a name with contacts."""
+    kept = _without_footers([line for line in lines if not _is_device_line(line.strip())])
+    filled = [at for at, line in enumerate(kept) if line.strip()]
+    for at in filled[1:][-MAX_SIGNATURE_LINES:]:
+        if _starts_signature(kept, at, is_mail) and not _only_a_greeting(kept[:at]):
+            return [*kept[:at], "", *_spoken_lines(kept[at:])]
+    return kept
+
+
+def _is_device_line(line: str) -> bool:
+    found = pattern("device").match(line[:MAX_LINE])
+    return found is not None and len(_LINK.sub("", line[found.end() :]).split()) <= 3
+
+
+def _without_footers(lines: Sequence[str]) -> list[str]:
+    paragraphs = [list(group) for _, group in groupby(lines, key=lambda line: bool(line.strip()))]
+    trimmed = [line for paragraph in paragraphs for line in _without_footer(paragraph)]
+    return trimmed if any(line.strip() for line in trimmed) else list(lines)
+
+
+def _without_footer(paragraph: list[str]) -> list[str]:
+    """A footer may start right under a signature, and a sentence may be typed right under a footer."""
+    text = " ".join(paragraph)
+    if len(text) < 25:
+        return paragraph
+    terms = {term.casefold() for term in pattern("legal").findall(text)}
+    if not pattern("notice").search(text) and not (len(terms) >= 2 and pattern("this_mail").search(text)):
+        return paragraph
+    cues = [pattern(name) for name in ("legal", "notice", "this_mail")]
+    first = next((at for at, line in enumerate(paragraph) if any(cue.search(line) for cue in cues)), 0)
+    sentences = _SENTENCE_BREAK.split(" ".join(line.strip() for line in paragraph[first:]))
+    topics = [*cues, pattern("footer_topic")]
+    spoken = [
+        sentence
+        for sentence in sentences
+        if _is_personal(sentence) or not (any(cue.search(sentence) for cue in topics) or _is_detail(sentence))
+    ]
+    return paragraph if len(spoken) == len(sentences) else [*paragraph[:first], *spoken]
+
+
+def _starts_signature(lines: Sequence[str], at: int, is_mail: bool) -> bool:
+    line = lines[at].strip()
+    below = [other.strip() for other in lines[at + 1 : at + MAX_SIGNATURE_LINES] if other.strip()]
+    if len(line) > MAX_LINE:
+        return False
+    if _RULE.fullmatch(line):
+        return (is_mail and not below) or (
+            bool(below) and (_is_name(below[0], any_case=True) or (is_mail and line == "--"))
+        )
+    if (name := _after_closing(line)) is not None:
+        return bool(name) or (_is_name(below[0], any_case=True) if below else is_mail)
+    # With no closing, it takes a name at the top of a paragraph, and a way to reach them under it.
+    if lines[at - 1].strip() or _last_filled(lines, at).endswith(":"):
+        return False
+    name, *beside = re.split(r"\s[|•·–-]\s|,", line)
+    details = [*beside, *below[:6]]
+    reached = next((count for count, detail in enumerate(details) if _has_contact(detail)), None)
+    return _is_name(name) and reached is not None and all(map(_is_title, details[:reached]))
+
+
+def _after_closing(line: str) -> str | None:
+    """The name after "Regards,", which may be empty. None where the line is no closing."""
+    if not (closing := pattern("closing", r"{}(?: ?/ ?{})?(?:[,.!]+\s*|\s*$)").match(line)):
+        return None
+    name = line[closing.end() :]
+    return name if not name or _is_name(name) else None
+
+
+def _spoken_lines(zone: Sequence[str]) -> list[str]:
+    """The lines below the start of a signature that are not part of it."""
+    lines = [line.strip() for line in zone]
+    last_contact = max((at for at, line in enumerate(lines) if _is_contact_line(line)), default=-1)
+    spoken: list[str] = []
+    name_due, speaking = True, False
+    for at, line in enumerate(lines):
+        if not line:
+            speaking = False
+            spoken.append("")
+        elif _RULE.fullmatch(line) or (len(line) <= MAX_LINE and _after_closing(line) is not None):
+            name_due, speaking = not _after_closing(line[:MAX_LINE]), False
+        elif not speaking and (
+            _is_detail(line)
+            or (name_due and _is_name(line, any_case=True))
+            or (at < last_contact and _is_title(line))
+        ):
+            name_due = False
+        else:
+            # The rest of a sentence or of a postscript is the author's too, whatever it looks like.
+            speaking = speaking or _is_personal(line) or line.endswith(":")
+            name_due = False
+            spoken.append(zone[at])
+    return spoken
+
+
+def _is_name(line: str, any_case: bool = False) -> bool:
+    words = line.strip("-~–—/*_ ").split()
+    if not 0 < len(words) <= MAX_NAME_WORDS + 3 * ("," in line or "|" in line) or line[-1] in "?!:":
+        return False
+    return (any_case and len(words) == 1 and words[0].isalpha()) or (
+        not any(char.isdigit() for char in line) and words[0][0].isupper() and _is_detail(line)
+    )
+
+
+def _is_detail(line: str) -> bool:
+    """A name, a company, an address or a way to get in touch: capitalised words, numbers and contacts."""
+    if not _is_title(line, max_words=14):
+        return False
+    words = [word for word in _words(line) if not pattern("joining").fullmatch(word)]
+    shouted = len(words) > 3 and all(word.isupper() for word in words)
+    return not shouted and not any(word.islower() for word in words)
+
+
+def _is_title(line: str, max_words: int = 6) -> bool:
+    """Short, and no sentence. Above a phone number that is enough: "Head of sales"."""
+    if len(line) > MAX_LINE:
+        return False
+    bare = _without_contacts(line).strip()
+    label = _LABEL.match(bare)
+    return not (
+        len(_words(line)) > max_words
+        or _is_personal(bare)
+        or pattern("second_person").search(bare)
+        or "?" in bare
+        or "!" in bare
+        or (bare.endswith(".") and len(bare.split()) > 1 and not _ABBREVIATION.search(bare))
+        or (label and not pattern("contact_label").fullmatch(label[1].strip(" .")))  # "Password: hunter2"
+        or sum(char.isdigit() for char in bare) > 12
+        or sum(char.isalpha() and char.lower() == char.upper() for char in bare)
+        > 4  # a script without capitals
+    )
+
+
+def _is_personal(text: str) -> bool:
+    # "MA" is a state and "I." an initial.
+    speakers = pattern("first_person", r"(?<![\w.]){}(?![\w.-])").findall(text)
+    return bool(pattern("postscript", "{}").match(text)) or any(
+        word == "I" or not word.isupper() or (text.isupper() and word in ("MY", "ME", "ICH"))
+        for word in speakers
+    )
+
+
+def _words(line: str) -> list[str]:
+    words = _WORD.findall(re.sub(r"\w*\d\w*", " ", _without_contacts(line)))
+    return [word for word in words if not pattern("contact_label").fullmatch(word.strip("."))]
+
+
+def _without_contacts(line: str) -> str:
+    return _PHONE.sub(" ", _LINK.sub(" ", ADDRESS.sub(" ", line)))
+
+
+def _has_contact(line: str) -> bool:
+    return len(line) <= MAX_LINE and _without_contacts(line) != line
+
+
+def _is_contact_line(line: str) -> bool:
+    return _has_contact(line) and _is_title(line)
+
+
+def _only_a_greeting(lines: Sequence[str]) -> bool:
+    text = " ".join(lines).strip()
+    return len(text.split()) <= 3 and text.endswith(",")
+
+
+def _last_filled(lines: Sequence[str], before: int) -> str:
+    return next((line.strip() for line in reversed(lines[max(before - 5, 0) : before]) if line.strip()), "")

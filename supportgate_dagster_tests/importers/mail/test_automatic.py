@@ -1,0 +1,59 @@
+import pytest
+
+from supportgate_dagster.importers.mail.reading import read_mail
+
+ASKED = "How do I descale the kettle?"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Auto-Submitted": "auto-replied; owner-email=a@b.example"},
+        {"precedence": "Bulk"},
+        {"X-Autoreply": "yes"},
+        {"X-Auto-Response-Suppress": "All"},
+        {"Return-Path": "<>"},
+        {"From": "Mail Delivery System <MAILER-DAEMON@mx.example>"},
+        {"From": "Shop <no-reply@shop.example>"},
+        {"Content-Type": "multipart/report; report-type=delivery-status"},
+        {"List-Unsubscribe": "<https://shop.example/u>"},
+        {"Subject": "Automatische Antwort: Wasserkocher"},
+        {"Subject": "Undeliverable: Re: kettle"},
+    ],
+)
+def test_headers_tell_an_automatic_mail(headers):
+    assert read_mail(ASKED, headers=headers).automatic
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Automatic reply: Re: Downloading books offline\n\nBack soon.",
+        "Thank you for your email. I am currently out of the office until 14 March.",
+        "I'm on annual leave with limited access to email. For urgent matters contact Bo.",
+        "Ich bin bis zum 14.03. nicht im Büro. In dringenden Fällen wenden Sie sich an Bo.",
+        "Je suis absente jusqu'au 14 mars et répondrai à mon retour.",
+        "Estoy fuera de la oficina hasta el lunes. Para asuntos urgentes, llame a Bo.",
+        "Your message wasn't delivered to ann@lee.example because the address couldn't be found.",
+        "Your invoice is ready.\n\nThis is an automated message. Please do not reply to this email.",
+    ],
+)
+def test_wording_tells_an_automatic_mail(text):
+    assert read_mail(text).automatic
+
+
+@pytest.mark.parametrize(
+    ("text", "headers"),
+    [
+        (ASKED, {"Auto-Submitted": "no", "From": "Arno Reply <arnoreply@lee.example>"}),
+        (ASKED, {"From": "no-reply@forms.example", "Reply-To": "ann@lee.example"}),
+        (ASKED, {"Precedence": "list", "List-Id": "<help.kettle.example>", "X-Google-Group-Id": "1"}),
+        (ASKED, {"Subject": "Automatic reply settings do not save"}),
+        (ASKED, {"Subject": "Re: Automatic reply: kettle"}),
+        ("I am away until Monday, so can you hold the parcel?", None),
+        ("All I get is a mail that says this is an automated message.", None),
+        (f"{ASKED}\n\nOn 3 Mar 2025 at 09:12 Help wrote:\n> This is an automated message.", None),
+    ],
+)
+def test_people_are_not_taken_for_programs(text, headers):
+    assert read_mail(text, headers=headers).automatic is None
