@@ -45,7 +45,7 @@ SIGNATURES = [
     "Get Outlook for iOS<https://aka.ms/o0ukef>",
     "Mit freundlichen Grüßen\n\nAnna Weber\nEinkauf\nTelefon: 030 1234567\n\nSitz der Gesellschaft: Berlin, HRB 12345",  # noqa: E501
     "Cordialement,\nAnne Petit\nResponsable des achats\n01 23 45 67 89",
-    "Un saludo,\nAna Ruiz\n+34 912 345 678\n\nEste mensaje es confidencial y se dirige solo a su destinatario.",
+    "Un saludo,\nAna Ruiz\n+34 912 345 678\n\nEste mensaje es confidencial y solo para su destinatario.",
     "Met vriendelijke groet,\nAnne de Vries\n06 12345678",
     FOOTER,
     f"Regards\nAnn Lee\n+1 212 555 0142\n{FOOTER}\n\nPlease consider the environment before printing.",
@@ -120,7 +120,7 @@ def test_what_may_be_typed_into_an_unmarked_quote_is_kept_for_the_guards(own, ty
         "Please ship to:\n\nAnn Lee\n12 High Street\n07700 900123",
         "My <div> is empty and x < 3 > y. Mail <ann@lee.example>",
         "Steps:\n- open the lid\n- pour\n--\nand then it trips the fuse",
-        "Your agent sent my confidential file to the wrong person. This email is my complaint, it is unlawful.",
+        "Your agent sent my confidential file to a stranger. This email is my complaint, it is unlawful.",
         "Sent from my phone a week ago and nobody has answered me.\nWhy?",
     ],
 )
@@ -181,12 +181,12 @@ def test_html_keeps_paragraphs_lists_and_link_targets():
         "<html><head><style>p {color: red}</style></head><body><p>Do\n <b>this</b>&nbsp;first:</p>"
         "<ol start=2><li><p>Fill</p><ul><li>cold</li></ul></li><li>Boil</li></ol>"
         '<div>See <a href="https://k.example/?a=1&amp;b=2">the guide</a> or '
-        '<a href="https://k.example/">k.example</a>.</div><div><br></div><div style="display:none">hidden</div>'
+        '<a href="https://k.example/">k.example</a>.</div><div><br></div><p style="display:none">no</p>'
         "<table><tr><td>K2</td><td>1.7 l</td></tr></table></body></html><p>after</p>"
     )
     assert html_to_text(html) == (
-        "Do this first:\n\n2. Fill\n  - cold\n3. Boil\nSee the guide (https://k.example/?a=1&b=2) or k.example."
-        "\n\nK2 1.7 l\n\nafter"
+        "Do this first:\n\n2. Fill\n  - cold\n3. Boil\nSee the guide (https://k.example/?a=1&b=2) or "
+        "k.example.\n\nK2 1.7 l\n\nafter"
     )
 
 
