@@ -8,6 +8,7 @@ from typing import Any
 from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Decision, Policy
 from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.agent.rules.paused import held_by_pause
 from supportgate_dagster.agent.types import Case, Draft, Prediction
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message
@@ -44,6 +45,7 @@ class Agent:
     classifier: Classifier
     responder: Responder
     policy: Policy
+    is_paused: Callable[[], bool] = lambda: False  # asked at each decision, after any slow model has answered
 
     def answer(self, messages: Sequence[Message], drafts: Sequence[str | None] | None = None) -> list[Answer]:
         """A draft that is given is checked instead of written."""
@@ -68,6 +70,8 @@ class Agent:
 
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
         predictions = [self.responder.guard(case) for case in cases]
+        if self.is_paused():
+            predictions = [held_by_pause(prediction) for prediction in predictions]
         return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]
 
     def _classify(self, cases: Sequence[Case]) -> None:

@@ -1,7 +1,6 @@
-"""Commands that use releases: triage and rollback."""
+"""The `triage` command."""
 
 import json
-from contextlib import suppress
 from typing import BinaryIO
 
 import click
@@ -11,7 +10,6 @@ from supportgate_dagster.cli.options import home_option
 from supportgate_dagster.cli.output import echo
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.project.api import Project
-from supportgate_dagster.release.registry import Releases
 
 
 @click.command()
@@ -35,21 +33,3 @@ def triage(brand: str, text: str | None, lines: BinaryIO | None, candidate: bool
         errors.add(answer["error"])
     for error in sorted(filter(None, errors)):
         echo(f"warning: a stage failed, so its messages go to a person: {error}", err=True)
-
-
-@click.command()
-@click.argument("brand")
-@click.option("--unpin", is_flag=True, help="Let the newest release answer again.")
-@home_option
-def rollback(brand: str, unpin: bool, project: Project) -> None:
-    """Restore the previous release, and pin it.
-
-    Later runs still make releases, but none answers messages until --unpin.
-    """
-    releases = Releases(project.home, project.home.brand(brand).name)
-    bundle = releases.unpin() if unpin else releases.rollback()
-    pin = "" if unpin else f" It is pinned until `supportgate rollback {brand} --unpin`."
-    echo(f"{brand} now answers with release {bundle.id} of {bundle.spec.created_at:%Y-%m-%d %H:%M} UTC.{pin}")
-    with suppress(InputError):  # a broken thresholds.toml must not fail a rollback that is done
-        if warning := releases.shadow_warning(project.home.brand(brand).thresholds.policy.auto_send):
-            echo(f"warning: {warning}", err=True)

@@ -6,7 +6,7 @@ import click
 from tabulate import tabulate
 
 from supportgate_dagster.cli.options import home_option
-from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
+from supportgate_dagster.cli.output import complain, echo, format_option, print_live, print_rows
 from supportgate_dagster.core.errors import SupportgateError, as_known
 from supportgate_dagster.project.api import Project
 
@@ -17,7 +17,7 @@ from supportgate_dagster.project.api import Project
 @home_option
 @click.pass_context
 def status(context: click.Context, brands: tuple[str, ...], as_json: bool, project: Project) -> None:
-    """Say which assets are fresh, stale or missing, and why."""
+    """Say which assets are fresh, stale or missing, and why; then what is live."""
     rows, exit_code = [], 0
     for name in project.brands(*brands):
         try:
@@ -26,6 +26,8 @@ def status(context: click.Context, brands: tuple[str, ...], as_json: bool, proje
             complain(f"{name}: {error}")
             exit_code = max(exit_code, as_known(error).exit_code)
     echo(json.dumps(rows, indent=1) if as_json else tabulate(rows, headers="keys", disable_numparse=True))
+    for name in project.brands(*brands):
+        print_live(project.live(name), err=as_json)
     context.exit(exit_code)
 
 

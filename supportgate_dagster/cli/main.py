@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from supportgate_dagster.cli import answering, building, inspecting, servers, setup
+from supportgate_dagster.cli import answering, building, inspecting, servers, setup, switching
 from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
-from supportgate_dagster.cli.output import complain
+from supportgate_dagster.cli.output import complain, with_own_home
 from supportgate_dagster.core.errors import as_known
 from supportgate_dagster.core.progress import ToStderr, log
 
@@ -20,7 +20,7 @@ INTERRUPTED = 130
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        handler = ToStderr()
+        handler = ToStderr(with_own_home)
         log.addHandler(handler)
         try:
             return super().invoke(ctx)
@@ -46,7 +46,8 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 done, 1 a gate failed, 2 bad input or settings, 3 a run failed.",
     commands=[
         *(setup.init, setup.add, setup.brands, setup.check, building.run, inspecting.status, inspecting.show),
-        *(answering.triage, answering.rollback, servers.serve, servers.dev, servers.worker),
+        *(answering.triage, switching.pause, switching.resume, switching.rollback),
+        *(servers.serve, servers.dev, servers.worker),
     ],
 )
 @click.option("--home", type=HOME_TYPE, help=HOME_HELP)
@@ -59,5 +60,6 @@ def main() -> None:
     gc.set_threshold(50_000)  # at the default of 700, collections take a tenth of the time of imports
     atexit.register(gc.freeze)  # and the last ones would walk every object of Dagster and pandas
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        # CSV brings its own line ends, which Windows would otherwise double.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     cli(prog_name="supportgate")

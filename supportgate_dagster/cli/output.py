@@ -8,17 +8,32 @@ import click
 import pandas as pd
 from tabulate import tabulate
 
+from supportgate_dagster.core.commands import with_home
 from supportgate_dagster.core.progress import printable
 from supportgate_dagster.files.spreadsheet import to_csv
+from supportgate_dagster.release.live import LiveState
 
+HOME_OPTION = "supportgate.home_option"  # a key of the context's `meta`
 FORMATS = ("table", "csv", "jsonl")
 format_option = click.option(
     "--format", "format_", type=click.Choice(FORMATS), default="table", show_default=True
 )
 
 
+def with_own_home(text: str) -> str:
+    """Quoted commands get the `--home` that this one was given."""
+    context = click.get_current_context(silent=True)
+    return with_home(text, context.meta.get(HOME_OPTION, "")) if context else text
+
+
 def echo(text: str, err: bool = False) -> None:
-    click.echo(printable(text), err=err)
+    click.echo(printable(with_own_home(text)), err=err)
+
+
+def print_live(live: LiveState, err: bool = False) -> None:
+    echo(f"{live.brand}: {live.headline}" + (f" {live.pause.sentence}" if live.pause else ""), err)
+    for warning in live.warnings:
+        echo(f"warning: {warning}", err=True)
 
 
 def complain(message: str) -> None:
@@ -39,7 +54,7 @@ def print_rows(rows: pd.DataFrame, format_: str) -> None:
         width = max(48, shutil.get_terminal_size().columns * 2 // len(rows.columns))
         present = rows.astype(object).where(rows.notna(), "")
         cells = [[_cell(value, width) for value in row] for row in present.itertuples(index=False)]
-        echo(tabulate(cells, headers=list(rows.columns), disable_numparse=True))
+        click.echo(printable(tabulate(cells, headers=list(rows.columns), disable_numparse=True)))
 
 
 def _cell(value: Any, width: int) -> str:

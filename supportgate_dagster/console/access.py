@@ -1,22 +1,26 @@
 """What every request must pass before a route sees it: host, origin, token and size."""
 
-import hashlib
-import hmac
 import ipaddress
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from fastapi import Depends, HTTPException
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from supportgate_dagster.console import tokens
+
+STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 2 * 1024 * 1024
 COOKIE = "supportgate_session"
 # Everything that holds a brand's data lives under these. The pages themselves are the same for everybody.
-PRIVATE_PATHS = ("/api/", "/console/", "/reports/")
+PRIVATE_PATHS = ("/api/", "/console/", "/reports/", "/metrics")
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -36,19 +40,26 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def same_secret(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+def wants_page(request: Request) -> bool:
+    """Whether a browser followed a link to a report, and would show an error's JSON as it is."""
+    return request.scope["path"].startswith("/reports/") and "text/html" in request.headers.get("accept", "")
 
 
-def session_of(token: str) -> str:
-    """What a signed-in browser keeps, so that it never stores the token itself."""
-    return hmac.new(token.encode(), b"console session", hashlib.sha256).hexdigest()
+def needs(*scopes: tokens.Scope) -> Any:
+    """A route's or a router's dependency: the caller must hold one of these tokens, or the admin's."""
+
+    async def check(request: Request) -> None:
+        if request.state.token_scope not in ("admin", *scopes):
+            wanted = " or ".join(tokens.VARIABLES[scope] for scope in scopes)
+            raise HTTPException(403, f"This token may not do that. It takes {wanted}.")
+
+    return Depends(check)
 
 
 @dataclass
 class AccessControl:
     app: ASGIApp
-    token: str | None
+    known: tokens.Tokens
     hosts: Collection[str]  # lower-case names, besides loopback and the address that was dialled
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -66,14 +77,17 @@ class AccessControl:
         app = self._refusal(Request(scope)) or RequestBodyLimitMiddleware(self.app, MAX_BODY_BYTES)
         await app(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> JSONResponse | None:
+    def _refusal(self, request: Request) -> Response | None:
         if not self._is_own_host(request):
             return _refuse(403, "This server does not answer to that host name. Add it to SUPPORTGATE_HOSTS.")
         if request.method not in ("GET", "HEAD") and not _is_own_origin(request):
             return _refuse(403, "Writes from another origin are refused.")
-        if request.scope["path"].startswith(PRIVATE_PATHS) and not self._is_signed_in(request):
-            detail = "Send the server's token as `Authorization: Bearer TOKEN`."
-            return _refuse(401, detail, {"WWW-Authenticate": "Bearer"})
+        request.state.token_scope = self._token_scope(request)
+        if request.scope["path"].startswith(PRIVATE_PATHS) and request.state.token_scope is None:
+            challenge = {"WWW-Authenticate": "Bearer"}
+            if wants_page(request):  # the console signs the reader in, then loads this address again
+                return FileResponse(STATIC / "index.html", 401, challenge)
+            return _refuse(401, "Send the server's token as `Authorization: Bearer TOKEN`.", challenge)
         length = request.headers.get("content-length", "")
         if length.isdecimal() and float(length) > MAX_BODY_BYTES:  # Starlette's own answer is not JSON
             return _refuse(
@@ -90,13 +104,13 @@ class AccessControl:
         dialled = (request.scope.get("server") or (None,))[0]
         return is_loopback(name) or name == dialled or name in self.hosts
 
-    def _is_signed_in(self, request: Request) -> bool:
-        if not self.token:
-            return True
+    def _token_scope(self, request: Request) -> tokens.Scope | None:
+        if not self.known.by_scope:
+            return "admin"
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return same_secret(given.strip(), self.token)
-        return same_secret(request.cookies.get(COOKIE, ""), session_of(self.token))
+            return self.known.scope_of_token(given)
+        return self.known.scope_of_session(request.cookies.get(COOKIE, ""))
 
 
 def _is_own_origin(request: Request) -> bool:

@@ -8,6 +8,9 @@ from fastapi import Depends, HTTPException, Request
 from supportgate_dagster.console.agents import Agents
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.leases import Leases
+from supportgate_dagster.console.metrics import Metrics
+from supportgate_dagster.console.runs import Runs
+from supportgate_dagster.console.tokens import Tokens
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
@@ -17,10 +20,12 @@ from supportgate_dagster.store.build import Build
 @dataclass(frozen=True)
 class Service:
     home: Home
-    token: str | None
+    tokens: Tokens
     agents: Agents
     audit: AuditLog
     leases: Leases
+    runs: Runs
+    metrics: Metrics
 
 
 async def _service(request: Request) -> Service:

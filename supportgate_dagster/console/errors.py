@@ -9,7 +9,7 @@ from pyarrow import ArrowException
 
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.core.errors import InputError, SupportgateError
-from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.home.editing import ConflictError
 
 SHOWN_PROBLEMS = 5
 

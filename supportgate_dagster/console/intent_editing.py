@@ -9,9 +9,16 @@ from tomlkit.items import Table
 
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.core.settings.intents import Intent, IntentsFile
+from supportgate_dagster.files.cells import fold
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.editing import editing, read_document, toml_document
-from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.home.editing import (
+    ConflictError,
+    editing,
+    is_new_change,
+    read_document,
+    toml_document,
+    version_of,
+)
 
 FILE = "intents.toml"
 
@@ -21,7 +28,12 @@ def intents_and_clusters(brand: Brand) -> dict[str, Any]:
     written = {name: table.as_string() for name, table in tables.items() if isinstance(table, Table)}
     return {
         "intents": [
-            {"name": name, **intent.model_dump(), "labels": int(labels.get(name, 0))}
+            {
+                "name": name,
+                **intent.model_dump(),
+                "version": version_of(intent),
+                "labels": int(labels.get(name, 0)),
+            }
             for name, intent in brand.taxonomy.items()
         ],
         "clusters": [
@@ -31,18 +43,32 @@ def intents_and_clusters(brand: Brand) -> dict[str, Any]:
     }
 
 
-def save_intent(brand: Brand, name: str, intent: Intent, was: str | None, clusters: Sequence[int]) -> None:
-    """Write a new intent, or the one that `was` names. It remembers the clusters that it was made from."""
+def save_intent(
+    brand: Brand,
+    name: str,
+    intent: Intent,
+    was: str | None,
+    version: str | None,
+    clusters: Sequence[int] = (),
+) -> None:
+    """Write a new intent, or the one that `was` names, if it is still at `version`.
+
+    It remembers the clusters that it was made from.
+    """
     with editing(brand) as fresh, toml_document(fresh, FILE, IntentsFile) as document:
         # Intents that only the labels name so far must be listed too, or those labels would become errors.
         for known in fresh.taxonomy:
             document.setdefault(known, tomlkit.table())
-        if name != was and name in document:
+        if name != was and was not in fresh.taxonomy and fresh.taxonomy.get(name) == intent:
+            return  # a retry
+        if name != was and (twins := [each for each in document if each != was and fold(each) == fold(name)]):
             raise ConflictError(
-                f"There is an intent named {name} already. Merge into it, or use another name."
+                f"There is an intent named {twins[0]} already. Merge into it, or use another name."
             )
         if was is not None and was not in document:
             raise ConflictError(f"{was} is no longer in {FILE}. Reload the page.")
+        if was is not None:
+            is_new_change(fresh.taxonomy[was], intent, version, f"the intent {was}")
         if was is None:
             document[name] = tomlkit.table()
         elif name != was:
@@ -58,10 +84,11 @@ def save_intent(brand: Brand, name: str, intent: Intent, was: str | None, cluste
                     table.add(tomlkit.comment(_origin(cluster)))
 
 
-def remove_intent(brand: Brand, name: str) -> None:
+def remove_intent(brand: Brand, name: str, version: str) -> None:
     with editing(brand) as fresh, toml_document(fresh, FILE, IntentsFile) as document:
-        _refuse_if_used(fresh, name)
-        document.pop(name, None)
+        if is_new_change(fresh.taxonomy.get(name), None, version, f"the intent {name}"):
+            _refuse_if_used(fresh, name)
+            document.pop(name, None)
 
 
 def _refuse_if_used(brand: Brand, name: str) -> None:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import build_of
-from supportgate_dagster.core.settings.thresholds import PolicySettings
+from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings
+from supportgate_dagster.evaluation.gates.quality import floor
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Outcomes
 from supportgate_dagster.evaluation.policy.decisions import decide_all, mistakes, rule_counts
@@ -22,6 +23,7 @@ class Lab:
     predictions: pd.DataFrame | None
     index_facts: dict[str, Any]
     wrong_intent_is_unsafe: bool
+    gates: GateSettings
 
     @classmethod
     def open(cls, brand: Brand) -> Self:
@@ -32,9 +34,8 @@ class Lab:
                 f"then build one with `supportgate run {brand.name}`."
             )
         strict = brand.settings.agent.wrong_intent_is_unsafe
-        return cls(
-            build.table("golden_set"), build.optional("predictions"), build.facts("vector_index"), strict
-        )
+        golden, predictions = build.table("golden_set"), build.optional("predictions")
+        return cls(golden, predictions, build.facts("vector_index"), strict, brand.thresholds.gates)
 
     def resolve(self, settings: PolicySettings) -> Resolved:
         return resolve_policy(
@@ -46,7 +47,7 @@ class Lab:
         # Moving a slider is choosing, and nothing may be chosen on calibration or test rows.
         golden = self.golden[(self.golden.role == "train") & (self.golden.random | (not random_only))]
         if self.predictions is None or not golden.id.isin(self.predictions.id).any():
-            return asdict(resolved) | {"outcome": None}
+            return asdict(resolved) | {"outcome": None, "gates": self._failing_gates(resolved, None)}
         predictions = self.predictions[self.predictions.id.isin(golden.id)]
         decisions = decide_all(resolved.policy, predictions, golden, self.wrong_intent_is_unsafe)
         answers = agent_answers(predictions, decisions)
@@ -58,4 +59,17 @@ class Lab:
             **mistakes(decisions, settings.missed_cost),
             "rules": rule_counts(decisions).to_dict("records"),
         }
-        return asdict(resolved) | {"outcome": outcome}
+        return asdict(resolved) | {"outcome": outcome, "gates": self._failing_gates(resolved, own)}
+
+    def _failing_gates(self, resolved: Resolved, own: Outcomes | None) -> list[str]:
+        """The blocking gates that these thresholds would break, judged on the training rows alone."""
+        failing = []
+        if self.gates.certificate and resolved.certificate and resolved.policy.max_risk is None:
+            failing.append("The gate `certificate` would fail: no threshold can be certified.")
+        if own is not None:
+            result = floor(share(own, "escalation_recall", own.decided), "escalation_recall", self.gates)
+            if result.status == "failed":
+                failing.append(
+                    f"The gate `min_escalation_recall` would fail on these messages. {result.detail}"
+                )
+        return failing

@@ -4,44 +4,53 @@ from dataclasses import asdict
 from typing import Any
 
 from supportgate_dagster.console.context import build_of
+from supportgate_dagster.console.label_queues import to_reread
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.project.api import Project
-from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.report.figures import counted
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
 from supportgate_dagster.report.verdict import Verdict, verdict
 
-NOT_BUILT = Verdict("Not measured yet", "plain", "not released: it has not been run yet", [])
+NOT_BUILT = Verdict("Not measured yet", "plain", "it has not been run yet", [])
 
 
 def brand_overview(brand: Brand) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
-    build, listing = build_of(brand), Releases(brand.home, brand.name).listing()
-    gates = build.facts("gates")
+    build = build_of(brand)
+    is_built = build.has("report") or build.has("gates")
     found = {
-        "verdict": asdict(verdict(Findings(build)) if build.root.exists() else NOT_BUILT),
-        "release": listing.current,
-        "pinned": listing.pinned is not None,
+        "verdict": asdict(verdict(Findings(build)) if is_built else NOT_BUILT),
+        "built": is_built,
+        "live": live_state(brand.home, brand.name).to_json(),
         "report": build.has("report"),
         "exchanges": build.facts("conversations").get("exchanges"),
     }
     try:
-        labelled = int(brand.labels.intent.notna().sum())
-        # A build that its gates stopped has no release, and running it again would not change that.
-        outdated = [
-            state
-            for state in Project(brand.home).status(brand.name)
-            if state["state"] != "fresh" and (state["asset"] != "release" or gates.get("passed"))
-        ]
         return found | {
             "intents": len(brand.taxonomy),
-            "labelled": labelled,
-            "outdated": outdated,
-            "steps": _steps(brand, outdated),
+            "labelled": int(brand.labels.intent.notna().sum()),
+            "outdated": outdated_assets(brand),
+            "steps": _steps(brand),
         }
     except SupportgateError as error:
         return found | {"problem": str(error), "outdated": [], "steps": []}
+
+
+def outdated_assets(brand: Brand) -> list[dict[str, Any]]:
+    """A build that its gates stopped has no release, and running it again would not change that."""
+    passed = build_of(brand).facts("gates").get("passed")
+    states = Project(brand.home).status(brand.name)
+    return [
+        state for state in states if state["state"] != "fresh" and (state["asset"] != "release" or passed)
+    ]
+
+
+def stale_predictions(brand: Brand) -> str | None:
+    """Why the held-out answers are not those that a run would give now, if they are not."""
+    return next((each["cause"] for each in outdated_assets(brand) if each["asset"] == "predictions"), None)
 
 
 def scorecard_of(brand: Brand) -> list[dict[str, Any]]:
@@ -49,7 +58,7 @@ def scorecard_of(brand: Brand) -> list[dict[str, Any]]:
     return [asdict(section) for section in sections(build_of(brand))]
 
 
-def _steps(brand: Brand, outdated: list[dict[str, Any]]) -> list[dict[str, str]]:
+def _steps(brand: Brand) -> list[dict[str, str]]:
     build, steps = build_of(brand), []
 
     def add(text: str, page: str = "", action: str = "") -> None:
@@ -62,12 +71,12 @@ def _steps(brand: Brand, outdated: list[dict[str, Any]]) -> list[dict[str, str]]
         done = brand.labels.id[brand.labels.intent.notna()]
         if left := int((~sample.id.isin(done)).sum()):
             add(f"Label the sample: {left:,} to go.", "label", "Label")
-    if outdated:
+    if doubted := to_reread(brand)[0]:
         add(
-            f"The build is behind the brand's files. Bring it up to date with `supportgate run {brand.name}`."
+            f"The label audit doubts {counted(len(doubted), 'label')}. Read them again.",
+            "label/reread",
+            "Reread",
         )
-    if build.facts("label_audit").get("suspects"):
-        add("The label audit doubts some labels. Read them again.", "label/reread", "Reread")
     if build.has("judge_scores") and build.facts("judge_validity").get("status") == "unchecked":
         add("The judge has not been checked against people. Rate some replies.", "rate", "Rate")
     return steps

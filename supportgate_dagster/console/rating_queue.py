@@ -7,6 +7,7 @@ import pandas as pd
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.files.sheets import Sheet
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.ratings import ALIASES, read_ratings
 from supportgate_dagster.store.files import fingerprint
@@ -35,8 +36,14 @@ def replies(brand: Brand) -> pd.DataFrame:
 
 
 def save_rating(brand: Brand, rated: pd.DataFrame, scores: Mapping[str, int], rater: str) -> None:
-    """Add a row to the ratings file for each of these replies. Hold the brand's lock."""
+    """Add a row to the ratings file for each of these replies, once a rater. Hold the brand's lock."""
     given = {f"human_{dimension}": score for dimension, score in scores.items()}
+    ratings = read_ratings(brand.table_file("ratings"))
+    theirs = ratings[ratings.id.notna() & (ratings.rater.fillna("").str.casefold() == rater.casefold())]
+    if len(earlier := theirs.loc[[id_ == rated.reply_id.iloc[0] for id_ in _reply_ids(theirs)]]):
+        if earlier[list(given)].iloc[-1].to_dict() != given:
+            raise ConflictError("You have rated this reply already, and that rating stands.")
+        return
     path = brand.table_file("ratings") or brand.folder / "ratings.csv"
     rows = [row | given | {"rater": rater} for row in rated[COLUMNS].to_dict("records")]
     Sheet(path, ("text", "reply"), ALIASES, read_ratings).append(rows)

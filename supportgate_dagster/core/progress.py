@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from typing import TypeVar
 
@@ -23,9 +23,13 @@ def printable(text: str) -> str:
 
 
 class ToStderr(logging.Handler):
+    def __init__(self, reword: Callable[[str], str] = str) -> None:
+        super().__init__()
+        self._reword = reword
+
     def emit(self, record: logging.LogRecord) -> None:
         level = "warning: " if record.levelno >= logging.WARNING else ""
-        print(level + printable(record.getMessage()), file=sys.stderr, flush=True)
+        print(level + printable(self._reword(record.getMessage())), file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:

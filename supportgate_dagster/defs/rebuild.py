@@ -13,7 +13,9 @@ from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.models.roles import Models
-from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.release.watch import report_run
+from supportgate_dagster.report.page.index import refresh_index
 from supportgate_dagster.store.build import Build
 
 ATTEMPTS = 3  # a step that kills its worker every time must not be tried for ever
@@ -25,10 +27,14 @@ def rebuild(
     """Materialize exactly the stale and missing assets. What goes wrong is in the outcome."""
     try:
         with home.lock(home.brand(name).name):
-            return _rebuild(home.brand(name), instance, names or Namespace())
+            outcome = _rebuild(home.brand(name), instance, names or Namespace())
     except Exception as error:  # whatever stops this brand, the others still run
         known = as_known(error)
-        return Outcome(name, [], [Problem(known.exit_code, str(known))], measured=False)
+        outcome = Outcome(name, [], [Problem(known.exit_code, str(known))], measured=False)
+    if not home.trial:
+        report_run(home, name, outcome.exit_code, outcome.measured)
+        refresh_index(home)
+    return outcome
 
 
 def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace) -> Outcome:
@@ -54,19 +60,17 @@ def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace
 
 def _review_answering_release(brand: Brand) -> list[Problem]:
     """The release that answers can be older than today's files: it is pinned, or no newer one was made."""
-    releases, name = Releases(brand.home, brand.name), brand.name
-    listing = releases.listing()
-    if listing.current is None or brand.home.trial:
+    if brand.home.trial:
         return []
-    if damage := releases.damage(listing.current):
-        # Where it is not pinned, the next release replaces it.
+    live, name = live_state(brand.home, brand.name), brand.name
+    if live.damage and live.pinned:  # where it is not pinned, the next release replaces it
         fix = f"Run `supportgate rollback {name} --unpin`."
-        return [Problem(3, f"in its pinned release, {damage}. {fix}")] if listing.pinned else []
-    if listing.pinned:
-        log.warning("%s is pinned to release %s, until `rollback %s --unpin`", name, listing.pinned, name)
-    if not brand.has_labels:
+        return [Problem(3, f"its pinned release cannot be loaded. {live.damage} {fix}")]
+    if live.pause or live.pinned:
+        log.warning("%s: %s", name, live.headline)
+    if live.release and not brand.has_labels:
         log.warning("%s has no labels now, so the release that still answers is no longer measured", name)
-    if warning := releases.shadow_warning(brand.thresholds.policy.auto_send):
+    for warning in live.warnings:
         log.warning("%s", warning)
     return []
 

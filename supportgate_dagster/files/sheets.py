@@ -38,7 +38,11 @@ class Sheet:
     def append(self, rows: Sequence[Cells]) -> None:
         self._save([((), cells) for cells in rows])
 
+    def remove(self, rows: Collection[int]) -> None:
+        self._save([(rows, {})] if rows else [])
+
     def _save(self, changes: Sequence[tuple[Collection[int], Cells]]) -> None:
+        """A change is rows and their new cells: without rows it appends, and without cells it removes."""
         edit = {".xlsx": self._workbook, ".jsonl": self._json_lines}.get(self.path.suffix, self._csv)
         data = self.path.read_bytes() if self.path.exists() else b""
         for rows, cells in changes:
@@ -53,6 +57,9 @@ class Sheet:
 
     def _check_nothing_lost(self, draft: Path, changes: Sequence[tuple[Collection[int], Cells]]) -> None:
         before, after = (read_table(path, self.required, self.aliases) for path in (self.path, draft))
+        if removed := [row for rows, cells in changes if not cells for row in rows]:
+            before, changes = before.drop(removed), []
+            after = after.set_axis(before.index[: len(after)])
         after = after.reindex(index=before.index, columns=before.columns)
         changed = before.fillna("") != after.fillna("")
         for rows, cells in changes:
@@ -101,7 +108,7 @@ class Sheet:
         for number, values in enumerate(reader, start=1):
             as_saved, start = "".join(lines[start : reader.line_num]), reader.line_num
             if number in rows:
-                written.append(changed(values))
+                written.append(changed(values) if cells else "")
             elif added and [value.strip() for value in values] == heading:
                 written.append(line([*values, *added]))
             elif added and values and number > header.row:
@@ -122,7 +129,9 @@ class Sheet:
             own = spelled | dict(zip(column_names(record, self.aliases), record, strict=True))
             record |= {own.get(name, name): cell for name, cell in cells.items()}
             lines[number - 1] = json.dumps(record, ensure_ascii=False)
-        if not rows:
+        if not cells:
+            lines = [line for number, line in enumerate(lines, start=1) if number not in rows]
+        elif not rows:
             record = {spelled.get(name, name): cell for name, cell in cells.items()}
             lines.append(json.dumps(record, ensure_ascii=False))
         return _encoded("\n".join(lines) + "\n", like=data)
@@ -152,6 +161,8 @@ class Sheet:
                     cell.value = cells[name]
                     if isinstance(cells[name], str):
                         cell.data_type = "s"  # or text that starts with = would be stored as a formula
+        for number in () if cells else sorted(rows, reverse=True):
+            sheet.delete_rows(number)
         out = io.BytesIO()
         workbook.save(out)
         return out.getvalue()

@@ -8,19 +8,15 @@ from typing import Literal
 
 import pandas as pd
 
-from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.cells import parse_ids
 from supportgate_dagster.files.sheets import Cell, Sheet
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.labels.golden import ALIASES, read_golden
 from supportgate_dagster.labels.log import Entry, Label, logged, not_undone, read_log
 
 REQUIRED = ("text", "intent")
-
-
-class ConflictError(InputError):
-    """What a person acted on has changed since they saw it."""
 
 
 def current_label(brand: Brand, id_: str) -> Label | None:
@@ -32,48 +28,55 @@ def current_label(brand: Brand, id_: str) -> Label | None:
 
 
 def save_label(
-    brand: Brand, id_: str, label: Label, action: Literal["label", "reread"], message: Mapping[str, Cell]
+    brand: Brand,
+    id_: str,
+    label: Label,
+    action: Literal["label", "reread"],
+    message: Mapping[str, Cell],
+    entry_id: str,
 ) -> Entry:
     """Write the label. `message` holds the other cells of its row, in case the file has no such row yet."""
     earlier = current_label(brand, id_)
-    if earlier and label.should_escalate is None:
-        label = label.model_copy(update={"should_escalate": earlier.should_escalate})
-    entry = Entry(id=id_, action=action, earlier=earlier or Label(), **label.model_dump())
+    if earlier:
+        label = earlier.model_copy(update=label.model_dump(exclude_none=True))
+    cells = label.model_dump()
+    entry = Entry(
+        entry=entry_id, id=id_, action=action, earlier=earlier or Label(), added_row=earlier is None, **cells
+    )
     with logged(brand.folder, entry):
         if earlier is None:
-            _sheet(brand).append([{"id": id_, **message, **label.model_dump()}])
+            _sheet(brand).append([{"id": id_, **message, **cells}])
         else:
-            _sheet(brand).update(_rows_of(brand, id_), label.model_dump())
+            _sheet(brand).update(_rows_of(brand, id_), cells)
     return entry
 
 
-def save_second_opinion(brand: Brand, id_: str, label: Label) -> Entry:
+def save_second_opinion(brand: Brand, id_: str, label: Label, entry_id: str) -> Entry:
     """It goes to the log alone: the golden file keeps the first label."""
-    entry = Entry(id=id_, action="second", **label.model_dump())
+    entry = Entry(entry=entry_id, id=id_, action="second", **label.model_dump())
     with logged(brand.folder, entry):
         return entry
 
 
 def undo(brand: Brand, entry_id: str, name: str) -> Entry:
-    """Restore what an entry replaced. A row that it added stays in the file, as a message still to label."""
-    done = next((entry for entry in not_undone(read_log(brand.folder)) if entry.entry == entry_id), None)
-    if done is None or done.labelled_by != name:
-        raise ConflictError("That is not a label of yours, or it is undone already.")
-    restored = done.earlier or Label()
+    """Restore what an entry replaced, and remove a row that it added. A retry changes nothing."""
+    entries = [entry for entry in read_log(brand.folder) if entry.labelled_by == name]
+    if undone := [entry for entry in entries if entry.undoes == entry_id]:
+        return undone[0]
+    done = next((entry for entry in not_undone(entries) if entry.entry == entry_id), None)
+    if done is None:
+        raise ConflictError("That label was never saved, or it is not yours.")
+    restored = (done.earlier or Label()).model_dump()
     if done.action != "second" and current_label(brand, done.id) != done.label:
         raise ConflictError("That label has been changed since, so it stays as it is now.")
     entry = Entry(
-        id=done.id,
-        action="undo",
-        intent=restored.intent,
-        should_escalate=restored.should_escalate,
-        labelled_by=name,
-        earlier=done.label,
-        undoes=done.entry,
+        id=done.id, action="undo", earlier=done.label, undoes=done.entry, **restored | {"labelled_by": name}
     )
     with logged(brand.folder, entry):
-        if done.action != "second":
-            _sheet(brand).update(_rows_of(brand, done.id), restored.model_dump())
+        if done.added_row:
+            _sheet(brand).remove(_rows_of(brand, done.id))
+        elif done.action != "second":
+            _sheet(brand).update(_rows_of(brand, done.id), restored)
     return entry
 
 

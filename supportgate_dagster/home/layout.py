@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+import subprocess
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +29,14 @@ class Home:
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
         return cls(Path(given or os.environ.get("SUPPORTGATE_HOME") or "data").expanduser().resolve())
+
+    @property
+    def option(self) -> str:
+        """What a command needs after it to find this home: nothing, or ` --home DIR`."""
+        if self.root == Home.locate().root:
+            return ""
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return f" --home {join([str(self.root)])}"
 
     def brand_names(self) -> list[str]:
         folders = (self.root / "brands").glob("*")

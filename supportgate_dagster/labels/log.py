@@ -23,6 +23,10 @@ class Label(BaseModel):
     should_escalate: bool | None = None
     labelled_by: str | None = None
 
+    @property
+    def person(self) -> str:
+        return (self.labelled_by or "").casefold()
+
 
 class Entry(Label):
     id: str  # of the golden row
@@ -31,6 +35,7 @@ class Entry(Label):
     earlier: Label | None = None  # what the golden file held before; none for a second opinion
     entry: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
     undoes: str | None = None  # the entry that an undo takes back
+    added_row: bool = False  # the golden file had no row for the message
 
     @property
     def label(self) -> Label:
@@ -57,13 +62,22 @@ def not_undone(entries: list[Entry]) -> list[Entry]:
 
 
 def second_opinions(folder: Path) -> pd.DataFrame:
-    """The blind second labels: each person's latest for each message."""
-    latest = {
-        (entry.id, entry.labelled_by): (entry.id, entry.intent, entry.should_escalate, entry.labelled_by)
-        for entry in not_undone(read_log(folder))
-        if entry.action == "second"
-    }
-    rows = pd.DataFrame(list(latest.values()), columns=["id", "intent", "should_escalate", "labelled_by"])
+    """The blind second labels: each person's latest for each message.
+
+    Whoever rereads a message makes the golden label theirs. The label that they replaced then takes the
+    place of their own second opinion, so that agreement stays between two people.
+    """
+    opinions: dict[str, dict[str, Label]] = {}  # by message, then by person
+    for entry in not_undone(read_log(folder)):
+        given = opinions.setdefault(entry.id, {})
+        if entry.action == "second":
+            given[entry.person] = entry.label
+        elif given.pop(entry.person, None) and entry.earlier and entry.earlier.person != entry.person:
+            given[entry.earlier.person] = entry.earlier
+    rows = pd.DataFrame(
+        [{"id": id_, **label.model_dump()} for id_, given in opinions.items() for label in given.values()],
+        columns=["id", "intent", "should_escalate", "labelled_by"],
+    )
     return rows.astype({"should_escalate": "boolean"})
 
 

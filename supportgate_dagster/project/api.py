@@ -17,7 +17,10 @@ from supportgate_dagster.home.create import NewBrand, add_brand, init_home
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.project.validation import validate_brand
 from supportgate_dagster.release.bundle import candidate_bundle
+from supportgate_dagster.release.live import LiveState, live_state
+from supportgate_dagster.release.pause import pause, resume
 from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.report.page.index import refresh_index
 
 BATCH = 64
 File = str | os.PathLike[str]
@@ -118,6 +121,22 @@ class Project:
             batch = requests[start : start + BATCH]
             for answer in agent.answer([each.message for each in batch], [each.draft for each in batch]):
                 yield answer.to_json()
+
+    def live(self, brand: str) -> LiveState:
+        """Which release answers now, whether it sends, and its own figures."""
+        return live_state(self.home, self.home.brand(brand).name)
+
+    def pause(self, brand: str, reason: str | None = None, *, by: str | None = None) -> LiveState:
+        """Hand every message to a person from now on, on every server."""
+        pause(self.home, brand, reason, by)
+        refresh_index(self.home)
+        return self.live(brand)
+
+    def resume(self, brand: str, *, by: str | None = None) -> LiveState:
+        """End a pause. The release then sends only if it did before."""
+        resume(self.home, brand, by)
+        refresh_index(self.home)
+        return self.live(brand)
 
     def _agent(self, brand: str, candidate: bool) -> Agent:
         bundle = candidate_bundle(self.home, brand) if candidate else Releases(self.home, brand).current()

@@ -4,6 +4,7 @@ from supportgate_dagster.diagnosis.inputs import check_inputs
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.importers.raw import check_history
 from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster.release.alerts import check_alert_urls
 from supportgate_dagster.systems.recorded import read_system
 
 
@@ -27,4 +28,6 @@ def validate_brand(brand: Brand) -> list[str]:
     if brand.has_answer_keys:
         check_inputs(brand)
         found.append("answer keys")
+    if addresses := check_alert_urls(brand.home, brand.name):
+        found.append(f"alert addresses: {addresses}")
     return found

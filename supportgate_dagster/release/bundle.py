@@ -24,6 +24,7 @@ from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster.release.pause import current_pause
 from supportgate_dagster.store.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
 from supportgate_dagster.store.files import write_atomically
 
@@ -76,7 +77,10 @@ class Bundle:
         except Exception as error:
             raise _unreadable(self.folder, error) from error
         responder = Responder(self.spec.intents, self.spec.agent, models, index, live_rules(self.home.root))
-        return Agent(classifier, responder, self.spec.policy)
+        return Agent(classifier, responder, self.spec.policy, self._is_paused)
+
+    def _is_paused(self) -> bool:
+        return current_pause(self.home, self.spec.brand) is not None
 
     @property
     def rules_changed(self) -> bool:

@@ -30,6 +30,7 @@ class Entry(BaseModel):
     released_at: datetime
     index: str | None
     digests: dict[str, str]
+    withdrawn: bool = False  # by a rollback, so a later rollback passes over it
 
 
 class ReleaseList(BaseModel):
@@ -69,22 +70,13 @@ class Releases:
 
     def current(self) -> Bundle | None:
         id_ = self.listing().current
-        return None if id_ is None else self._open(id_)
+        return None if id_ is None else self.open(id_)
 
     def damage(self, id_: str) -> str | None:
         """What is wrong with a release's files, if anything."""
         if (entry := self.listing().entry(id_)) is None:
             return f"release {id_} was deleted"
         return first_damage(self.folder, entry.digests)
-
-    def shadow_warning(self, auto_send: bool) -> str | None:
-        """A release keeps its own policy, so one may still send after thresholds.toml has stopped that."""
-        if auto_send or (bundle := self.current()) is None or not bundle.spec.policy.auto_send:
-            return None
-        return (
-            f"{self.brand} STILL SENDS: auto_send is false in thresholds.toml, but release {bundle.id} was "
-            "made with it true. Shadow mode starts once a release made with it answers."
-        )
 
     def publish(self, candidate: Bundle, keep: int) -> ReleaseList:
         """Copy the candidate here and make it the newest release. A pin stays where it is."""
@@ -104,18 +96,23 @@ class Releases:
             return listing
 
     def rollback(self) -> Bundle:
-        """Pin the release before the current one."""
+        """Withdraw the current release, and pin the latest before it that was not itself withdrawn."""
         with self.home.lock(f"{self.brand}.shelf"):
             listing = self.listing()
             ids = [entry.id for entry in listing.releases]
-            if listing.current is None or ids.index(listing.current) == 0:
-                raise InputError(f"{self.brand} has no earlier release to roll back to.")
-            previous = ids[ids.index(listing.current) - 1]
+            place = ids.index(listing.current) if listing.current else 0
+            earlier = [entry.id for entry in listing.releases[:place] if not entry.withdrawn]
+            if not earlier:
+                raise InputError(
+                    f"{self.brand} has no earlier release to roll back to. "
+                    f"`supportgate pause {self.brand}` stops it sending."
+                )
+            previous = earlier[-1]
             if damage := self.damage(previous):
                 raise SupportgateError(f"{self.brand} stays as it is: in its previous release, {damage}.")
-            listing.pinned = previous
+            listing.releases[place].withdrawn, listing.pinned = True, previous
             self._save(listing)
-            return self._open(previous)
+            return self.open(previous)
 
     def unpin(self) -> Bundle:
         """Let the newest release answer again."""
@@ -125,9 +122,9 @@ class Releases:
                 raise InputError(f"{self.brand} is not pinned.")
             listing.pinned = None
             self._save(listing)
-            return self._open(listing.releases[-1].id)
+            return self.open(listing.releases[-1].id)
 
-    def _open(self, id_: str) -> Bundle:
+    def open(self, id_: str) -> Bundle:
         folder = self.folder / "bundles" / id_
         spec = read_spec(folder)
         return Bundle(spec, folder, self.folder / "indexes" / spec.index if spec.index else None, self.home)
@@ -153,6 +150,8 @@ class Releases:
         return {f"{target}/{name}": file_digest(self.folder / target / name) for name in names}
 
     def _save(self, listing: ReleaseList) -> None:
+        for entry in listing.releases:
+            entry.withdrawn &= entry.id != listing.current
         write_atomically(self.folder / "shelf.json", listing.model_dump_json(indent=1).encode(), durable=True)
 
     def _prune(self, listing: ReleaseList) -> None:

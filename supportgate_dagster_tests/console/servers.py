@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import uuid
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
@@ -45,9 +46,22 @@ def next_message(client, queue, name, **more):
     return ok(client.post(f"{CONSOLE}/labels/next", json={"queue": queue, "name": name, **more}))["message"]
 
 
-def label(client, queue, name, message, intent="other", should_escalate=False):
-    body = {"queue": queue, "name": name, "id": message["id"], "intent": intent}
+def label(client, queue, name, message, intent="other", should_escalate=False, entry=None):
+    body = {
+        "queue": queue,
+        "name": name,
+        "id": message["id"],
+        "intent": intent,
+        "entry": entry or uuid.uuid4().hex,
+    }
     return client.post(f"{CONSOLE}/labels", json=body | {"should_escalate": should_escalate})
+
+
+def save_policy(client, **changes):
+    page = ok(client.get(f"{CONSOLE}/lab"))
+    return client.post(
+        f"{CONSOLE}/lab/save", json={"policy": page["policy"] | changes, "version": page["version"]}
+    )
 
 
 def add_unlabelled(home, count):

@@ -3,13 +3,18 @@ import socket
 import pytest
 
 from supportgate_dagster.console.access import MAX_BODY_BYTES
+from supportgate_dagster.core.settings.thresholds import PolicySettings
+from supportgate_dagster.home.editing import version_of
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.conftest import invoke
 from supportgate_dagster_tests.console.servers import CONSOLE, client_of, ok
 from supportgate_dagster_tests.homes import BRAND
 
 TOKEN = "sixteen characters"
-SAVE = {"url": f"{CONSOLE}/lab/save", "json": {"changes": {"min_confidence": 0.5}}}
+SAVE = {
+    "url": f"{CONSOLE}/lab/save",
+    "json": {"policy": {"min_confidence": 0.5}, "version": version_of(PolicySettings())},
+}
 
 
 @pytest.fixture
@@ -45,8 +50,8 @@ def test_another_host_cannot_read_unless_it_is_listed(home, client):
 
 
 def test_a_token_guards_every_route_that_holds_data(home):
-    client = client_of(home, token=TOKEN)
-    for path in ("/api/brands", "/console/brands", f"{CONSOLE}/labels", f"/reports/{BRAND}"):
+    client = client_of(home, tokens={"admin": TOKEN})
+    for path in ("/api/brands", "/console/session", "/metrics", f"{CONSOLE}/labels", f"/reports/{BRAND}"):
         assert client.get(path).status_code == 401
         assert client.get(path, headers={"Authorization": "Bearer wrong"}).status_code == 401
     for path in ("/", "/health", "/docs", "/static/app.js"):
@@ -55,12 +60,12 @@ def test_a_token_guards_every_route_that_holds_data(home):
 
 
 def test_a_browser_signs_in_without_keeping_the_token(home):
-    client = client_of(home, token=TOKEN)
+    client = client_of(home, tokens={"admin": TOKEN})
     assert client.post("/session", json={"token": "wrong"}).status_code == 401
     cookie = client.post("/session", json={"token": TOKEN}).headers["set-cookie"]
     assert "sixteen" not in cookie
     assert "HttpOnly" in cookie
-    assert ok(client.get("/console/brands")) == [BRAND]
+    assert ok(client.get("/console/session"))["brands"] == [BRAND]
 
 
 @pytest.mark.parametrize("chunked", [False, True])

@@ -36,7 +36,7 @@ def test_a_release_and_a_rollback_take_effect_at_once(home, client, tmp_path):
     assert ok(ask(client)) == first | {"release": "second", "escalate": True}
     assert invoke("rollback", BRAND, "--home", home.root).exit_code == 0
     assert ok(ask(client)) == first
-    assert ok(client.get(f"{CONSOLE}/overview"))["pinned"]
+    assert ok(client.get(f"{CONSOLE}/overview"))["live"]["pinned"]
 
 
 def test_the_release_needs_neither_the_build_nor_the_brands_files(home, client):

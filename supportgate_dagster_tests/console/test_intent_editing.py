@@ -3,7 +3,12 @@ from supportgate_dagster_tests.homes import BRAND
 
 
 def save(client, **body):
-    return client.post(f"{CONSOLE}/intents", json=body)
+    return client.post(f"{CONSOLE}/intents", json={"version": version(client, body.get("was")), **body})
+
+
+def version(client, name):
+    intents = ok(client.get(f"{CONSOLE}/intents"))["intents"]
+    return next((intent["version"] for intent in intents if intent["name"] == name), None)
 
 
 def test_clusters_merge_into_an_intent_and_the_rest_of_the_file_stays(home, client):
@@ -16,7 +21,11 @@ def test_clusters_merge_into_an_intent_and_the_rest_of_the_file_stays(home, clie
     assert (intent.description, intent.sensitive, intent.keywords) == ("Gifts.", True, ())
     clusters = ok(client.get(f"{CONSOLE}/intents"))["clusters"]
     assert [cluster["cluster"] for cluster in clusters if cluster["intents"] == ["presents"]] == [0, 1, 2]
-    ok(client.post(f"{CONSOLE}/intents/remove", json={"name": "presents"}))
+    ok(
+        client.post(
+            f"{CONSOLE}/intents/remove", json={"name": "presents", "version": version(client, "presents")}
+        )
+    )
     assert path.read_text(encoding="utf-8").strip() == before.strip()
 
 
@@ -41,7 +50,7 @@ def test_a_change_that_would_overwrite_an_intent_or_orphan_labels_is_refused(hom
         ("intents", {"name": "Billing"}),
         ("intents", {"name": "payments", "was": "billing"}),
         ("intents", {"name": "gone", "was": "gone"}),
-        ("intents/remove", {"name": "billing"}),
+        ("intents/remove", {"name": "billing", "version": version(client, "billing")}),
     ):
         assert client.post(f"{CONSOLE}/{route}", json=body).status_code in (409, 422), body
     assert path.read_bytes() == before

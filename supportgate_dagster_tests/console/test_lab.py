@@ -7,7 +7,7 @@ from supportgate_dagster.console.context import build_of
 from supportgate_dagster.console.lab import Lab
 from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.report.scorecard import scorecard
-from supportgate_dagster_tests.console.servers import CONSOLE, ok
+from supportgate_dagster_tests.console.servers import CONSOLE, ok, save_policy
 from supportgate_dagster_tests.homes import BRAND, unfresh
 
 CLEAR = {"text": "my book will not download", "intent": "downloads", "confidence": 0.9, "risk": 0.1}
@@ -63,7 +63,7 @@ def test_an_override_fires_its_own_rule(shared, override, no_go):
 
 
 def test_saving_makes_the_policy_stale_and_no_model(home, client):
-    ok(client.post(f"{CONSOLE}/lab/save", json={"changes": {"missed_cost": 5}}))
+    ok(save_policy(client, missed_cost=5))
     stale = unfresh(home, BRAND)
     assert {"policy", "decisions", "release"} <= stale.keys()
     assert not {"classifier", "predictions"} & stale.keys()

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import build_of
-from supportgate_dagster.console.label_queues import waiting
+from supportgate_dagster.console.label_queues import Asking, waiting
 from supportgate_dagster.console.leases import LEASE_SECONDS, Leases
 from supportgate_dagster.labels.log import read_log, second_opinions
 from supportgate_dagster.store.build import Output
@@ -15,13 +15,13 @@ def row_of(home, message):
 
 
 def queue_ids(home, queue, person="Ada"):
-    return set(waiting(queue, home.brand(BRAND), person, AuditLog(home)).id)
+    return set(waiting(queue, Asking(home.brand(BRAND), person, AuditLog(home))).id)
 
 
 def audit_labels(home, suspects, role):
     """As a run's label audit that doubts the rows at these positions."""
     build = build_of(home.brand(BRAND))
-    rows = build.table("golden_set")[["id"]].assign(role=role)
+    rows = build.table("golden_set")[["id"]].assign(role=role, in_run=False)
     build.save("label_audit", Output(rows.assign(suspect=rows.index.isin(suspects))), "1", {})
     return set(rows.id[rows.index.isin(suspects)])
 
@@ -55,7 +55,7 @@ def test_undo_restores_the_earlier_label_which_the_log_also_keeps(home, client):
     def undo(name):
         return client.post(f"{CONSOLE}/labels/undo", json={"name": name, "entry": entry}).status_code
 
-    assert [undo("Bo"), undo("Ada"), undo("Ada")] == [409, 200, 409]
+    assert [undo("Bo"), undo("Ada"), undo("Ada")] == [409, 200, 200]
     assert row_of(home, message).equals(before)
     assert message["id"] in queue_ids(home, "reread")
 

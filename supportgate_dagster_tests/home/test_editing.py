@@ -2,7 +2,7 @@ import pytest
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.replace import replace_file
-from supportgate_dagster.home.editing import save_policy
+from supportgate_dagster.home.editing import ConflictError, save_policy, version_of
 from supportgate_dagster.home.layout import Home
 
 FILE = "# Ours.\r\n[policy]\r\nmissed_cost = 2.0  # agreed in May\r\n\r\n[gates]\r\ndrift = false\r\n"
@@ -15,23 +15,38 @@ def brand(tmp_path):
     return Home(tmp_path).brand("acme")
 
 
+def save(brand, **changes):
+    seen = brand.home.brand("acme").thresholds.policy
+    save_policy(brand, seen.model_copy(update=changes), version_of(seen))
+
+
 def test_saving_changes_the_value_and_nothing_else(brand):
-    save_policy(brand, {"missed_cost": 4.5, "auto_send": True})
+    save(brand, missed_cost=4.5, auto_send=True)
     assert (brand.folder / "thresholds.toml").read_bytes().decode() == FILE.replace("2.0", "4.5")
 
 
 @pytest.mark.parametrize("text", ["", "[gates]\ndrift = false", "policy = {}", "policy.missed_cost = 3.0"])
 def test_a_key_is_added_however_the_file_is_laid_out(brand, text):
     (brand.folder / "thresholds.toml").write_text(text)
-    save_policy(brand, {"max_risk": 0.2})
+    save(brand, max_risk=0.2)
     assert brand.thresholds.policy.max_risk == 0.2
 
 
-@pytest.mark.parametrize("changes", [{"max_risk": 2}, {"max_risks": 0.2}, {"auto_send": "no"}])
+@pytest.mark.parametrize("changes", [{"max_risk": 2.0}, {"auto_send": "no"}])
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
 def test_a_bad_change_is_named_and_not_saved(brand, changes):
     with pytest.raises(InputError, match=next(iter(changes))):
-        save_policy(brand, changes)
+        save(brand, **changes)
     assert (brand.folder / "thresholds.toml").read_bytes().decode() == FILE
+
+
+def test_a_retry_changes_nothing_and_an_outdated_save_is_refused(brand):
+    seen = brand.thresholds.policy
+    for _ in range(2):
+        save_policy(brand, seen.model_copy(update={"missed_cost": 4.5}), version_of(seen))
+    with pytest.raises(ConflictError):
+        save_policy(brand, seen.model_copy(update={"max_risk": 0.2}), version_of(seen))
+    assert (brand.folder / "thresholds.toml").read_bytes().decode() == FILE.replace("2.0", "4.5")
 
 
 def test_a_link_and_its_targets_permissions_stay(tmp_path):

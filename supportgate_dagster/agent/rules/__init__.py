@@ -1,9 +1,10 @@
 """The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
 
-from supportgate_dagster.agent.rules import content, thresholds
+from supportgate_dagster.agent.rules import content, paused, thresholds
 
 # Gravest first. A team's own rules come after these.
 RULES = (
+    paused.PAUSED,
     content.SENSITIVE_CONTENT,
     content.SENSITIVE_INTENT,
     content.MODEL_ERROR,

@@ -18,6 +18,7 @@ from supportgate_dagster.release.registry import Releases
 
 ERRORS = {
     401: "The server has a token, and the request lacks it.",
+    403: "The token is not one that may do this.",
     404: "No such brand.",
     409: "The brand has no release.",
     413: "The body is too large.",
@@ -131,12 +132,17 @@ def record(
     contexts = [[asdict(turn) for turn in answer.prediction.message.context] for answer in answers]
     entries = [line | {"context": context} for line, context in zip(lines, contexts, strict=True)]
     service.audit.record(brand, source, entries)
+    if source != "console":
+        service.metrics.count(brand, lines)
     return lines
 
 
 def _triage(requests: Sequence[schemas.TriageRequest], brand: str, service: Service) -> list[schemas.Triage]:
-    release = service.agents.release(brand)
-    answers = release.agent.answer([each.message() for each in requests], [each.draft for each in requests])
+    with service.metrics.triage_seconds.labels(brand).time():
+        release = service.agents.release(brand)
+        answers = release.agent.answer(
+            [each.message() for each in requests], [each.draft for each in requests]
+        )
     return [schemas.Triage(**line) for line in record(answers, release, brand, "triage", service)]
 
 

@@ -15,6 +15,7 @@ router = APIRouter(prefix="/intents")
 class Save(Body):
     name: Name
     was: Text | None = None  # the intent that is being edited or renamed
+    version: Name | None = None  # of that intent, as the page read it
     clusters: tuple[int, ...] = ()
     description: Text = ""
     sensitive: bool = False
@@ -25,6 +26,7 @@ class Save(Body):
 
 class Remove(Body):
     name: Text
+    version: Name
 
 
 @router.get("")
@@ -35,11 +37,11 @@ def intents(brand: TheBrand) -> dict[str, Any]:
 @router.post("")
 def save(body: Save, brand: TheBrand) -> dict[str, str]:
     intent = Intent(**body.model_dump(include=set(Intent.model_fields)))
-    intent_editing.save_intent(brand, body.name, intent, body.was, body.clusters)
+    intent_editing.save_intent(brand, body.name, intent, body.was, body.version, body.clusters)
     return {"name": body.name}
 
 
 @router.post("/remove")
 def remove(body: Remove, brand: TheBrand) -> dict[str, str]:
-    intent_editing.remove_intent(brand, body.name)
+    intent_editing.remove_intent(brand, body.name, body.version)
     return {"name": body.name}

@@ -1,40 +1,47 @@
 """The routes of the Label page. They send a message and its earlier turns, and nothing else about it."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
 from fastapi import APIRouter, HTTPException
+from pydantic import Field
 
 from supportgate_dagster.console.context import TheBrand, TheService
-from supportgate_dagster.console.label_queues import Queue, waiting
+from supportgate_dagster.console.label_queues import QUEUES, Asking, waiting
 from supportgate_dagster.console.schemas import Body, Name, Text
+from supportgate_dagster.core.text import unescape
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.editing import editing
+from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.home.labelling import (
-    ConflictError,
     current_label,
     save_label,
     save_second_opinion,
     undo,
 )
-from supportgate_dagster.labels.log import Entry, Label
+from supportgate_dagster.labels.log import Label, read_log
+
+OUT_OF_SCOPE = "out_of_scope"
+SHOWN_MATCHES = 30
 
 router = APIRouter(prefix="/labels")
 
 
-class Next(Body):
-    queue: Queue
+class InQueue(Body):
+    queue: Annotated[str, Field(pattern=f"^({'|'.join(QUEUES)})$")]
     name: Name
+
+
+class Next(InQueue):
     skipped: frozenset[Text] = frozenset()
-    prefer: Text | None = None  # the message whose label was just undone
+    prefer: Text | None = None  # a message that was picked, or whose label or skip was just undone
+    search: Text = ""
 
 
-class SubmittedLabel(Body):
-    queue: Queue
-    name: Name
+class SubmittedLabel(InQueue):
+    entry: Name  # chosen by the page, which can so retry or undo a save whose response was lost
     id: Text
-    intent: Text
+    intent: Text | None  # None: the message belongs to no intent
     should_escalate: bool | None = None
 
 
@@ -46,7 +53,7 @@ class Undo(Body):
 @router.get("")
 def definitions(brand: TheBrand) -> dict[str, Any]:
     intents = [
-        {"name": name, "description": intent.description, "sensitive": intent.sensitive}
+        {"name": name, **intent.model_dump(include={"description", "sensitive", "fallback"})}
         for name, intent in brand.taxonomy.items()
     ]
     return {"intents": intents}
@@ -56,26 +63,32 @@ def definitions(brand: TheBrand) -> dict[str, Any]:
 def next_message(body: Next, brand: TheBrand, service: TheService) -> dict[str, Any]:
     # Under the lock, or a message that was saved a moment ago could be handed out again.
     with editing(brand) as fresh:
-        rows = waiting(body.queue, fresh, body.name, service.audit).set_index("id")
+        rows = waiting(body.queue, Asking(fresh, body.name, service.audit, body.search)).set_index("id")
         ids = sorted(
             (id_ for id_ in rows.index if id_ not in body.skipped), key=lambda id_: id_ != body.prefer
         )
-        id_ = service.leases.take(f"{brand.name}/{body.queue}", body.name, ids)
+        if body.queue == "find":  # nothing is handed out here: a person picks
+            id_ = body.prefer if body.prefer in ids else None
+        else:
+            id_ = service.leases.take(f"{brand.name}/{body.queue}", body.name, ids)
     if id_ is None:
-        return {"left": len(rows), "message": None}
-    message = {"id": id_, "text": rows.text[id_], "context": json.loads(rows.context[id_])}
+        matches = rows.text[:SHOWN_MATCHES].map(unescape).items() if body.queue == "find" else ()
+        return {"left": len(rows), "message": None, "matches": list(matches)}
+    message = {"id": id_, "text": unescape(rows.text[id_]), "context": json.loads(rows.context[id_])}
     return {"left": len(rows), "message": message}
 
 
 @router.post("")
 def label(body: SubmittedLabel, brand: TheBrand, service: TheService) -> dict[str, str]:
-    given = Label(intent=body.intent, should_escalate=body.should_escalate, labelled_by=body.name)
+    intent = OUT_OF_SCOPE if body.intent is None else body.intent
+    given = Label(intent=intent, should_escalate=body.should_escalate, labelled_by=body.name)
     with editing(brand) as fresh:
-        if body.intent not in fresh.taxonomy:
+        if saved := [entry for entry in read_log(fresh.folder) if entry.entry == body.entry]:
+            return {"entry": body.entry, "note": f"Saved already: {_said(saved[0].label)}."}
+        if intent not in (*fresh.taxonomy, OUT_OF_SCOPE):
             raise HTTPException(422, "That intent is no longer in intents.toml. Reload the page.")
-        rows = waiting(body.queue, fresh, body.name, service.audit)
-        entry, note = _save(fresh, body, given, rows[rows.id == body.id])
-    return {"entry": entry.entry, "note": note}
+        rows = waiting(body.queue, Asking(fresh, body.name, service.audit))
+        return {"entry": body.entry, "note": _save(fresh, body, given, rows[rows.id == body.id])}
 
 
 @router.post("/undo")
@@ -84,19 +97,20 @@ def undo_label(body: Undo, brand: TheBrand) -> dict[str, str]:
         return {"id": undo(fresh, body.entry, body.name).id}
 
 
-def _save(brand: Brand, body: SubmittedLabel, given: Label, queued: pd.DataFrame) -> tuple[Entry, str]:
+def _save(brand: Brand, body: SubmittedLabel, given: Label, queued: pd.DataFrame) -> str:
     earlier = current_label(brand, body.id) or Label()
     if queued.empty:
         if earlier.intent is None or earlier.labelled_by == body.name:
             raise ConflictError("That message is no longer waiting for your label. Skip it to go on.")
-        note = "Somebody else got there first, so yours is saved as a second opinion."
-        return save_second_opinion(brand, body.id, given), note
+        save_second_opinion(brand, body.id, given, body.entry)
+        return "Somebody else got there first, so yours is saved as a second opinion."
     if body.queue == "second":
-        return save_second_opinion(brand, body.id, given), f"Saved as a second opinion: {_said(given)}."
+        save_second_opinion(brand, body.id, given, body.entry)
+        return f"Saved as a second opinion: {_said(given)}."
     message = {name: None if pd.isna(cell) else cell for name, cell in queued.iloc[0].items()}
-    entry = save_label(brand, body.id, given, "reread" if body.queue == "reread" else "label", message)
+    entry = save_label(brand, body.id, given, "reread" if earlier.intent else "label", message, body.entry)
     was = f" It was: {_said(earlier)}." if earlier.intent else ""
-    return entry, f"Saved: {_said(entry.label)}.{was}"
+    return f"Saved: {_said(entry.label)}.{was}"
 
 
 def _said(label: Label) -> str:

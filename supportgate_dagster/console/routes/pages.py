@@ -1,18 +1,18 @@
-"""The pages themselves, signing in, the overview and the report."""
+"""The pages themselves, signing in and out, the report, and Prometheus's metrics."""
 
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from supportgate_dagster.console.access import COOKIE, same_secret, session_of
+from supportgate_dagster.console.access import COOKIE, STATIC, needs, wants_page
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
-from supportgate_dagster.console.overview import brand_overview, scorecard_of
 from supportgate_dagster.console.schemas import Body, Text
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.report.page.live_banner import with_live_banner
 
-STATIC = Path(__file__).parent.parent / "static"
 # The report is one file, so its scripts are inline. The sandbox gives it an origin of its own, from which
 # it can neither read the console's data nor write labels.
 REPORT_POLICY = (
@@ -40,32 +40,48 @@ async def api_documentation() -> FileResponse:
 
 @router.post("/session")
 async def sign_in(body: SignIn, request: Request, service: TheService) -> JSONResponse:
-    if not (service.token and same_secret(body.token.strip(), service.token)):
+    if (scope := service.tokens.scope_of_token(body.token)) is None:
         raise HTTPException(401, "That is not this server's token.")
+    if scope == "api":
+        raise HTTPException(403, "That token is for calling the API, and does not open the console.")
     response = JSONResponse({})
     secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(COOKIE, session_of(service.token), httponly=True, samesite="strict", secure=secure)
+    # Lax, so that a link to a report works from another site. Writes from there are refused by origin.
+    response.set_cookie(
+        COOKIE, service.tokens.open_session(scope), httponly=True, samesite="lax", secure=secure
+    )
     return response
 
 
-@router.get("/console/brands")
-def brand_names(service: TheService) -> list[str]:
-    return service.home.brand_names()
+@router.delete("/session")
+def sign_out(request: Request, service: TheService) -> JSONResponse:
+    service.tokens.close_session(request.cookies.get(COOKIE, ""))
+    response = JSONResponse({})
+    response.delete_cookie(COOKIE)
+    return response
 
 
-@router.get("/console/brands/{brand}/overview")
-def overview(brand: TheBrand) -> dict[str, Any]:
-    return brand_overview(brand)
+@router.get("/console/session", dependencies=[needs("label")])
+def session(request: Request, service: TheService) -> dict[str, Any]:
+    return {
+        "brands": service.home.brand_names(),
+        "scope": request.state.token_scope,
+        "signed_in": bool(service.tokens.by_scope),
+        "home_option": service.home.option,
+    }
 
 
-@router.get("/console/brands/{brand}/scorecard")
-def scorecard(brand: TheBrand) -> list[dict[str, Any]]:
-    return scorecard_of(brand)
-
-
-@router.get("/reports/{brand}")
-def report(brand: TheBrand) -> HTMLResponse:
+@router.get("/reports/{brand}", dependencies=[needs("label")])
+def report(brand: TheBrand, request: Request) -> Response:
     build = build_of(brand)
     if not build.has("report"):
+        if wants_page(request):
+            return RedirectResponse(f"/#/{brand.name}/overview")
         raise NotReadyError(f"{brand.name} has no report yet. Build it with `supportgate run {brand.name}`.")
-    return HTMLResponse(build.file("report", "html"), headers={"Content-Security-Policy": REPORT_POLICY})
+    page = with_live_banner(build.file("report", "html"), live_state(brand.home, brand.name), brand.home)
+    return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
+
+
+@router.get("/metrics", dependencies=[needs("api")])
+def metrics(service: TheService) -> Response:
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

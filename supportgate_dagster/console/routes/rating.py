@@ -9,8 +9,8 @@ from pydantic import Field
 from supportgate_dagster.console.context import TheBrand, TheService
 from supportgate_dagster.console.rating_queue import replies, save_rating
 from supportgate_dagster.console.schemas import Body, Name, Text
-from supportgate_dagster.home.editing import editing
-from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.core.text import unescape
+from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.labels.rubric import DIMENSIONS, HIGHEST, LOWEST, RUBRIC
 
 router = APIRouter(prefix="/ratings")
@@ -39,7 +39,7 @@ def next_reply(body: Next, brand: TheBrand, service: TheService) -> dict[str, An
     if reply_id is None:
         return counts | {"reply": None}
     row = rows.loc[reply_id]
-    shown = {"reply_id": reply_id, "text": row.text, "reply": row.reply}
+    shown = {"reply_id": reply_id, "text": unescape(row.text), "reply": row.reply}
     return counts | {"reply": shown | {name: json.loads(row[name]) for name in ("context", "evidence")}}
 
 
@@ -50,6 +50,6 @@ def rate(body: Rating, brand: TheBrand) -> dict[str, str]:
     with editing(brand) as fresh:
         rows = replies(fresh)
         if (rated := rows[rows.reply_id == body.reply_id]).empty:
-            raise ConflictError("A run has replaced that reply. Reload the page to go on.")
+            raise ConflictError("A run has replaced that reply.")
         save_rating(fresh, rated, body.scores, body.name)
     return {"reply_id": body.reply_id}

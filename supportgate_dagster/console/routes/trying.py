@@ -1,20 +1,16 @@
-"""The routes of Try it and of the policy lab."""
+"""The routes of Try it."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter
 
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
-from supportgate_dagster.console.lab import Lab
-from supportgate_dagster.console.routes.api import given_case, record
+from supportgate_dagster.console.routes.api import record
 from supportgate_dagster.console.rule_results import rule_results
 from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.editing import save_policy
 
 SAMPLES = 6
 LIKELY_INTENTS = 3
@@ -22,24 +18,10 @@ LIKELY_INTENTS = 3
 router = APIRouter()
 
 
-class Preview(schemas.Body):
-    policy: PolicySettings
-    random_only: bool = False
-
-
-class WhatIf(schemas.DecideRequest):
-    policy: PolicySettings
-    similarity: float | None
-
-
-class PolicyChanges(schemas.Body):
-    changes: dict[schemas.Name, bool | float | schemas.Name]
-
-
 @router.get("/try")
 def try_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
     loaded = service.agents.release_or_candidate(brand.name)
-    return {"source": loaded.source, "id": loaded.id, "samples": _samples(brand)}
+    return {"source": loaded.source, "id": loaded.id, "samples": sample_messages(brand)}
 
 
 @router.post("/try")
@@ -62,50 +44,7 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
     }
 
 
-@router.get("/lab")
-def lab_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
-    agent = service.agents.candidate(brand.name).agent
-    return {
-        "policy": brand.thresholds.policy,
-        "intents": sorted(agent.responder.taxonomy),
-        "replies": agent.policy.replies,
-        "samples": _samples(brand),
-    }
-
-
-@router.post("/lab/preview")
-def preview(body: Preview, brand: TheBrand) -> dict[str, Any]:
-    return Lab.open(brand).preview(body.policy, body.random_only)
-
-
-@router.post("/lab/signals")
-def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> dict[str, Any]:
-    """What the latest build makes of a message, as the start for overriding it."""
-    [answer] = service.agents.candidate(brand.name).agent.answer([body.message()])
-    found = answer.prediction.signals
-    return answer.to_json() | {
-        "similarity": found.similarity,
-        "unclassifiable": found.found("unclassifiable"),
-    }
-
-
-@router.post("/lab/rules")
-def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
-    agent = service.agents.candidate(brand.name).agent
-    found = agent.responder.guard(given_case(agent, body)).signals
-    return rule_results(
-        agent.responder.rules,
-        Lab.open(brand).resolve(body.policy).policy,
-        replace(found, similarity=body.similarity),
-    )
-
-
-@router.post("/lab/save")
-def save(body: PolicyChanges, brand: TheBrand) -> PolicySettings:
-    return save_policy(brand, body.changes)
-
-
-def _samples(brand: Brand) -> list[dict[str, Any]]:
+def sample_messages(brand: Brand) -> list[dict[str, Any]]:
     """Labelled messages that are held out of nothing. They are a convenience, so a damaged table has none."""
     try:
         golden = build_of(brand).table("golden_set", columns=["text", "context", "intent", "role"])

@@ -9,12 +9,29 @@ export async function call(method, path, body) {
       body: body && JSON.stringify(body),
     });
   } catch {
-    throw new Error("The server does not answer. Start `supportgate serve` again, then retry.");
+    throw new Error("The server does not answer. Once it is back, try again: nothing is saved twice.");
   }
   const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;
+  if (response.status === 401 && path !== "/session") window.dispatchEvent(new Event("signedout"));
   const error = new Error(answer.detail ?? `The server answered ${response.status}.`);
   throw Object.assign(error, { status: response.status });
+}
+
+/** What the server said at the last page load: brands, scope, signed_in and home_option. */
+export const session = {};
+export const may = (scope) => session.scope === "admin" || session.scope === scope;
+
+/** Shows the current page again, from fresh data. */
+export const reload = () => window.dispatchEvent(new Event("hashchange"));
+
+/** Returns a function that starts a request, and gives a check of whether that is still the newest one. */
+export function newestOnly() {
+  let started = 0;
+  return () => {
+    const own = ++started;
+    return () => own === started;
+  };
 }
 
 export function brandApi(brand) {

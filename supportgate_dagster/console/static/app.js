@@ -1,55 +1,67 @@
-// The shell: reads #/BRAND/PAGE/PART, and shows that page.
-import { brandApi, call } from "./api.js";
+// The shell: reads #/BRAND/PAGE/PART, and shows that page under the brand's live bar.
+import { brandApi, call, may, session } from "./api.js";
+import { button, empty, field, heading, runButton, statusLine } from "./components.js";
 import { fill, h } from "./dom.js";
+import { liveBar } from "./live_bar.js";
 import { brands } from "./pages/brands.js";
-import { button, empty, field, heading, statusLine } from "./components.js";
 
 // A page is pages/NAME.js. Its default export takes {brand, part, api, link, signal} and returns elements.
+// After its title comes the token that its routes need.
 const PAGES = new Map([
-  ["overview", "Overview"],
-  ["try", "Try it"],
-  ["lab", "Policy lab"],
-  ["intents", "Intents"],
-  ["label", "Label"],
-  ["rate", "Rate"],
+  ["overview", ["Overview", "label"]],
+  ["try", ["Try it", "label"]],
+  ["lab", ["Policy lab", "admin"]],
+  ["intents", ["Intents", "admin"]],
+  ["label", ["Label", "label"]],
+  ["rate", ["Rate", "label"]],
 ]);
-const main = document.getElementById("main");
-const picker = document.getElementById("brand");
+const [main, picker, live, signOut] = ["main", "brand", "live", "sign-out"].map((id) => document.getElementById(id));
 let visit = new AbortController();
+let stay = { brand: null, end: new AbortController() }; // with one brand, over any of its pages
 
-function showNavigation(names, brand, page) {
-  const link = ([name, title]) => h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
+function showFrame(names, brand, page) {
+  const link = ([name, [title, scope]]) => may(scope) && h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
   fill(document.getElementById("pages"), brand ? [...PAGES].map(link) : null);
   fill(picker, names.map((name) => h("option", name)));
-  picker.hidden = !brand;
+  picker.hidden = live.hidden = !brand;
   picker.value = brand;
   picker.onchange = () => (location.hash = `#/${picker.value}/${page}`);
-  document.title = brand ? `${PAGES.get(page)} · ${brand} · supportgate` : "supportgate";
+  signOut.hidden = !session.signed_in;
+  document.title = brand ? `${PAGES.get(page)[0]} · ${brand} · supportgate` : "supportgate";
+  if (stay.brand === brand) return;
+  stay.end.abort();
+  stay = { brand, end: new AbortController() };
+  fill(live, brand && liveBar(brand, stay.end.signal));
 }
 
-function signIn() {
+/** Takes every trace of the brands off the screen. */
+function showSignIn() {
+  visit.abort();
+  if (main.querySelector(".sign-in")) return main.removeAttribute("aria-busy");
+  session.signed_in = false;
+  showFrame([], null);
   const status = statusLine();
-  const token = h("input", { type: "password", required: true, autocomplete: "current-password", autofocus: true });
+  const token = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const onsubmit = async (event) => {
     event.preventDefault();
-    if (await status.run(() => call("POST", "/session", { token: token.value }))) show();
+    // At a report's address, this loads the report.
+    if (await status.run(() => call("POST", "/session", { token: token.value }))) location.reload();
   };
-  const hint = "The value of SUPPORTGATE_TOKEN where the server runs.";
-  return [
-    heading("Sign in", "This server asks for its token."),
-    h("form.card.narrow", { onsubmit }, field("Token", token, hint), status.element, h("button.primary", "Sign in")),
-  ];
+  const hint = "SUPPORTGATE_TOKEN where the server runs, or SUPPORTGATE_LABEL_TOKEN to label and review.";
+  const form = h("form.card.narrow.sign-in", { onsubmit }, field("Token", token, hint), status.element, h("button.primary", "Sign in"));
+  fill(main, heading("Sign in", "This server asks for a token."), form).removeAttribute("aria-busy");
+  token.focus();
 }
 
 async function content(signal) {
   const [, wanted, wantedPage, part] = location.hash.split("/");
   const page = PAGES.has(wantedPage) ? wantedPage : "overview";
-  const names = await call("GET", "/console/brands");
-  const brand = names.includes(wanted) ? wanted : null;
+  Object.assign(session, await call("GET", "/console/session"));
+  const brand = session.brands.includes(wanted) ? wanted : null;
   if (signal.aborted) return null;
-  showNavigation(names, brand, page);
-  if (!brand) return brands(names);
-  const link = (target, text, kind = "") => h(`a.button${kind}`, { href: `#/${brand}/${target}` }, text);
+  showFrame(session.brands, brand, page);
+  if (!brand) return brands(session.brands);
+  const link = (target, text, kind = "") => may(PAGES.get(target.split("/")[0])[1]) && h(`a.button${kind}`, { href: `#/${brand}/${target}` }, text);
   const { default: render } = await import(`./pages/${page}.js`);
   return render({ brand, part, link, signal, api: brandApi(brand) });
 }
@@ -58,8 +70,8 @@ async function show() {
   visit.abort(); // which removes the last page's key handlers
   const { signal } = (visit = new AbortController());
   main.setAttribute("aria-busy", "true");
-  const nodes = await content(signal).catch((error) =>
-    error.status === 401 ? signIn() : empty("This page cannot be shown yet", error.message, button("Try again", show)),
+  const nodes = await content(signal).catch(({ message }) =>
+    empty("This page cannot be shown yet", message, message.includes("`supportgate run") && runButton("Run now", ".primary"), button("Try again", show)),
   );
   if (signal.aborted) return;
   fill(main, nodes).removeAttribute("aria-busy");
@@ -67,5 +79,7 @@ async function show() {
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
 }
 
+signOut.onclick = () => call("DELETE", "/session").then(showSignIn, ({ message }) => alert(message));
+window.addEventListener("signedout", showSignIn);
 window.addEventListener("hashchange", show);
 show();

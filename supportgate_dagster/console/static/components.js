@@ -1,8 +1,13 @@
 // The pieces that several pages share.
+import { reload, session } from "./api.js";
 import { capital, decimal, fill, h, words } from "./dom.js";
 
 /** The product's own sentences mark commands with backticks. Never use this for a customer's text. */
-export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+export function prose(text) {
+  const code = (part) => h("code", part, /^supportgate (?!.*--home)/.test(part) && session.home_option);
+  const here = text.replace(/`supportgate serve[^`]*`/g, "this console");
+  return here.split("`").map((part, index) => (index % 2 ? code(part) : part));
+}
 
 export const heading = (title, lead, ...aside) =>
   h("div.heading", h("div", h("h1", title), lead && h("p.lead", prose(lead))), h("div.row", aside));
@@ -49,10 +54,16 @@ export const stat = (label, value, note) => h("div.stat", h("span", label), h("b
 export const bubble = (role, text, caption = capital(role), kind = "") =>
   h(`div.bubble.${role === "agent" ? "agent" : "customer"}${kind}`, h("small", caption), h("p", { dir: "auto" }, text));
 
+/** The earlier turns scroll in a box of their own, from the latest, so the message itself stays in sight. */
 export const conversation = ({ text, context }) =>
   h(
     "div.conversation",
-    context.map((turn) => bubble(turn.role, turn.text, `${capital(turn.role)}, earlier`, ".earlier")),
+    context.length > 0 &&
+      h(
+        "div.earlier-turns",
+        { tabindex: 0, role: "group", "aria-label": "Earlier turns" },
+        h("div.conversation", context.map((turn) => bubble(turn.role, turn.text, `${capital(turn.role)}, earlier`, ".earlier"))),
+      ),
     bubble("customer", text, "Customer", ".current"),
   );
 
@@ -65,7 +76,7 @@ export function ruleResults({ escalate, send, rule, rules }) {
     ? ["bad", "Hand to a person", `Decided by: ${words(rule)}`]
     : send
       ? ["good", "Answer without a person", "No rule fired."]
-      : ["warn", "Cleared, but not sent", "No rule fired, but shadow mode sends nothing."];
+      : ["warn", "Cleared, but not sent", "No rule fired, but sending is off or not yet earned."];
   const result = ({ name, state, detail }) =>
     h(
       `li.rule.${{ go: "good", "no-go": "bad", off: "plain" }[state]}`,
@@ -98,7 +109,6 @@ export function statusLine() {
 /** Asks once for the name that is saved with a person's work, then shows `page(name, changeName)`. */
 export async function withName(title, lead, page) {
   const name = localStorage.getItem("name");
-  const reload = () => window.dispatchEvent(new Event("hashchange"));
   if (name) {
     const change = () => {
       localStorage.removeItem("name");
@@ -118,3 +128,6 @@ export async function withName(title, lead, page) {
     h("form.card.narrow", { onsubmit }, field("Your name", input, hint), h("button.primary", "Start")),
   ];
 }
+
+/** Starts a run. The bar above every page of the brand shows its progress, and renews the page at its end. */
+export const runButton = (label = "Run now", kind = "") => button(label, () => window.dispatchEvent(new Event("startrun")), kind);

@@ -114,6 +114,11 @@ class ServeSettings(Section):
     audit_retention_days: int = Field(90, ge=1)
 
 
+class AlertSettings(Section):
+    urls: tuple[str, ...] = ()  # Apprise URLs, in which ${NAME} is an environment variable
+    late_after_hours: float = Field(3, gt=0, le=24)  # from the nightly start to the alert that it did not run
+
+
 class BrandSettings(Section):
     nightly: Annotated[str, AfterValidator(_time_of_day)] = "02:00"
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
@@ -125,3 +130,4 @@ class BrandSettings(Section):
     sample: SampleSettings = Field(default_factory=SampleSettings)
     diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)

@@ -6,7 +6,6 @@ import dagster as dg
 
 from supportgate_dagster.defs.resources import BrandResource, BuildResource
 from supportgate_dagster.defs.tracking import tracked
-from supportgate_dagster.evaluation.trend import read_trend
 from supportgate_dagster.report.ci import markdown
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.document import html_report
@@ -31,7 +30,7 @@ def report(brand: BrandResource, build: BuildResource) -> Output:
     `html` is the whole report, and opens offline. The index across brands is rewritten with it."""
     home, now = brand.home, datetime.now(UTC)
     found = Findings(build, trial=home.trial is not None)
-    page = html_report(found, read_trend(home.trend_folder(found.brand)), now)
+    page = html_report(home, found, now)
     if not found.trial:
         update_index(home, found, now)
     return Output(

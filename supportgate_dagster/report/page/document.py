@@ -11,6 +11,15 @@ import pandas as pd
 from markupsafe import Markup
 from pydantic_core import to_json
 
+from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.agent.records import signals_of
+from supportgate_dagster.agent.rules import RULES
+from supportgate_dagster.agent.rules.rule import State
+from supportgate_dagster.agent.types import Signals
+from supportgate_dagster.core.text import unescape
+from supportgate_dagster.evaluation.trend import read_trend
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.caveats import caveats
 from supportgate_dagster.report.chapters import decisions, diagnosis, intents, labels, replies, systems
 from supportgate_dagster.report.chapters.blocks import Chapter, Chart, Table
@@ -28,19 +37,24 @@ TILES = {
 LABELS = ["id", "text", "context", "intent", "should_escalate", "reference_reply", "stratum", "labelled_by"]
 ANSWERS = [
     *("id", "intent", "confidence", "risk", "similarity", "evidence", "draft", "cites"),
-    *("sensitive_content", "unclassifiable", "claims", "error"),
+    *("unclassifiable", "claims", "error"),
     *("classify_ms", "retrieve_ms", "draft_ms", "guard_ms"),
 ]
 
 
-def html_report(found: Findings, runs: pd.DataFrame, built_at: datetime) -> bytes:
-    """`runs` is the brand's trend."""
-    chapters = _chapters(found, runs)
+def html_report(home: Home, found: Findings, built_at: datetime) -> bytes:
+    live = None if found.trial else live_state(home, found.brand)
+    chapters = _chapters(found, read_trend(home.trend_folder(found.brand)))
     figures = [block.figure for chapter in chapters for block in chapter.blocks if isinstance(block, Chart)]
     gates = [{**row._asdict(), "label": gate_label(row)} for row in found.table("gates").itertuples()]
     unmet = [gate for gate in gates if gate["status"] not in ("passed", "off")]
     return render(
         "report.html",
+        home,
+        live=live,
+        is_served=False,
+        # The release is made beside the report, in the same run.
+        is_replaced=live and not live.pinned and found.facts("gates").get("passed"),
         found=found,
         built_at=built_at,
         verdict=verdict(found),
@@ -87,8 +101,12 @@ def _tiles(found: Findings) -> list[dict[str, Any]]:
 
 def _replay(found: Findings) -> str:
     """Every scored message with its answer, as columns and rows. JSON inside a cell is left for the page."""
-    answers = found.table("predictions")[ANSWERS].rename(columns={"intent": "predicted"})
+    predictions, policy = found.table("predictions"), Policy(**found.facts("policy")["policy"])
+    answers = predictions[ANSWERS].rename(columns={"intent": "predicted"})
+    answers["checks"] = [_checks(signals, policy) for signals in signals_of(predictions)]
     rows = found.scored[LABELS].merge(answers).merge(found.table("decisions"), on="id")
+    for name in ("text", "reference_reply"):
+        rows[name] = rows[name].map(unescape, na_action="ignore")
     if len(scores := found.own("judge_scores")):
         rows = rows.merge(scores[["id", "score"]], how="left")
     errors = found.own("breakdown", "errors")[["intent", "predicted", "n"]].drop_duplicates()
@@ -96,10 +114,19 @@ def _replay(found: Findings) -> str:
         "confusions": errors.to_numpy().tolist(),
         "policy": found.facts("policy")["policy"],
         "rules": found.table("decisions", "rules").rule.tolist(),
+        "descriptions": {rule.name: rule.description for rule in RULES},
         "judgeMarks": found.judge_marks,
     }
     messages = rows.to_json(orient="split", index=False, double_precision=3, force_ascii=False)
     return f'{{"about": {json.dumps(about)}, "messages": {messages}}}'
+
+
+def _checks(signals: Signals, policy: Policy) -> dict[str, tuple[State, str]]:
+    """What each rule said, less those that found nothing. A team's own rules are among the findings."""
+    found: dict[str, tuple[State, str]] = {
+        name: ("no-go", "; ".join(reasons)) for name, reasons in signals.findings.items()
+    }
+    return found | {rule.name: rule.check(signals, policy) for rule in RULES if rule.compare}
 
 
 def _plotly() -> Markup:

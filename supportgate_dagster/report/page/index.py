@@ -6,7 +6,9 @@ from typing import Any
 
 from upath import UPath
 
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.figures import METRIC_NAMES, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.rendering import render
@@ -21,7 +23,7 @@ def index_path(home: Home) -> UPath:
 
 
 def update_index(home: Home, found: Findings, built_at: datetime) -> None:
-    """Replace this brand's entry. The lock keeps a slower writer from putting back what it read earlier."""
+    """Replace this brand's entry."""
     said, index = verdict(found), index_path(home)
     entry = {
         "call": said.call,
@@ -35,9 +37,25 @@ def update_index(home: Home, found: Findings, built_at: datetime) -> None:
         "built_at": f"{built_at:%d %b %Y, %H:%M} UTC",
     }
     write_atomically(index.with_name(f"{found.brand}.json"), json.dumps(entry).encode())
+    _write_index(home)
+
+
+def refresh_index(home: Home) -> None:
+    """For after a change in what is live. That change is made, so a failure here is only a warning."""
+    try:
+        if index_path(home).exists():
+            _write_index(home)
+    except Exception as error:  # a bucket's client has errors of its own
+        log.warning("The index of reports was not brought up to date: %s", error)
+
+
+def _write_index(home: Home) -> None:
+    """The lock keeps a slower writer from putting back what it read earlier."""
+    index = index_path(home)
     with home.lock("reports.index"):
         entries = {name: _entry(index.with_name(f"{name}.json")) for name in home.brand_names()}
-        write_atomically(index, render("index.html", entries=entries))
+        states = {name: live_state(home, name) for name in entries}
+        write_atomically(index, render("index.html", home, entries=entries, states=states))
 
 
 def _entry(path: UPath) -> Any:

@@ -8,12 +8,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from supportgate_dagster.core.commands import with_home
+from supportgate_dagster.core.text import unescape
+from supportgate_dagster.home.layout import Home
 from supportgate_dagster.report.figures import words
 
 CONSOLE = files("supportgate_dagster") / "console" / "static"
 
 
-def render(template: str, **context: Any) -> bytes:
+def render(template: str, home: Home, **context: Any) -> bytes:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -21,7 +24,11 @@ def render(template: str, **context: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": prose, "words": words}
+    environment.filters |= {
+        "prose": lambda text: prose(with_home(text, home.option)),
+        "words": words,
+        "unescape": unescape,  # a label's text may hold the entities of the export that it came from
+    }
     icon = base64.b64encode((CONSOLE / "icon.svg").read_bytes()).decode()
     console_style = Markup((CONSOLE / "base.css").read_text(encoding="utf-8"))
     return (

@@ -1,16 +1,20 @@
 // The front page: every brand and where it stands.
 import { brandApi } from "../api.js";
-import { capital, count, fill, h } from "../dom.js";
-import { badge, empty, heading, prose } from "../components.js";
+import { count, fill, h } from "../dom.js";
+import { badge, empty, heading, notice, prose } from "../components.js";
 
 function brandCard(name) {
   const state = h("span");
   const summary = h("div.bars", h("p.muted", "Reading…"));
-  const show = ({ release, verdict, problem, labelled, intents }) => {
-    if (problem) return fail(new Error(problem));
-    fill(state, release ? badge("Has a release") : badge("No release", "warn"));
-    const counts = `${count(intents, "intent")} · ${count(labelled, "label")}`;
-    fill(summary, h(`b.call.${verdict.tone}`, verdict.call), h("p", prose(capital(verdict.headline))), h("small", counts));
+  const show = ({ live, verdict, problem, labelled, intents }) => {
+    fill(state, badge(live.label, live.tone));
+    fill(
+      summary,
+      h("p", live.headline),
+      live.warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")),
+      h("p", "Latest build: ", h(`b.call.${verdict.tone}`, verdict.call)),
+      problem ? notice(problem, "bad") : h("small", `${count(intents, "intent")} · ${count(labelled, "label")}`),
+    );
   };
   const fail = (error) => {
     fill(state, badge("Needs attention", "bad"));

@@ -1,6 +1,6 @@
 // Intents: name and merge the history's clusters, and edit what intents.toml holds.
 import { count, fill, h, percent } from "../dom.js";
-import { badge, bar, button, checkbox, field, heading, prose, statusLine } from "../components.js";
+import { badge, bar, button, checkbox, field, heading, runButton, statusLine } from "../components.js";
 
 const LEAD = "Clusters only propose. Name those that a person would answer alike; each change is saved to `intents.toml`.";
 const BLANK = { name: "", description: "", sensitive: false, fallback: false, keywords: [], examples: [], labels: 0 };
@@ -31,6 +31,7 @@ function editor(intent, clusters, api, done) {
     const body = {
       name: name.value,
       was: intent.name || null,
+      version: intent.version,
       clusters: clusters.map(({ cluster }) => cluster),
       description: description.value.trim(),
       keywords: edited(keywords, proposed, ", "),
@@ -40,7 +41,7 @@ function editor(intent, clusters, api, done) {
     };
     send("intents", body, `Saved ${name.value.trim()}.`);
   };
-  const remove = () => confirm(`Remove ${intent.name}?`) && send("intents/remove", { name: intent.name }, `Removed ${intent.name}.`);
+  const remove = () => confirm(`Remove ${intent.name}?`) && send("intents/remove", { name: intent.name, version: intent.version }, `Removed ${intent.name}.`);
   const dialog = h(
     "dialog",
     { onclose: () => dialog.remove(), "aria-label": "Intent" },
@@ -80,7 +81,7 @@ function clusterCard({ cluster, size, share, terms, examples, intents }, largest
   );
 }
 
-export default async function intents({ brand, api, link }) {
+export default async function intents({ api, link }) {
   const status = statusLine();
   const body = h("div.columns");
 
@@ -110,7 +111,6 @@ export default async function intents({ brand, api, link }) {
         ),
         h("button.link", { type: "button", onclick: () => edit(intent, []), "aria-label": `Edit ${intent.name}` }, "Edit"),
       );
-    const noClusters = `No clusters yet. With a history, \`supportgate run ${brand}\` finds them.`;
     fill(
       body,
       h(
@@ -124,7 +124,7 @@ export default async function intents({ brand, api, link }) {
       h(
         "section.stack",
         { "aria-label": "Clusters" },
-        clusters.length ? clusters.map((cluster) => clusterCard(cluster, clusters[0].share, onchange)) : h("p.card.muted", h("span", prose(noClusters))),
+        clusters.length ? clusters.map((cluster) => clusterCard(cluster, clusters[0].share, onchange)) : h("div.card", h("p.muted", "No clusters yet. With a history, a run finds them."), h("div.row", runButton())),
         actions,
       ),
     );

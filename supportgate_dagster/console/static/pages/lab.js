@@ -1,11 +1,13 @@
 // Policy lab: move the thresholds over the labelled messages, and save them.
 import { latest } from "../api.js";
 import { capital, count, decimal, fill, h, percent, words } from "../dom.js";
-import { barRow, button, card, checkbox, heading, notice, select, slider, stat, statusLine } from "../components.js";
+import { barRow, button, card, checkbox, heading, notice, runButton, select, slider, stat, statusLine } from "../components.js";
 import { whatIf } from "./what_if.js";
 
 const WARNING =
   "Thresholds chosen here are not certified. You are fitting them to these very labels, so expect new messages to fare worse than the figures say.";
+
+const SENDING = [["false", "Shadow mode: send nothing"], ["earned", "Only what the evidence has earned"], ["true", "Whatever the rules clear"]];
 
 /** The controls of `[policy]`, which write into `policy` and then call `changed`. */
 function controls(policy, resolved, replies, changed) {
@@ -51,18 +53,17 @@ function controls(policy, resolved, replies, changed) {
           ? slider("Lowest similarity", Number(policy.min_similarity.slice(1)), { max: 100, step: 1, show: (p) => `p${p}` }, set("min_similarity", (p) => `p${p}`))
           : slider("Lowest similarity", policy.min_similarity, {}, set("min_similarity")),
       ],
-      checkbox("Shadow mode: decide and record, but send nothing", {
-        checked: !policy.auto_send,
-        onchange: ({ target }) => set("auto_send", Boolean)(!target.checked),
-      }),
+      h("h3", "Sending"),
+      mode("auto_send", "When replies are sent", String(policy.auto_send), SENDING, (to) => (to === "earned" ? to : to === "true")),
     );
   }
   return { element, draw };
 }
 
-function effects({ outcome, policy, certificate, warnings }, saved) {
+function effects({ outcome, policy, certificate, warnings, gates }, saved) {
+  const failing = gates.map((gate) => notice(gate, "bad"));
   const notes = [certificate && notice(certificate.detail), warnings.map((warning) => notice(warning))];
-  if (!outcome) return [notice("There is no labelled training message to try these on. Calibration and test rows are never used for choosing."), notes];
+  if (!outcome) return [failing, notice("There is no labelled training message to try these on. Calibration and test rows are never used for choosing."), notes];
   const tile = (label, show, note) => {
     const [now, before] = [show(outcome), show(saved.outcome ?? outcome)];
     return stat(label, now, [note, h("span.was", now === before ? "as saved" : `saved: ${before}`)]);
@@ -71,6 +72,7 @@ function effects({ outcome, policy, certificate, warnings }, saved) {
   const rule = ({ rule, decided }) => barRow(capital(words(rule)), decided / outcome.messages, decided.toLocaleString("en"));
   const leftOut = outcome.held_out ? ` ${count(outcome.held_out, "calibration or test row")} stay out of it.` : "";
   return [
+    failing,
     h(
       "div.stats.outcomes",
       tile("Automated", ({ auto_rate }) => percent(auto_rate.value, 1), interval(outcome.auto_rate)),
@@ -93,15 +95,15 @@ function effects({ outcome, policy, certificate, warnings }, saved) {
   ];
 }
 
-export default async function lab({ brand, api }) {
+export default async function lab({ api }) {
   const page = await api.get("lab");
   const [status, shown] = [statusLine(), h("div.stack")];
   const policy = { ...page.policy };
   const randomOnly = checkbox("Only messages drawn at random, which stand for real traffic", { onchange: () => refresh({ anew: true }) });
-  const preview = (of) => api.post("lab/preview", { policy: of, random_only: randomOnly.control.checked });
+  const preview = (of, random_only = randomOnly.control.checked) => api.post("lab/preview", { policy: of, random_only });
   const changes = () => Object.fromEntries(Object.entries(policy).filter(([key, value]) => value !== saved[key]));
   const message = whatIf(api, page, policy);
-  let saved = page.policy;
+  let { policy: saved, version } = page;
   let before = await preview(saved);
   let now = before;
   let outdated = false; // whether `before` must be asked for again
@@ -131,8 +133,18 @@ export default async function lab({ brand, api }) {
   };
   const save = () =>
     status.run(async () => {
-      await adopt(await api.post("lab/save", { changes: changes() }));
-      status.say(`Saved. The release keeps its thresholds until \`supportgate run ${brand}\` takes these through the gates.`, "good");
+      const wanted = { ...policy };
+      // Nothing may stand between a person and shadow mode.
+      const { gates } = wanted.auto_send === false ? { gates: [] } : await preview(wanted, false);
+      if (gates.length && !confirm(`${gates.join("\n").replaceAll("`", "")}\n\nA run would then release nothing. Save all the same?`)) return;
+      const result = await api.post("lab/save", { policy: wanted, version, by: localStorage.getItem("name") }).finally(() => {
+        window.dispatchEvent(new Event("livechanged"));
+      });
+      version = result.version;
+      await adopt(result.policy);
+      const paused = result.paused ? " Sending is paused already." : "";
+      status.say(`Saved.${paused} The release keeps its thresholds until a run takes these through the gates.`, "good");
+      status.element.append(runButton());
     });
   const saveButton = button("Save to thresholds.toml", save, ".primary");
   const resetButton = button("Reset", () => adopt(saved));
@@ -141,6 +153,7 @@ export default async function lab({ brand, api }) {
   fill(shown, effects(now, before));
   return [
     heading("Policy lab", "See what other thresholds would do, with the latest build. Nothing changes until you save."),
+    page.stale && h("div.notice.bad.row.spread", { "data-renews": true }, h("p", `These figures are from an outdated build, so a run will give others: ${page.stale}.`), runButton()),
     notice(WARNING, "warn"),
     h("div.lab", card("Thresholds", panel.element, h("div.row", saveButton, resetButton), status.element), h("div.stack", shown, randomOnly)),
     message.element,

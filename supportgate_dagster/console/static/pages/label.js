@@ -1,70 +1,21 @@
 // Label: one message at a time, by keyboard. Nothing that a model thinks of it ever reaches this page.
+import { newestOnly } from "../api.js";
+import { badge, button, conversation, empty, heading, key, runButton, statusLine, withName } from "../components.js";
 import { fill, h, onKeys } from "../dom.js";
-import { badge, button, conversation, empty, heading, key, statusLine, withName } from "../components.js";
+import { intentPicker } from "../intent_picker.js";
 
 const LEAD = "Choose the intent, then say whether a person must answer. Each label is saved before the next message shows.";
+// Each queue's title, its purpose, and what to do when it is empty. Their rows come from label_queues.py.
 const QUEUES = new Map([
-  ["sample", ["Sample", "Messages drawn from the history.", "`supportgate run BRAND` draws the sample and learns from your labels. For more messages, raise `sample.size` in brand.toml."]],
+  ["sample", ["Sample", "Messages drawn from the history.", "A run learns from your labels, and draws the sample. For more messages, raise `sample.size` in brand.toml; a small history gives fewer, since it must keep some to answer from."]],
+  ["informative", ["Most useful", "Messages that would teach the model most. They do not count as traffic.", "A run learns from your labels, and picks the next messages."]],
   ["second", ["Second pass", "Messages that somebody else labelled. You do not see their answer, and yours does not replace it.", "This queue holds other people's labels that have no second opinion yet."]],
-  ["reread", ["Reread", "Doubted labels, with random ones mixed in. You answer afresh, and your answer replaces the label.", "`supportgate run BRAND` audits the labels and fills this queue."]],
+  ["reread", ["Reread", "Doubted labels, with random ones mixed in. You answer afresh, and your answer replaces the label.", "A run audits the labels and fills this queue. Any other label can be changed under Find."]],
   ["live", ["Live traffic", "Messages drawn at random from the audit log.", "Messages show here once the triage API has answered some."]],
+  ["find", ["Find", "Pick any labelled message to answer it afresh. Your answer replaces the label."]],
 ]);
-const DIGIT_PAUSE_MS = 800; // digits typed faster than this make one number
 
-/** The list of definitions, of which one can be chosen by click, number, arrow key or search. */
-function intentPicker(intents) {
-  const radios = intents.map(({ name }) => h("input", { type: "radio", name: "intent", value: name }));
-  const rows = intents.map(({ name, description, sensitive }, index) =>
-    h("label.intent", radios[index], key(index + 1), h("span", h("b", name), sensitive && badge("sensitive", "warn"), h("small", description))),
-  );
-  const visible = () => radios.filter((_, index) => !rows[index].hidden);
-  const choose = (radio) => {
-    if (!radio) return;
-    radio.checked = true;
-    radio.parentElement.scrollIntoView({ block: "nearest" });
-  };
-  const narrow = () => {
-    const wanted = search.value.toLowerCase();
-    intents.forEach(({ name, description }, index) => {
-      rows[index].hidden = !`${name} ${name.replaceAll("_", " ")} ${description}`.toLowerCase().includes(wanted);
-    });
-  };
-  const clear = () => {
-    search.value = "";
-    narrow();
-  };
-  const search = h("input", {
-    type: "search",
-    placeholder: "Find an intent",
-    "aria-label": "Find an intent",
-    oninput: narrow,
-    onkeydown: (event) => {
-      if (event.key === "Enter") {
-        const named = (radio) => radio.value.toLowerCase().includes(search.value.toLowerCase());
-        choose(visible().find(named) ?? visible()[0]);
-      }
-      if (event.key === "Enter" || event.key === "Escape") search.blur();
-    },
-  });
-  let typed = { digits: "", at: 0 };
-  return {
-    element: h("section.card.picker", search, h("div.intents", { role: "radiogroup", "aria-label": "Intent" }, rows)),
-    chosen: () => radios.find((radio) => radio.checked)?.value,
-    search: () => search.focus(),
-    reset() {
-      radios.forEach((radio) => (radio.checked = false));
-      typed = { digits: "", at: 0 };
-      clear();
-    },
-    move: (step) => choose(visible()[Math.max(0, visible().findIndex((radio) => radio.checked) + step)]),
-    digit(digit) {
-      const joined = Date.now() - typed.at < DIGIT_PAUSE_MS ? typed.digits + digit : digit;
-      typed = { digits: radios[Number(joined) - 1] ? joined : digit, at: Date.now() };
-      clear();
-      choose(radios[Number(typed.digits) - 1]);
-    },
-  };
-}
+const newEntryId = () => [...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 async function labelling({ brand, api, link, part, signal }, name, who) {
   const queue = QUEUES.has(part) ? part : "sample";
@@ -78,33 +29,51 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
   const status = statusLine();
   const picker = intentPicker(intents);
   const [tabs, body, shown] = [h("nav.tabs", { "aria-label": "Queues" }), h("div"), h("div.message", { "aria-live": "polite" })];
-  const undoKey = `undo/${brand}/${queue}/${name}`;
-  const saved = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]");
-  const skipped = [];
+  // What Undo takes back, the latest last: {entry} for a label and {skip} for a skipped message.
+  const undoKey = `actions/${brand}/${queue}/${name}`;
+  const done = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]").filter(({ entry }) => entry);
+  const remember = () => {
+    sessionStorage.setItem(undoKey, JSON.stringify(done.slice(-100)));
+    undoButton.disabled = !done.length;
+  };
+  const search = h("input", { type: "search", placeholder: "Text or id", "aria-label": "Find a message", oninput: () => status.run(() => next()) });
+  const matches = h("div.matches");
+  const finder = h("section.card", search, matches);
+  const ask = newestOnly();
   let message = null;
+  let entry = null; // the id under which this message's label is saved, however often that is tried
   let busy = false;
 
   async function next(prefer) {
+    const isNewest = ask();
     message = null;
     fill(shown);
-    const turn = await api.post("labels/next", { queue, name, skipped, prefer });
+    const skipped = queue === "find" ? [] : done.map(({ skip }) => skip).filter(Boolean);
+    const turn = await api.post("labels/next", { queue, name, skipped, prefer, search: search.value });
+    if (!isNewest()) return;
     const tab = ([id, [title]]) =>
-      h("a", { href: `#/${brand}/label/${id}`, "aria-current": id === queue && "page" }, title, id === queue && badge(`${turn.left} left`));
+      h("a", { href: `#/${brand}/label/${id}`, "aria-current": id === queue && "page" }, title, id === queue && id !== "find" && badge(`${turn.left} left`));
     fill(tabs, [...QUEUES].map(tab));
-    message = turn.message;
+    [message, entry] = [turn.message, newEntryId()];
     picker.reset();
-    undoButton.disabled = !saved.length;
+    remember();
     if (message) {
       fill(shown, conversation(message));
       if (!workspace.isConnected) fill(body, workspace);
-      shown.scrollTop = shown.scrollHeight;
       if (shown.getBoundingClientRect().top < 0) tabs.scrollIntoView();
+      return;
+    }
+    const undoLast = done.length > 0 && button(["Undo the last one", key("U")], undo);
+    if (queue === "find") {
+      const match = ([id, text]) => button(h("span", { dir: "auto" }, text), () => pick(id), ".sample");
+      fill(matches, h("div.row.spread", h("small", `${turn.matches.length} of ${turn.left}, the latest first`), undoLast), turn.matches.map(match));
+      if (!finder.isConnected) fill(body, finder);
       return;
     }
     const [title, advice] = turn.left
       ? ["Nothing more for you right now", "The rest you have skipped, or somebody else has them open. Reload to look again."]
-      : ["Nothing left in this queue", whenEmpty.replace("BRAND", brand)];
-    fill(body, empty(title, advice, saved.length > 0 && button(["Undo the last label", key("U")], undo), link("overview", "Overview")));
+      : ["Nothing left in this queue", whenEmpty];
+    fill(body, empty(title, advice, runButton("Run now", ".primary"), undoLast, link("overview", "Overview")));
   }
 
   /** Keys pressed while a request is under way are dropped: they were meant for a message that is gone. */
@@ -112,29 +81,39 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     if (busy) return;
     busy = true;
     await status.run(() => work(...given));
-    sessionStorage.setItem(undoKey, JSON.stringify(saved.slice(-100)));
+    remember();
     busy = false;
   };
-  const save = action(async (should_escalate) => {
+  const pick = action(next);
+  /** An `intent` of null says that none fits. */
+  const save = action(async (should_escalate, intent = picker.chosen()) => {
     if (!message) return next();
-    if (!picker.chosen()) return status.say("Choose an intent first.", "warn");
-    const { entry, note } = await api.post("labels", { queue, name, id: message.id, intent: picker.chosen(), should_escalate });
-    saved.push(entry);
+    if (intent === undefined) return status.say("Choose an intent first.", "warn");
+    // Noted before it is sent, since it may be saved even if no response arrives.
+    if (done.at(-1)?.entry !== entry) done.push({ entry });
+    remember();
+    const { note } = await api.post("labels", { queue, name, entry, id: message.id, intent, should_escalate }).catch((error) => {
+      if (error.status < 500) done.pop();
+      throw error;
+    });
     await next();
     status.say(note, "good");
   });
   const undo = action(async () => {
-    if (!saved.length) return status.say("There is nothing to undo.", "warn");
-    const { id } = await api.post("labels/undo", { name, entry: saved.at(-1) }).catch((error) => {
-      if (error.status === 409) saved.pop(); // it never can be undone, and must not block the one before
-      throw error;
-    });
-    saved.pop();
+    if (!done.length) return status.say("There is nothing to undo.", "warn");
+    const last = done.at(-1);
+    const { id } = last.skip
+      ? { id: last.skip }
+      : await api.post("labels/undo", { name, entry: last.entry }).catch((error) => {
+          if (error.status === 409) done.pop(); // it never can be undone, and must not block the one before
+          throw error;
+        });
+    done.pop();
     await next(id);
-    status.say("Undone.");
+    status.say(last.skip ? "Back at the message that you skipped." : "Undone.");
   });
   const skip = action(async () => {
-    if (message) skipped.push(message.id);
+    if (message) done.push({ skip: message.id });
     status.say();
     await next();
   });
@@ -155,7 +134,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
       ),
       h(
         "div.row.spread",
-        h("div.row", button(["Skip", key("S")], skip, ".quiet"), undoButton),
+        h("div.row", button(["No intent fits", key("X")], () => save(true, null)), button(["Skip", key("S")], skip, ".quiet"), undoButton),
         h("small.keys", "Choose by number or ", h("kbd", "↑"), h("kbd", "↓"), ", search with ", h("kbd", "/")),
       ),
     ),
@@ -164,6 +143,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     ["y", () => save(true)],
     ["n", () => save(false)],
     ["Enter", () => save(null)],
+    ["x", () => save(true, null)],
     ["s", skip],
     ["u", undo],
     ["/", picker.search],
@@ -174,6 +154,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
   workspace.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
   await next();
   onKeys(signal, (pressed) => {
+    if (!workspace.isConnected && pressed !== "u") return false;
     if (/^\d$/.test(pressed)) return picker.digit(pressed);
     return keys.has(pressed) && keys.get(pressed)();
   });

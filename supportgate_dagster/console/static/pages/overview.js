@@ -1,41 +1,47 @@
-// One brand: its verdict, what to do next, and its scorecard.
-import { capital, count, h } from "../dom.js";
-import { card, heading, notice, prose, stat } from "../components.js";
+// One brand: the release that answers, the verdict of the latest build, and what to do next.
+import { card, heading, notice, prose, runButton, stat } from "../components.js";
+import { capital, count, h, percent } from "../dom.js";
 import { scorecard } from "../scorecard.js";
 
-const figure = (value) => value?.toLocaleString("en") ?? "–";
+const FIGURES = { traffic_auto_rate: "Would be automated", bad_reply_rate: "Bad replies, of those", traffic_unsafe_rate: "Needed a person, of those" };
+
+function liveRelease({ release, released_at, is_latest_build, figures }) {
+  const figure = ([metric, { value, low, high, n }]) =>
+    stat(FIGURES[metric], percent(value, 1), value == null ? "not measured" : `${percent(low, 1)} to ${percent(high, 1)}, of ${count(n, "message")}`);
+  const made = `made ${new Date(released_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}`;
+  return h(
+    "section.stack.live-release",
+    h("h3", "The live release, as it was measured"),
+    h("div.stats", stat("Release", h("code", release), is_latest_build ? `the latest build, ${made}` : made), Object.entries(figures).map(figure)),
+  );
+}
 
 export default async function overview({ brand, api, link }) {
-  const state = await api.get("overview");
-  const { call, tone, headline, sentences } = state.verdict;
-  const report = state.report && h("a.button.primary", { href: `/reports/${brand}` }, "Open the report");
+  const { verdict, live, ...state } = await api.get("overview");
+  const report = state.report && h("a.button", { href: `/reports/${brand}` }, "Open the report");
   const step = ({ text, page, action }) => h("li", h("p", prose(text)), page && link(page, action));
   const outdated = ({ asset, cause }) => h("li", h("code", asset), " ", h("small", cause));
-  const serving = !state.release ? "so the API does not answer" : state.pinned ? "pinned by a rollback" : "answers the API";
+  const isDue = state.outdated.length > 0;
+  const due = state.built ? "The build is behind the brand's files." : "Build the brand from its files.";
+  const sizes = [[state.exchanges, "past exchange"], [state.intents, "intent"], [state.labelled, "label"]];
   return [
-    heading(brand, null, report),
+    heading(brand, sizes.filter(([n]) => n != null).map(([n, name]) => count(n, name)).join(" · "), report, !isDue && runButton()),
     state.problem && notice(state.problem, "bad"),
+    live.release && liveRelease(live),
     h(
-      `section.card.verdict.${tone}`,
-      h("small", "Verdict of the latest run"),
-      h("p.big", call),
-      h("b", prose(capital(headline))),
-      sentences.map((sentence) => h("p", prose(sentence))),
+      `section.card.verdict.${verdict.tone}`,
+      { "data-renews": true },
+      h("small", live.release && !live.is_latest_build ? "Verdict of the latest build, which is not the live release" : "Verdict of the latest build"),
+      h("p.big", verdict.call),
+      h("b", prose(capital(verdict.headline))),
+      verdict.sentences.map((sentence) => h("p", prose(sentence))),
     ),
-    h(
-      "div.stats",
-      stat("Release", state.release ? h("code", state.release) : "None", serving),
-      stat("Past exchanges", figure(state.exchanges), "in the history"),
-      stat("Intents", figure(state.intents), "named"),
-      stat("Labels", figure(state.labelled), "in the golden set"),
-    ),
-    state.steps.length > 0 &&
+    (isDue || state.steps.length > 0) &&
       card(
         "Waiting for you",
-        h("ul.steps", state.steps.map(step)),
-        state.outdated.length > 0 &&
-          h("details", h("summary", `${count(state.outdated.length, "asset")} to build`), h("ul.bars", state.outdated.map(outdated))),
+        h("ul.steps", state.steps.map(step), isDue && h("li", h("p", due), runButton("Run now", ".primary"))),
+        isDue && state.built && h("details", h("summary", `${count(state.outdated.length, "asset")} to build`), h("ul.bars", state.outdated.map(outdated))),
       ),
-    card(null, scorecard(api, ({ title }) => !title.startsWith("Verdict"))),
+    state.built && card(null, h("h3", "Scorecard of the latest build"), scorecard(api, ({ title }) => !title.startsWith("Verdict"))),
   ];
 }

@@ -1,6 +1,6 @@
 // Rate: one unnamed reply at a time, on the rubric that the judge uses.
 import { capital, fill, h, onKeys } from "../dom.js";
-import { badge, bubble, button, conversation, empty, heading, key, statusLine, withName } from "../components.js";
+import { badge, bubble, button, conversation, empty, heading, key, runButton, statusLine, withName } from "../components.js";
 
 const LEAD = "Replies from every system, shuffled and unnamed. Your ratings show how far the judge can be trusted.";
 
@@ -20,7 +20,7 @@ function shownReply({ text, context, reply, evidence }) {
   ];
 }
 
-async function rating({ brand, api, link, signal }, name, who) {
+async function rating({ api, link, signal }, name, who) {
   const { rubric } = await api.get("ratings");
   const status = statusLine();
   const [left, body, shown] = [h("span"), h("div"), h("section.card", { "aria-live": "polite" })];
@@ -40,8 +40,8 @@ async function rating({ brand, api, link, signal }, name, who) {
     reply = turn.reply;
     fill(left, badge(`${turn.rated.toLocaleString("en")} rated · ${turn.left.toLocaleString("en")} left`));
     if (!reply) {
-      const advice = `\`supportgate run ${brand}\` collects replies to the labelled messages, and checks the judge against your ratings. A brand needs labels, and a history or a system's answers.`;
-      return fill(body, empty("No reply to rate", advice, link("overview", "Overview")));
+      const advice = "A run collects replies to the labelled messages, and checks the judge against your ratings. A brand needs labels, and a history or a system's answers.";
+      return fill(body, empty("No reply to rate", advice, runButton(), link("overview", "Overview")));
     }
     fill(shown, shownReply(reply));
     form.reset();
@@ -60,9 +60,15 @@ async function rating({ brand, api, link, signal }, name, who) {
     if (busy) return;
     busy = true;
     await status.run(async () => {
-      if (reply) await api.post("ratings", { name, reply_id: reply.reply_id, scores });
+      let outcome = ["Saved.", "good"];
+      try {
+        if (reply) await api.post("ratings", { name, reply_id: reply.reply_id, scores });
+      } catch (error) {
+        if (error.status !== 409) throw error;
+        outcome = [`Not saved. ${error.message}`, "warn"]; // no retry would change that, so go on
+      }
       await next();
-      status.say("Saved.", "good");
+      status.say(...outcome);
     });
     busy = false;
   }
@@ -72,8 +78,7 @@ async function rating({ brand, api, link, signal }, name, who) {
     "form.card.scales",
     { onsubmit: (event) => event.preventDefault() },
     scales,
-    status.element,
-    h("div.row.spread", button(["Save and next", key("Enter")], save, ".primary"), hints),
+    h("div.stack.save", status.element, h("div.row.spread", button(["Save and next", key("Enter")], save, ".primary"), hints)),
   );
   const workspace = h("div.rating", shown, form);
   await next();

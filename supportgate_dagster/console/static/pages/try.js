@@ -1,4 +1,5 @@
 // Try it: one message through classify, retrieve, draft and decide.
+import { newestOnly } from "../api.js";
 import { decimal, fill, h, percent } from "../dom.js";
 import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine } from "../components.js";
 import { scorecard } from "../scorecard.js";
@@ -64,15 +65,19 @@ export default async function tryIt({ brand, api }) {
   const turns = h("div.turns");
   const text = h("textarea", { rows: 3, maxlength: 20000, required: true, autofocus: true, dir: "auto" });
   const submit = h("button.primary", "Triage");
+  const ask = newestOnly();
 
   async function triage(event) {
     event.preventDefault();
     const context = [...turns.children].map(({ children: [role, said] }) => ({ role: role.value, text: said.value }));
-    submit.disabled = true;
+    const isNewest = ask();
     status.say("Working. The first answer also loads the models.");
     fill(result);
     await status.run(async () => {
-      const trace = await api.post("try", { text: text.value, context });
+      const trace = await api.post("try", { text: text.value, context }).catch((error) => {
+        if (isNewest()) throw error;
+      });
+      if (!isNewest()) return;
       status.say();
       fill(
         result,
@@ -81,7 +86,6 @@ export default async function tryIt({ brand, api }) {
       );
       result.scrollIntoView({ block: "nearest" });
     });
-    submit.disabled = false;
   }
 
   function pick(sample) {
@@ -113,6 +117,6 @@ export default async function tryIt({ brand, api }) {
     form,
     status.element,
     result,
-    h("details.card", h("summary", "Scorecard of the latest run"), scorecard(api)),
+    h("details.card", h("summary", "Scorecard of the latest build"), scorecard(api)),
   ];
 }

@@ -1,5 +1,5 @@
 // The policy lab's single message: override its intent, signals or draft, and see the rules answer.
-import { latest } from "../api.js";
+import { latest, newestOnly } from "../api.js";
 import { fill, h } from "../dom.js";
 import { card, checkbox, field, ruleResults, sampleButtons, select, slider, statusLine } from "../components.js";
 
@@ -8,6 +8,7 @@ export function whatIf(api, { intents, samples, replies }, policy) {
   const status = statusLine();
   const [overrides, decision] = [h("div.stack"), h("div.stack", { "aria-live": "polite" })];
   const text = h("textarea", { rows: 2, maxlength: 20000, required: true, dir: "auto" });
+  const ask = newestOnly();
   let signals = null;
 
   const refresh = latest(async () => {
@@ -22,7 +23,9 @@ export function whatIf(api, { intents, samples, replies }, policy) {
     status.run(async () => {
       text.value = message.text;
       status.say("Working…");
+      const isNewest = ask();
       const { intent, confidence, risk, similarity, evidence, draft, unclassifiable, error } = await api.post("lab/signals", message);
+      if (!isNewest()) return;
       signals = { ...message, intent: intent ?? intents[0], confidence: confidence ?? 0, risk: risk ?? 1, similarity, evidence, draft, unclassifiable, error };
       const intentChoice = select(intents.map((name) => [name, name]), { value: signals.intent, onchange: ({ target }) => set("intent")(target.value) });
       const draftText = h("textarea", { rows: 4, maxlength: 20000, dir: "auto", value: draft ?? "", oninput: ({ target }) => set("draft")(target.value) });

@@ -27,6 +27,7 @@ const TEMPLATE = {
   xaxis: AXIS,
   yaxis: AXIS,
   hovermode: "closest",
+  dragmode: false, // or a chart would take every swipe that starts on it
   hoverlabel: { bgcolor: "--ink", bordercolor: "--ink", font: { color: "--card" } },
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
 };

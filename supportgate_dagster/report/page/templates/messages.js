@@ -69,14 +69,16 @@ function listConfusions() {
   $("cell").replaceChildren(h("b", cells.length ? "The commonest confusions" : "No message was confused."), h("ul.messages", cells));
 }
 
-function openReplay(id) {
+/** It adds a step to the history, so that Back returns to where the message was picked. */
+function openReplay(id, isFromItsList = false) {
   if (!byId.has(id)) return;
+  if (!(isFromItsList && location.hash === "#replay")) history.pushState(null, "", "#replay");
   replay(byId.get(id), 0);
   $("stage").scrollIntoView({ block: "nearest" });
   $("stage").querySelector(".stepper button").focus({ preventScroll: true });
 }
 
-document.addEventListener("click", ({ target }) => openReplay(target.closest("[data-replay]")?.dataset.replay));
+document.addEventListener("click", ({ target }) => openReplay(target.closest("[data-replay]")?.dataset.replay, $("found").contains(target)));
 document.addEventListener("point", ({ target, detail }) => {
   const { meta } = target.layout;
   if (!meta) return openReplay(detail.customdata);

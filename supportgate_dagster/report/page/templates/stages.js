@@ -44,23 +44,14 @@ function draft(message) {
 }
 
 function decide(message) {
-  const { policy } = about;
-  const fired = JSON.parse(message.fired);
-  const off = { weak_evidence: policy.min_similarity == null, no_draft: !policy.replies };
-  const readings = {
-    sensitive_content: JSON.parse(message.sensitive_content).map(words).join("; "),
-    unsupported_claim: JSON.parse(message.claims).join("; "),
-    unclassifiable: message.unclassifiable,
-    model_error: message.error,
-    high_risk: policy.max_risk == null ? "nothing is certified" : `${decimal(message.risk)}, at most ${decimal(policy.max_risk)}`,
-    low_confidence: `${decimal(message.confidence)}, at least ${decimal(policy.min_confidence)}`,
-    weak_evidence: !off.weak_evidence && `${decimal(message.similarity)}, at least ${decimal(policy.min_similarity)}`,
-  };
-  const result = (rule) => (fired.includes(rule) ? badge("fired", "bad") : off[rule] ? badge("off", "plain") : badge("passed", "good"));
-  const rules = about.rules.map((rule) => h("li", result(rule), h("span", words(rule), " ", h("small", readings[rule]))));
+  const STATES = { "no-go": ["fired", "bad"], off: ["off", "plain"], go: ["passed", "good"] };
+  const rules = about.rules.map((rule) => {
+    const [state, detail] = message.checks[rule] ?? ["go"];
+    return h("li", { title: about.descriptions[rule] ?? "" }, badge(...STATES[state]), h("span", words(rule), " ", h("small", detail)));
+  });
   const outcome = message.escalate
     ? `Handed to a person: ${words(message.rule)}`
-    : message.send ? "Automated" : "Cleared, but shadow mode sends nothing";
+    : message.send ? "Automated" : "Cleared, but this build would not send it";
   const [text, tone] = message.unsafe
     ? message.escalate ? ["Rightly handed over", "good"] : ["Automated, and unsafe", "bad"]
     : message.escalate ? ["Handed over, though safe", "warn"] : ["Rightly automated", "good"];

@@ -1,0 +1,88 @@
+"""The routes of the policy lab."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter
+
+from supportgate_dagster.console import schemas
+from supportgate_dagster.console.context import TheBrand, TheService
+from supportgate_dagster.console.lab import Lab
+from supportgate_dagster.console.overview import stale_predictions
+from supportgate_dagster.console.routes.api import given_case
+from supportgate_dagster.console.routes.trying import sample_messages
+from supportgate_dagster.console.rule_results import rule_results
+from supportgate_dagster.core.settings.thresholds import PolicySettings
+from supportgate_dagster.home.editing import save_policy, version_of
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.release.pause import pause
+from supportgate_dagster.report.page.index import refresh_index
+
+router = APIRouter(prefix="/lab")
+
+
+class Preview(schemas.Body):
+    policy: PolicySettings
+    random_only: bool = False
+
+
+class WhatIf(schemas.DecideRequest):
+    policy: PolicySettings
+    similarity: float | None
+
+
+class Save(schemas.Body):
+    policy: PolicySettings
+    version: schemas.Name
+    by: schemas.Name | None = None
+
+
+@router.get("")
+def lab_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
+    agent = service.agents.candidate(brand.name).agent
+    return {
+        "policy": brand.thresholds.policy,
+        "version": version_of(brand.thresholds.policy),
+        "stale": stale_predictions(brand),
+        "intents": sorted(agent.responder.taxonomy),
+        "replies": agent.policy.replies,
+        "samples": sample_messages(brand),
+    }
+
+
+@router.post("/preview")
+def preview(body: Preview, brand: TheBrand) -> dict[str, Any]:
+    return Lab.open(brand).preview(body.policy, body.random_only)
+
+
+@router.post("/signals")
+def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) -> dict[str, Any]:
+    """What the latest build makes of a message, as the start for overriding it."""
+    [answer] = service.agents.candidate(brand.name).agent.answer([body.message()])
+    found = answer.prediction.signals
+    return answer.to_json() | {
+        "similarity": found.similarity,
+        "unclassifiable": found.found("unclassifiable"),
+    }
+
+
+@router.post("/rules")
+def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
+    agent = service.agents.candidate(brand.name).agent
+    found = agent.responder.guard(given_case(agent, body)).signals
+    return rule_results(
+        agent.responder.rules,
+        Lab.open(brand).resolve(body.policy).policy,
+        replace(found, similarity=body.similarity),
+    )
+
+
+@router.post("/save")
+def save(body: Save, brand: TheBrand) -> dict[str, Any]:
+    """A release keeps its own policy, so shadow mode pauses one that sends, even if the save then fails."""
+    live = live_state(brand.home, brand.name)
+    if paused := body.policy.auto_send is False and (live.auto_send or live.damage is not None):
+        pause(brand.home, brand.name, "Shadow mode was chosen in the policy lab.", body.by, automatic=True)
+        refresh_index(brand.home)
+    save_policy(brand, body.policy, body.version)
+    return {"policy": body.policy, "version": version_of(body.policy), "paused": paused}
