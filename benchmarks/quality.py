@@ -20,6 +20,7 @@ METRICS = {
     "intent_accuracy": "Accuracy",
     "confidence_auroc": "Confidence AUROC",
     "escalation_f1": "Escalation F1",
+    "routing_f1": "Routing F1",
     "auto_rate": "Automated",
     "unsafe_rate": "Unsafe, of those",
 }

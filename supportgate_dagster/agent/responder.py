@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supportgate_dagster.agent.replies.drafting import Drafter
+from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import Rule
@@ -33,12 +33,18 @@ class Responder:
     def rules(self) -> tuple[Rule, ...]:
         return (*RULES, *self.custom_rules)
 
-    def retrieve(self, case: Case, affinity: Affinity) -> None:
-        if self.index is None or case.classification is None:
+    @property
+    def max_chars(self) -> int | None:
+        return reply_limit(self.settings, self.index)
+
+    def retrieve(self, case: Case, affinity: Affinity, held_out: PastReplies | None = None) -> None:
+        """`held_out` stands in for the index while a labelled message is scored."""
+        index = self.index if held_out is None else held_out
+        if index is None or case.classification is None:
             return
         started = time.perf_counter()
         probabilities = np.array([case.classification.probabilities])
-        [case.evidence] = self.index.search(
+        [case.evidence] = index.search(
             [case.message], self.models.encoder, self.settings.top_k, probabilities, affinity
         )
         case.retrieve_seconds = time.perf_counter() - started
@@ -50,7 +56,7 @@ class Responder:
         if self.index is None or not waiting:
             return
         started = time.perf_counter()
-        drafter = Drafter(self.models.chat("drafter"), self.settings.max_reply_chars, self.index.vocabulary)
+        drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
         drafts = drafter.draft_all(
             [case.message for case, _ in waiting],
             [classification.intent for _, classification in waiting],

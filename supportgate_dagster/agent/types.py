@@ -27,6 +27,9 @@ class Evidence:
     reply: str
     similarity: float
     fit: float = 0.0  # how well its reply suits the message, beyond similarity
+    exchange_id: str = ""
+    draft: str = ""  # the reply as it would be offered; empty where it does not suit this turn
+    recurs: bool = False  # whether that wording went to enough customers to be sent unattended
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,7 @@ class Draft:
     text: str | None
     cites: tuple[str, ...] = ()  # conversation ids
     usage: Usage = field(default_factory=Usage)
+    one_off: bool = False  # it rests on wording that may belong to another customer or another day
 
 
 @dataclass

@@ -31,7 +31,7 @@ def annotate(
     """
 
     def note(system: str, name: str) -> str:
-        metric, caveats = name.removeprefix("traffic_"), []
+        metric, caveats = name.removeprefix("traffic_").replace("routing_", "escalation_"), []
         if metric == "reply_score":
             caveats.append(JUDGE_NOTES[judge.get("status", "unchecked")])
         elif metric in ANSWERED and metric != "auto_rate":

@@ -17,6 +17,7 @@ from supportgate_dagster.evaluation.metrics import (
 )
 from supportgate_dagster.evaluation.notes import annotate, label_note
 from supportgate_dagster.evaluation.outcomes import Outcomes, read_outcomes
+from supportgate_dagster.evaluation.routing import routing_estimates
 from supportgate_dagster.store.build import Build
 from supportgate_dagster.systems.answers import AGENT, BASELINES
 
@@ -47,6 +48,7 @@ def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFram
     tables = [
         build.table("answer_quality"),
         measure_all(Scorer(agent), everyone, ROUTING),
+        routing_estimates(Scorer(agent), everyone),
         traffic_estimates(everyone),
         running_costs(everyone),
     ]

@@ -1,7 +1,7 @@
-"""The search for labelled messages in the stored table.
+"""The search for labelled messages that could find their own answers when they were scored.
 
-It trusts nothing that the builder recorded and shares no code with the exclusion, so a fault there shows
-here. It looks for a little less than is excluded, so a correct build always passes.
+It shares no code with the exclusion, and reads the evidence that was really used, so a fault in either
+shows here. It looks for a little less than is excluded, so a correct build always passes.
 """
 
 import json
@@ -25,7 +25,19 @@ BLOCK_ROWS = 4096
 COLUMNS = ("exchange_id", "conversation_id", "text", "context")
 
 
-def find_leaks(folder: AnyPath, labels: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, int]:
+def unhidden(
+    giveaways: pd.DataFrame, excluded: pd.DataFrame, exchanges: pd.DataFrame, predictions: pd.DataFrame
+) -> pd.DataFrame:
+    """Those that were not hidden from their label and from the classifier, or were its evidence anyway."""
+    unlearned = set(exchanges.exchange_id[exchanges.near_label])
+    hidden = {pair for pair in zip(excluded.id, excluded.exchange_id, strict=True) if pair[1] in unlearned}
+    for label, evidence in zip(predictions.id, predictions.evidence, strict=True):
+        hidden -= {(label, item.get("exchange_id")) for item in json.loads(evidence)}
+    leaked = [pair not in hidden for pair in zip(giveaways.id, giveaways.exchange_id, strict=True)]
+    return giveaways.loc[np.array(leaked, bool)]
+
+
+def find_giveaways(folder: AnyPath, labels: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, int]:
     """Each pair of a label and a stored exchange that gives it away, and the number of exchanges read."""
     table, _ = read_table(folder, EXCHANGES, COLUMNS)
     texts = table["text"]

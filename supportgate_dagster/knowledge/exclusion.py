@@ -1,4 +1,4 @@
-"""Which exchanges stay out of the index, because they would hand a labelled message its own answer."""
+"""Which exchanges a labelled message must not find when it is scored, because they hold its own answer."""
 
 from collections import defaultdict
 
@@ -18,11 +18,11 @@ def exclusions(
     turns: pd.DataFrame,
     labels: pd.DataFrame,
     label_vectors: Vectors,
-) -> list[str | None]:
-    """For each exchange, why it is left out: `same_text`, `near_duplicate`, `same_conversation`, or None.
+) -> pd.DataFrame:
+    """Pairs of a label and an exchange, with a reason: `same_text`, `near_duplicate`, `same_conversation`.
 
-    Copies of a label always go. So does the rest of its conversation, which is found by its id, and by its
-    text too, since labels often come without ids or with another tool's. The vectors are of the texts alone.
+    A label's conversation is found by its id, and by its text too, since labels often come without ids or
+    with another tool's. The vectors are of the texts alone.
     """
     conversation_ids = exchanges.conversation_id.tolist()
     customer_turns = turns[turns.role == "customer"]
@@ -37,17 +37,24 @@ def exclusions(
     keys = [key_of[text] for text in texts[: len(exchanges)]]
     label_keys = [text_key(text) for text in labels.text]
     resembling = near_duplicates(label_keys, label_vectors, keys, vectors)
-    conversations = set(labels.conversation_id.dropna())
-    for label, rows in zip(messages_of(labels), resembling, strict=True):
-        conversations |= _conversations_of(label, holders, {conversation_ids[row] for row in rows})
+    rows_of_conversation, rows_of_key = defaultdict(list), defaultdict(list)
+    for row, (conversation, key) in enumerate(zip(conversation_ids, keys, strict=True)):
+        rows_of_conversation[conversation].append(row)
+        rows_of_key[key].append(row)
 
-    reasons: list[str | None] = [
-        "same_conversation" if conversation in conversations else None for conversation in conversation_ids
-    ]
-    for row in set().union(*resembling):
-        reasons[row] = "near_duplicate"
-    labelled = set(label_keys)
-    return ["same_text" if key in labelled else reason for key, reason in zip(keys, reasons, strict=True)]
+    pairs = []
+    exchange_ids = exchanges.exchange_id.tolist()
+    for label, message, near in zip(labels.itertuples(), messages_of(labels), resembling, strict=True):
+        conversations = _conversations_of(message, holders, {conversation_ids[row] for row in near})
+        if pd.notna(label.conversation_id):
+            conversations.add(label.conversation_id)
+        reasons = {row: "same_conversation" for each in conversations for row in rows_of_conversation[each]}
+        reasons |= dict.fromkeys(near, "near_duplicate")
+        reasons |= dict.fromkeys(rows_of_key[text_key(label.text)], "same_text")
+        pairs += [
+            (exchange_ids[row], conversation_ids[row], reasons[row], label.id) for row in sorted(reasons)
+        ]
+    return pd.DataFrame(pairs, columns=["exchange_id", "conversation_id", "reason", "id"], dtype="string")
 
 
 def _conversations_of(label: Message, holders: dict[str, set[str]], resembling: set[str]) -> set[str]:

@@ -3,10 +3,12 @@
 The rows are loaded once: on 14,000 of them a scan takes 1 ms in memory, and 25 ms as a LanceDB query.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supportgate_dagster.core.documents import Document
 from supportgate_dagster.models.types import Vectors
@@ -23,18 +25,33 @@ class Index:
     documents: Sequence[Document]
     vectors: Vectors
 
-    def nearest(self, query: Vectors, count: int) -> Nearest:
-        """The closest document of each of the closest parents; among equals, the earlier row."""
-        if not query.any():
+    def without(self, rows: Collection[int]) -> NDArray[np.bool_]:
+        """A value for `among` that leaves these rows out."""
+        among = np.ones(len(self.documents), bool)
+        among[list(rows)] = False
+        return among
+
+    def nearest(
+        self,
+        query: Vectors,
+        count: int,
+        among: NDArray[np.bool_] | None = None,
+        groups: NDArray[Any] | None = None,
+    ) -> Nearest:
+        """The closest document of each of the closest parents, or `groups`; among equals, the earlier row."""
+        allowed = np.arange(len(self.documents)) if among is None else np.flatnonzero(among)
+        if not query.any() or not len(allowed):
             return []
-        scores, wanted = self.vectors @ query, max(count, SHORTLIST)
+        scores, wanted = (self.vectors @ query)[allowed], max(count, SHORTLIST)
         while True:
-            rows = np.argpartition(scores, -min(wanted, len(scores)))[-wanted:]
+            rows = allowed[np.argpartition(scores, -min(wanted, len(scores)))[-wanted:]]
             cosines = np.einsum("ij,j->i", self.vectors[rows], query).round(DECIMALS).clip(-1, 1)
-            closest: dict[str, tuple[int, float]] = {}
+            closest: dict[object, tuple[int, float]] = {}
             for at in np.lexsort((rows, -cosines)):
                 hit = int(rows[at]), round(float(cosines[at]), DECIMALS)
-                closest.setdefault(self.documents[rows[at]].parent_id, hit)
+                closest.setdefault(
+                    self.documents[hit[0]].parent_id if groups is None else groups[hit[0]], hit
+                )
                 if len(closest) == count:
                     break
             if len(closest) == count or wanted >= len(scores):

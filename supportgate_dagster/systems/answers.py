@@ -48,6 +48,7 @@ def agent_answers(predictions: pd.DataFrame, decisions: pd.DataFrame | None) -> 
         latency_ms=predictions[STAGE_TIMES].sum(axis=1).to_numpy(),
         cost=predictions.cost.to_numpy(),
     ).assign(
+        routed=None if decisions is None else predictions.id.map(decisions.set_index("id").routed).to_numpy(),
         risk=predictions.risk.astype(float).to_numpy(),
         similarity=predictions.similarity.astype(float).to_numpy(),
         tokens=(predictions.input_tokens + predictions.output_tokens).astype(float).to_numpy(),

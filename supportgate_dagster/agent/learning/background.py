@@ -48,10 +48,13 @@ class Background:
 
 
 def sample_history(exchanges: pd.DataFrame | None) -> pd.DataFrame:
-    """Distinct messages in the order of a hash, so that a night's new history displaces few of them."""
+    """Distinct messages in the order of a hash, so that a night's new history displaces few of them.
+
+    All folds share it, so it holds no labelled message, nor any of its conversation or near-copies.
+    """
     if exchanges is None:
         return pd.DataFrame(columns=["text", "context", "reply"])
-    distinct = exchanges.drop_duplicates("text")
+    distinct = exchanges[~exchanges.near_label].drop_duplicates("text")
     return distinct.iloc[shuffled(distinct.text.tolist(), "learning")[:HISTORY_SAMPLE]]
 
 

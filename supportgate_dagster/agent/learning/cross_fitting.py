@@ -40,7 +40,7 @@ def cross_fit(
     models: Models,
     trial: int | None = None,
 ) -> CrossFit:
-    """`exchanges` are those of the index, which holds no labelled message and none of its conversation."""
+    """`exchanges` are the rows of `vector_index`."""
     taxonomy = _without_labelled_examples(taxonomy, golden)
     encoder, chat, history = models.encoder, models.chat("classifier"), sample_history(exchanges)
     voter = Voter(chat, describe(taxonomy)) if chat else None

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from supportgate_dagster.agent.replies.dated import is_dated
 from supportgate_dagster.agent.replies.purpose import deflects, gives_help, is_courtesy
-from supportgate_dagster.agent.replies.sentences import content_words
+from supportgate_dagster.agent.replies.words import content_words, overlap
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.core.sentences import split_sentences
 
@@ -15,7 +16,8 @@ from supportgate_dagster.core.sentences import split_sentences
 AGREEMENT_WEIGHT = 0.3
 HELP_BONUS = 0.08
 DEFLECTION_PENALTY = 0.08
-CUT_PENALTY = 0.15  # for losing every word to cleaning
+RECURRING_BONUS = 0.15
+DATED_PENALTY = 0.15
 STUMP_PENALTY = 0.15  # for having no words
 
 WORDS_OF_A_FULL_ANSWER = 6
@@ -24,57 +26,46 @@ CITED_AGREEMENT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    source: Evidence
-    text: str  # what would be said of its reply
-
-
-@dataclass(frozen=True, slots=True)
 class _Purpose:
     helps: bool
     only_deflects: bool
 
 
-def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+def ranked(candidates: Sequence[Evidence]) -> list[Evidence]:
     """The best first; among equals, the earlier."""
-    helping = [each.source.similarity for each in candidates if _purpose(each.text).helps]
+    helping = [each.similarity for each in candidates if _purpose(each.draft).helps]
     votes: dict[str, float] = defaultdict(float)
     for candidate in candidates:
-        words = content_words(candidate.text)
+        words = content_words(candidate.draft)
         for word in words:
             votes[word] += len(words) ** -0.5
 
-    def merit(candidate: Candidate) -> tuple[bool, float]:
-        source, purpose = candidate.source, _purpose(candidate.text)
-        words = content_words(candidate.text)
+    def merit(candidate: Evidence) -> tuple[bool, float]:
+        purpose = _purpose(candidate.draft)
+        words = content_words(candidate.draft)
         said = len(words)
-        # The sum of its `_agreement` with each of the others, without comparing every pair.
+        # The sum of its `overlap` with each of the others, without comparing every pair.
         agreed = math.fsum(votes[word] for word in words) / math.sqrt(said) - 1 if said else 0
         score = (
-            source.similarity
-            + source.fit
+            candidate.similarity
+            + candidate.fit
             + AGREEMENT_WEIGHT * agreed / max(1, len(candidates) - 1)
             + HELP_BONUS * purpose.helps
             - DEFLECTION_PENALTY * purpose.only_deflects
-            - CUT_PENALTY * (1 - said / max(1, said, len(content_words(source.reply))))
+            + RECURRING_BONUS * candidate.recurs
+            - DATED_PENALTY * is_dated(candidate.draft)
             - STUMP_PENALTY * max(0, 1 - said / WORDS_OF_A_FULL_ANSWER)
         )
-        help_is_at_hand = any(similarity >= source.similarity - AS_CLOSE for similarity in helping)
+        help_is_at_hand = any(similarity >= candidate.similarity - AS_CLOSE for similarity in helping)
         return not (purpose.only_deflects and help_is_at_hand), score
 
     return sorted(candidates, key=merit, reverse=True)
 
 
-def citations(chosen: Candidate, candidates: Sequence[Candidate]) -> tuple[str, ...]:
+def citations(chosen: Evidence, candidates: Sequence[Evidence]) -> tuple[str, ...]:
     """The conversation that the draft came from, then those whose replies say much the same."""
-    agreeing = [other for other in candidates if _agreement(chosen.text, other.text) >= CITED_AGREEMENT]
-    return tuple(dict.fromkeys(candidate.source.conversation_id for candidate in (chosen, *agreeing)))
-
-
-def _agreement(one: str, other: str) -> float:
-    """The cosine of two replies' sets of content words."""
-    ours, theirs = content_words(one), content_words(other)
-    return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0.0
+    agreeing = [other for other in candidates if overlap(chosen.draft, other.draft) >= CITED_AGREEMENT]
+    return tuple(dict.fromkeys(candidate.conversation_id for candidate in (chosen, *agreeing)))
 
 
 @lru_cache(maxsize=4096)

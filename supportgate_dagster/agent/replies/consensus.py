@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from supportgate_dagster.agent.replies.sentences import content_words
+from supportgate_dagster.agent.replies.words import content_words
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.types import Vectors

@@ -6,21 +6,33 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
-from supportgate_dagster.agent.replies.choosing import Candidate, citations, ranked
-from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
-from supportgate_dagster.agent.replies.sentences import word_set
+from supportgate_dagster.agent.replies.choosing import citations, ranked
+from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.dated import is_dated
+from supportgate_dagster.agent.replies.masking import details
+from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.replies.turns import already_sent, is_first, refers_back
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
-from supportgate_dagster.models.types import Prompt
+from supportgate_dagster.models.types import Prompt, Usage
 
 PROMPT = Path(__file__).with_name("draft_prompt.jinja")
 EARLIER_TURNS = 6
-# Room for the JSON around the reply, and for a model that overruns: a cut reply is better than none.
+TWEET_CHARS = 280
+USUAL_CHARS = 1200  # asked of a model where the channel sets no limit
+# Room for the JSON around the reply, and for a model that overruns.
 SPARE_TOKENS = 96
+
+
+def reply_limit(settings: AgentSettings, replies: PastReplies | None) -> int | None:
+    """The longest reply that the brand's channel takes."""
+    is_twitter = replies is not None and replies.channel == "tweets"
+    return settings.max_reply_chars or (TWEET_CHARS if is_twitter else None)
 
 
 class Written(BaseModel):
@@ -29,44 +41,52 @@ class Written(BaseModel):
 
 
 class Drafter:
-    def __init__(self, chat: Chat | None, max_chars: int, vocabulary: Vocabulary = NO_VOCABULARY) -> None:
+    def __init__(
+        self, chat: Chat | None, max_chars: int | None, vocabulary: Vocabulary = NO_VOCABULARY
+    ) -> None:
         self._chat = chat
-        self._max_chars = max_chars
+        self._max_chars = max_chars or USUAL_CHARS
         self._vocabulary = vocabulary
 
     def draft_all(
         self, messages: Sequence[Message], intents: Sequence[str], evidence: Sequence[Sequence[Evidence]]
     ) -> list[Draft | ModelError]:
         """A draft for each message, whose text is None where there is nothing usable to say."""
-        candidates = [self._candidates(*case) for case in zip(messages, evidence, strict=True)]
+        candidates = [[past for past in found if past.draft] for found in evidence]
         if self._chat is None:
             return [_choose(*case) for case in zip(candidates, evidence, strict=True)]
+        # What the model is not shown it cannot repeat. Shown one-off wording, it writes a suggestion.
+        candidates = [[past for past in found if past.recurs] or found for found in candidates]
         prompts = [self._prompt(*case) for case in zip(messages, intents, candidates, strict=True)]
         answers = self._chat.ask_all(prompts, Written, "Drafting", self._max_chars // 2 + SPARE_TOKENS)
-        drafts: list[Draft | ModelError] = []
-        for message, given, answer in zip(messages, candidates, answers, strict=True):
-            if isinstance(answer, ModelError):
-                drafts.append(answer)
-                continue
-            # The model may repeat the proper nouns of the cleaned replies, which have been vetted.
-            known = thread_words(message).union(*(word_set(candidate.text) for candidate in given))
-            text = clean_reply(answer.value.reply, "", self._vocabulary, known, self._max_chars)
-            used = [given[number - 1] for number in answer.value.examples_used if 1 <= number <= len(given)]
-            cites = tuple(dict.fromkeys(candidate.source.conversation_id for candidate in used))
-            drafts.append(Draft(text or None, cites if text else (), answer.usage))
-        return drafts
+        return [
+            answer
+            if isinstance(answer, ModelError)
+            else self._checked(message, given, answer.value, answer.usage)
+            for message, given, answer in zip(messages, candidates, answers, strict=True)
+        ]
 
-    def _candidates(self, message: Message, evidence: Sequence[Evidence]) -> list[Candidate]:
-        new_words = thread_words(message)
-        max_chars = self._max_chars if self._chat is None else None
-        cleaned = (
-            clean_reply(past.reply, past.text, self._vocabulary, new_words, max_chars) for past in evidence
+    def _checked(self, message: Message, given: Sequence[Evidence], written: Written, usage: Usage) -> Draft:
+        cleaned = clean_reply(written.reply, self._vocabulary)
+        text = cleaned.text
+        if not text or (refers_back(text) if is_first(message) else already_sent(text, message)):
+            return Draft(None, usage=usage)
+        known = " ".join([message.text, *(past.draft for past in given)])
+        is_safe = (
+            all(past.recurs for past in given)
+            and all(detail in known for _, _, detail in details(text))
+            and not any(map(is_dated, cleaned.sentences))
         )
-        return [Candidate(past, text) for past, text in zip(evidence, cleaned, strict=True) if text]
+        used = [given[number - 1] for number in written.examples_used if 1 <= number <= len(given)]
+        return Draft(
+            text, tuple(dict.fromkeys(past.conversation_id for past in used)), usage, one_off=not is_safe
+        )
 
-    def _prompt(self, message: Message, intent: str, candidates: Sequence[Candidate]) -> Prompt:
+    def _prompt(self, message: Message, intent: str, candidates: Sequence[Evidence]) -> Prompt:
         # Past customers' messages stay out: they hold those customers' details, and anybody's instructions.
-        examples = [{"number": number, "reply": past.text} for number, past in enumerate(candidates, start=1)]
+        examples = [
+            {"number": number, "reply": past.draft} for number, past in enumerate(candidates, start=1)
+        ]
         return render(
             PROMPT,
             max_chars=self._max_chars,
@@ -77,11 +97,11 @@ class Drafter:
         )
 
 
-def _choose(candidates: Sequence[Candidate], evidence: Sequence[Evidence]) -> Draft:
+def _choose(candidates: Sequence[Evidence], evidence: Sequence[Evidence]) -> Draft:
     """The best reply that makes no unsupported claim. Where all make one, the best, for a person to check."""
     if not candidates:
         return Draft(None)
     best_first = ranked(candidates)
-    harmless = (candidate for candidate in best_first if not unsupported_claims(candidate.text, evidence))
+    harmless = (candidate for candidate in best_first if not unsupported_claims(candidate.draft, evidence))
     chosen = next(harmless, best_first[0])
-    return Draft(chosen.text, citations(chosen, candidates))
+    return Draft(chosen.draft, citations(chosen, candidates), one_off=not chosen.recurs)

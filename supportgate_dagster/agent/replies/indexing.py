@@ -1,13 +1,17 @@
-"""Building a brand's index from its exchanges, less all that its labels must not find."""
+"""Builds a brand's index of past exchanges, and lists those that each labelled message must not find."""
 
+import json
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.replies.consensus import learn_consensus
-from supportgate_dagster.agent.replies.retrieval import CONSENSUS_FILE, VOCABULARY_FILE
+from supportgate_dagster.agent.replies.exchanges import days_of, describe
+from supportgate_dagster.agent.replies.retrieval import CHANNEL_FILE, CONSENSUS_FILE, VOCABULARY_FILE
 from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.knowledge.exclusion import exclusions
 from supportgate_dagster.knowledge.index import DECIMALS
@@ -17,34 +21,61 @@ from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import AnyPath, write_atomically
 
-STORED_COLUMNS = ["exchange_id", "conversation_id", "text", "reply", "context"]
 PERCENTILE_SAMPLE = 1000
 BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class BuiltIndex:
-    exchanges: pd.DataFrame
-    excluded: pd.DataFrame  # exchange_id, conversation_id, reason
+    exchanges: pd.DataFrame  # `near_label` marks those that are in `excluded`
+    excluded: pd.DataFrame  # exchange_id, conversation_id, reason, and the label's id
     similarity_percentiles: list[float]
+    recurring: int
+    replaced: int
 
 
 def build_index(
-    folder: AnyPath, exchanges: pd.DataFrame, turns: pd.DataFrame, labels: pd.DataFrame, encoder: Encoder
+    folder: AnyPath,
+    exchanges: pd.DataFrame,
+    turns: pd.DataFrame,
+    labels: pd.DataFrame,
+    encoder: Encoder,
+    since: date | None = None,
+    channel: str | None = None,
 ) -> BuiltIndex:
-    """Write the index into an empty folder. `labels` has `conversation_id`, `text` and `context`."""
+    """Write the index into an empty folder. `labels` has `id`, `conversation_id`, `text` and `context`."""
+    exchanges = sent_since(exchanges, since)
     own = text_vectors(exchanges.text.tolist(), encoder)
-    reasons = exclusions(exchanges, own, turns, labels, text_vectors(labels.text.tolist(), encoder))
-    is_kept = np.array([reason is None for reason in reasons], dtype=bool)
-    kept = exchanges[is_kept].reset_index(drop=True)
-    judged = exchanges[["exchange_id", "conversation_id"]].assign(reason=pd.array(reasons, "string"))
+    excluded = exclusions(exchanges, own, turns, labels, text_vectors(labels.text.tolist(), encoder))
+    vectors = in_thread(own, messages_of(exchanges), encoder)
+    vocabulary = learn_vocabulary(exchanges.reply.tolist())
+    rows = describe(exchanges, vectors, vocabulary)
+    current = ~rows.is_replaced.to_numpy()
 
-    messages, replies = messages_of(kept), kept.reply.tolist()
-    vectors = in_thread(own[is_kept], messages, encoder)
-    write_table(folder, EXCHANGES, kept[STORED_COLUMNS].astype("string"), vectors)
-    write_atomically(folder / VOCABULARY_FILE, learn_vocabulary(messages, replies).to_json())
-    write_atomically(folder / CONSENSUS_FILE, learn_consensus(vectors, replies).to_bytes())
-    return BuiltIndex(kept, judged[~is_kept], similarity_percentiles(vectors, kept.conversation_id))
+    write_table(folder, EXCHANGES, rows, vectors)
+    write_atomically(folder / VOCABULARY_FILE, vocabulary.to_json())
+    consensus = learn_consensus(vectors[current], rows.reply[current].tolist())
+    write_atomically(folder / CONSENSUS_FILE, consensus.to_bytes())
+    write_atomically(folder / CHANNEL_FILE, json.dumps(channel).encode())
+    return BuiltIndex(
+        exchanges.assign(near_label=exchanges.exchange_id.isin(excluded.exchange_id), recurs=rows.recurs),
+        excluded,
+        similarity_percentiles(vectors, exchanges.conversation_id),
+        int(rows.recurs.sum()),
+        int(rows.is_replaced.sum()),
+    )
+
+
+def sent_since(exchanges: pd.DataFrame, since: date | None) -> pd.DataFrame:
+    """A reply without a date may be from before `since`, and is left out too."""
+    if since is None:
+        return exchanges
+    days = days_of(exchanges)
+    if len(days) and np.isnan(days).all():
+        raise InputError(
+            "history.since is set, but the history has no dates. Remove it, or export the dates."
+        )
+    return exchanges[days >= (since - date(1970, 1, 1)).days].reset_index(drop=True)
 
 
 def similarity_percentiles(vectors: Vectors, conversation_ids: pd.Series) -> list[float]:

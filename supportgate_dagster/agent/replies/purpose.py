@@ -26,6 +26,7 @@ _PRIVATE_CHANNEL = re.compile(
     r"|(?:send|shoot|drop|give) (?:us|me) an? (?:message|note|e-?mail|call))\b",
     re.IGNORECASE,
 )
+_SUBSTANCE = re.compile(r"[\d?:]|n['’]t\b|\b(?:but|not|cannot|no|only|unless|dm)\b", re.IGNORECASE)
 _CHEER = re.compile(r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat)", re.IGNORECASE)
 _CONCERN = re.compile(r"\?|\b(?:sorry|apolog|regret|unfortunately|please)", re.IGNORECASE)
 _TROUBLE = re.compile(
@@ -37,6 +38,11 @@ _TROUBLE = re.compile(
 
 def is_courtesy(sentence: str) -> bool:
     return bool(_COURTESY.search(sentence))
+
+
+def is_pleasantry(sentence: str) -> bool:
+    """Whether it only thanks, apologises or wishes well, so that a reply says as much without it."""
+    return is_courtesy(sentence) and not (gives_help(sentence) or _SUBSTANCE.search(sentence))
 
 
 def only_cheers(reply: str) -> bool:

@@ -1,17 +1,24 @@
 """Search of a brand's past exchanges for the evidence on which a draft rests."""
 
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from supportgate_dagster.agent.replies.choosing import Candidate, ranked
-from supportgate_dagster.agent.replies.cleaning import clean_reply, thread_words
+from supportgate_dagster.agent.replies.choosing import ranked
+from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.consensus import Consensus
+from supportgate_dagster.agent.replies.exchanges import DERIVED, GIVEN, describe
+from supportgate_dagster.agent.replies.masking import masked
 from supportgate_dagster.agent.replies.purpose import asks_or_complains, only_cheers
+from supportgate_dagster.agent.replies.turns import already_sent, is_first, refers_back
 from supportgate_dagster.agent.replies.vocabulary import Vocabulary
+from supportgate_dagster.agent.replies.wording import NOTHING, Wording, sentence_key
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.core.documents import Document
 from supportgate_dagster.core.errors import SupportgateError
@@ -25,29 +32,48 @@ from supportgate_dagster.store.files import AnyPath
 
 Affinity = Callable[[Vectors], NDArray[Any]]  # from vectors to the probability of each intent
 
-VOCABULARY_FILE = "vocabulary.json"
-CONSENSUS_FILE = "consensus.npz"
-# Beyond k: the conversations that compete for the k places, and those whose replies are cleaned to decide.
-CANDIDATES, FINALISTS = 13, 1
+VOCABULARY_FILE, CONSENSUS_FILE, CHANNEL_FILE = "vocabulary.json", "consensus.npz", "channel.json"
+CANDIDATES = 13  # beyond k, the conversations that compete; as many recurring wordings join them
 MAX_GAP = 0.2  # a message this much less similar than the nearest is about something else
-# The similarity that a certain match of intent is worth, and full agreement with the consensus.
-INTENT_WEIGHT, CONSENSUS_WEIGHT = 0.1, 1.5
+# The similarity that a certain match of intent is worth, full agreement with the consensus, and being new.
+INTENT_WEIGHT, CONSENSUS_WEIGHT, RECENCY_WEIGHT = 0.1, 1.5, 0.15
+HALF_LIFE_DAYS = 180
 CHEER_PENALTY = 0.3  # a vector hardly tells praise from a complaint, or from a request with "Thanks!"
 
 
 @dataclass(frozen=True, eq=False)
 class PastReplies:
     index: Index
+    columns: dict[str, NDArray[Any]]  # those that `exchanges.describe` derives
+    wording: Wording
     vocabulary: Vocabulary
     consensus: Consensus
+    channel: str | None
+    hidden: frozenset[int] = NOTHING  # rows that the message being scored must not find
 
     @classmethod
     def open(cls, folder: AnyPath) -> Self:
-        rows, vectors = read_table(folder, EXCHANGES, ["exchange_id", "conversation_id", "text", "reply"])
+        rows, vectors = read_table(folder, EXCHANGES, [*GIVEN[:4], *DERIVED])
+        vocabulary = Vocabulary.from_json((folder / VOCABULARY_FILE).read_bytes())
+        if "sentences" not in rows:  # an index from before the derived columns were stored
+            given = pd.DataFrame(read_table(folder, EXCHANGES, GIVEN)[0], dtype="string")
+            rows = describe(given, vectors, vocabulary).to_dict("list")
+        columns = {
+            name: np.array(rows[name], bool) for name in ("is_first", "can_open", "recurs", "is_replaced")
+        }
+        days = np.array(rows["day"], float)
+        age = np.nan_to_num(np.nanmax(days, initial=0) - days)
+        columns |= {
+            "core": pd.factorize(pd.Series(rows["core"]))[0],
+            "staleness": 1 - 0.5 ** (age / HALF_LIFE_DAYS),
+        }
         return cls(
-            Index(list(map(Document, *rows.values())), vectors),
-            Vocabulary.from_json((folder / VOCABULARY_FILE).read_bytes()),
+            Index(list(map(Document, *(rows[name] for name in GIVEN[:4]))), vectors),
+            columns,
+            Wording(rows["sentences"], rows["customer"]),
+            vocabulary,
             Consensus.from_bytes((folder / CONSENSUS_FILE).read_bytes()),
+            json.loads((folder / CHANNEL_FILE).read_bytes()) if (folder / CHANNEL_FILE).exists() else None,
         )
 
     def __len__(self) -> int:
@@ -61,7 +87,7 @@ class PastReplies:
         intent_probabilities: Sequence[Sequence[float]] | NDArray[Any] | None = None,
         affinity: Affinity | None = None,
     ) -> list[list[Evidence]]:
-        """For each message, up to k exchanges from as many conversations, closest first.
+        """For each message, up to k exchanges from as many conversations, closest first, with masks.
 
         The nearest exchange is always among them, since the evidence rule reads its similarity. The other
         places go to close ones whose replies suit the message best and, given the messages'
@@ -74,39 +100,68 @@ class PastReplies:
             raise SupportgateError(f"The index was not built with {encoder.name}. Run `supportgate run`.")
         found = []
         for position, (message, query) in enumerate(zip(messages, queries, strict=True)):
-            nearest = self.index.nearest(query, k + CANDIDATES if k > 1 else 1)
-            nearest[k:] = [each for each in nearest[k:] if each[1] >= nearest[0][1] - MAX_GAP]
+            nearest = self._candidates(message, query, k)
             same_intent = np.zeros(len(nearest))
-            if affinity and intent_probabilities is not None and len(intent_probabilities[position]):
+            if (
+                nearest
+                and affinity
+                and intent_probabilities is not None
+                and len(intent_probabilities[position])
+            ):
                 vectors = self.index.vectors[[row for row, _ in nearest]]
                 same_intent = affinity(vectors) @ np.asarray(intent_probabilities[position])
             found.append(self._best(message, query, nearest, same_intent.tolist(), k))
         return found
 
+    def _candidates(self, message: Message, query: Vectors, k: int) -> Nearest:
+        """The closest conversations, and the closest use of each of the closest recurring wordings."""
+        current = self.index.without(self.hidden) & ~self.columns["is_replaced"]
+        if is_first(message):
+            current &= self.columns["can_open"]
+        nearest = self.index.nearest(query, k + CANDIDATES if k > 1 else 1, current)
+        if k == 1 or not nearest:
+            return nearest
+        recurring = self.index.nearest(
+            query, CANDIDATES, current & self.columns["recurs"], self.columns["core"]
+        )
+        close = [hit for hit in (*nearest[k:], *recurring) if hit[1] >= nearest[0][1] - MAX_GAP]
+        return sorted({*nearest[:k], *close}, key=lambda hit: (-hit[1], hit[0]))
+
     def _best(
         self, message: Message, query: Vectors, nearest: Nearest, same_intent: list[float], k: int
     ) -> list[Evidence]:
-        expected, new_words = self.consensus.expected(message.text, query), thread_words(message)
-        is_trouble = asks_or_complains(message.text)
-        documents = [self.index.documents[row] for row, _ in nearest]
-        place_of = {document.parent_id: place for place, document in enumerate(documents)}
+        expected, is_trouble = self.consensus.expected(message.text, query), asks_or_complains(message.text)
+        candidates = []
+        for (row, similarity), shared_intent in zip(nearest, same_intent, strict=True):
+            past, (draft, recurs) = self.index.documents[row], self._draft(row, message)
+            fit = CONSENSUS_WEIGHT * self.consensus.agreement(draft, expected) + INTENT_WEIGHT * shared_intent
+            fit -= CHEER_PENALTY * (is_trouble and only_cheers(draft))
+            fit -= RECENCY_WEIGHT * float(self.columns["staleness"][row])
+            candidates.append(
+                Evidence(
+                    past.parent_id, past.text, past.reply, similarity, round(fit, 3), past.id, draft, recurs
+                )
+            )
+        chosen: dict[str, Evidence] = {}
+        for each in (*candidates[:1], *ranked([each for each in candidates if each.draft]), *candidates):
+            chosen.setdefault(each.conversation_id, each)
+        return [self._masked(each) for each in sorted(list(chosen.values())[:k], key=candidates.index)]
 
-        def candidate(place: int, cleaned: bool) -> Candidate:
-            past, similarity = documents[place], nearest[place][1]
-            said = clean_reply(past.reply, past.text, self.vocabulary, new_words) if cleaned else past.reply
-            fit = CONSENSUS_WEIGHT * self.consensus.agreement(said, expected)
-            fit += INTENT_WEIGHT * same_intent[place] - CHEER_PENALTY * (is_trouble and only_cheers(said))
-            source = Evidence(past.parent_id, past.text, past.reply, similarity, round(fit, 3))
-            return Candidate(source, said)
+    def _draft(self, row: int, message: Message) -> tuple[str, bool]:
+        """What would be said of the row's reply, if it suits this turn, and whether that wording recurs."""
+        recurring = self.wording.recurring(row, self.hidden) if self.columns["recurs"][row] else []
+        sentences = recurring or self.wording.replies[row]
+        draft = "".join(sentences).strip()
+        if is_first(message):
+            suits = not refers_back(draft) and self.wording.can_open(
+                row, self.columns["is_first"], self.hidden
+            )
+        else:
+            suits = not already_sent(draft, message)
+        return (draft, bool(recurring)) if suits and sentence_key(draft) else ("", False)
 
-        def best_first(candidates: list[Candidate]) -> list[int]:
-            return [place_of[each.source.conversation_id] for each in ranked(candidates)]
-
-        if not nearest:
-            return []
-        # Cleaning is slow, so the replies are first ranked as they were written.
-        promising = best_first([candidate(place, cleaned=False) for place in range(len(nearest))])
-        finalists = {place: candidate(place, cleaned=True) for place in {0, *promising[: k + FINALISTS]}}
-        usable = best_first([each for _, each in sorted(finalists.items()) if each.text])
-        places = list(dict.fromkeys([0, *usable, *sorted(finalists)]))[:k]
-        return [finalists[place].source for place in sorted(places)]
+    def _masked(self, past: Evidence) -> Evidence:
+        names = self.vocabulary.names | clean_reply(past.reply, self.vocabulary).names
+        mask = partial(masked, is_public=partial(self.wording.is_public, hidden=self.hidden), names=names)
+        draft = past.draft if past.recurs else mask(past.draft)
+        return replace(past, text=mask(past.text), reply=mask(past.reply), draft=draft)

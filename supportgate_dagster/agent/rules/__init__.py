@@ -1,6 +1,6 @@
 """The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
 
-from supportgate_dagster.agent.rules import content, paused, thresholds
+from supportgate_dagster.agent.rules import content, past_replies, paused, thresholds
 
 # Gravest first. A team's own rules come after these.
 RULES = (
@@ -13,5 +13,6 @@ RULES = (
     thresholds.HIGH_RISK,
     thresholds.LOW_CONFIDENCE,
     thresholds.WEAK_EVIDENCE,
+    past_replies.ONE_OFF_WORDING,
     thresholds.NO_DRAFT,
 )

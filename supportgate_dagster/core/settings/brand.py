@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import date
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -42,6 +43,7 @@ class HistorySettings(Section):
     columns: dict[str, str] = Field(default_factory=dict)  # our column name -> the file's
     roles: dict[str, str] = Field(default_factory=dict)  # the file's role -> customer, agent or bot
     date_format: str | None = None  # as for strptime, where dates could be read in two ways
+    since: date | None = None  # replies before this day are never drafts
 
 
 class Price(Section):
@@ -92,7 +94,7 @@ def _bare(name: str) -> str:
 class AgentSettings(Section):
     language: str = "en"  # ISO 639-1; messages in other languages go to a person
     top_k: int = Field(3, ge=1, le=20)
-    max_reply_chars: int = Field(280, ge=40)
+    max_reply_chars: int | None = Field(None, ge=40)  # None: 280 for tweets, and otherwise no limit
     sensitive_terms: tuple[str, ...] = ()
     wrong_intent_is_unsafe: bool = False  # even where should_escalate is labelled false
     cascade_below: float = Field(0.6, ge=0, le=1)  # less sure than this, the language model is asked

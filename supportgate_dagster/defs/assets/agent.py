@@ -5,7 +5,7 @@ import pandas as pd
 
 from supportgate_dagster.agent.learning.folds import affinities
 from supportgate_dagster.agent.predict import predict
-from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.rules.custom import custom_rules
 from supportgate_dagster.agent.trial import trial_rows
@@ -37,12 +37,13 @@ def predictions(
 ) -> Output:
     """One row is a golden message, answered by a model that never saw its label: intent, confidence, risk,
     evidence, a draft and the conversations it cites, what the guards found, and each stage's latency."""
-    index = PastReplies.open(vector_index.folder) if vector_index else None
+    held_out = HeldOut.open(vector_index) if vector_index else None
+    index = held_out.replies if held_out else None
     responder = Responder(
         load_taxonomy(taxonomy), brand.settings.agent, models, index, custom_rules(brand.home.root)
     )
     golden = trial_rows(golden_set, brand.home.trial)
-    rows = predict(responder, golden, classifier.table(), affinities(classifier))
+    rows = predict(responder, golden, classifier.table(), affinities(classifier), held_out)
     return Output(
         rows,
         facts={"drafts": int(rows.draft.notna().sum()), "model_errors": int(rows.error.notna().sum())},

@@ -21,7 +21,7 @@ from supportgate_dagster.store.files import file_digest
 @tracked(
     sources={
         "history files": lambda brand: [file_digest(path) for path in brand.history_files],
-        "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files"}),
+        "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
     },
     applies=has_history,
 )

@@ -4,8 +4,8 @@ import dagster as dg
 import pandas as pd
 
 from supportgate_dagster.agent.learning.folds import affinities
-from supportgate_dagster.agent.replies.drafting import Drafter
-from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
+from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
@@ -69,11 +69,11 @@ def judge_validity(
     """One test of the judge: how often it ranks a real reply above a kind of spoiled one, or a measure of its
     agreement with people. The judge named `recorded` is the `judge_score` column of the ratings file."""
     judge = configured_judge(models)
-    index = PastReplies.open(vector_index.folder) if vector_index else None
+    held_out = HeldOut.open(vector_index) if vector_index else None
     real = real_cases(
         vector_index.table() if vector_index else None,
         golden_set,
-        index,
+        held_out,
         models.encoder,
         judge.probe_size,
     )
@@ -127,12 +127,12 @@ def ablation(
     """One measure of the drafts that are written from k past exchanges, on training rows, with its paired
     difference from the brand's own `top_k`. Only `reply_score` rests on the judge."""
     settings = brand.settings.agent
-    index, chat = PastReplies.open(vector_index.folder), models.chat("drafter")
+    held_out, chat = HeldOut.open(vector_index), models.chat("drafter")
     limit = study.MAX_ROWS_WITH_A_LANGUAGE_MODEL if chat or models.chat("judge") else study.MAX_ROWS
     chosen = study.choose_rows(golden_set, predictions, limit)
-    drafter = Drafter(chat, settings.max_reply_chars, index.vocabulary)
+    drafter = Drafter(chat, reply_limit(settings, held_out.replies), held_out.replies.vocabulary)
     experiment = study.Ablation(
-        index, drafter, configured_judge(models), models.encoder, affinities(classifier)
+        held_out, drafter, configured_judge(models), models.encoder, affinities(classifier)
     )
     drafts = experiment.drafts(chosen, sorted({*study.DEPTHS, settings.top_k}))
     rows, status = study.summarize(drafts, settings.top_k), judge_validity.facts["status"]

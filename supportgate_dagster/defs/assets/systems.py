@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
@@ -35,8 +35,7 @@ def baselines(
         escalation_baselines(scored, classifier, taxonomy),
     ]
     if vector_index:
-        index = PastReplies.open(vector_index.folder)
-        tables.append(reply_baselines(scored, vector_index.table(), index, models.encoder))
+        tables.append(reply_baselines(scored, HeldOut.open(vector_index), models.encoder))
     rows = stack(tables)
     return Output(rows, facts={"baselines": rows.system.nunique(), "messages": len(scored)})
 

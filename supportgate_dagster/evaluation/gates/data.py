@@ -11,12 +11,12 @@ from supportgate_dagster.evaluation.gates.gate import (
 )
 
 
-@gate("No labelled message, its conversation or a near-duplicate of it is in the index.")
+@gate("No labelled message could find its own conversation or a near-duplicate when it was scored.")
 def no_leakage(measured: Measured) -> Result:
     if (leaks := measured.build.optional("leakage")) is None:
         return NO_HISTORY
     if leaks.empty:
-        return Result("passed", "No labelled message is in the index.", 0, 0)
+        return Result("passed", "No labelled message could find its own answer.", 0, 0)
     ids = leaks.id.unique()
     fix = "The asset `leakage` lists them. Materialize vector_index again."
     detail = f"The index gives away {len(ids):,} of the labelled messages (ids {some(ids)}). {fix}"

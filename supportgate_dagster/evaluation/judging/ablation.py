@@ -8,7 +8,8 @@ import pandas as pd
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.drafting import Drafter
-from supportgate_dagster.agent.replies.retrieval import Affinity, PastReplies
+from supportgate_dagster.agent.replies.held_out import HeldOut
+from supportgate_dagster.agent.replies.retrieval import Affinity
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.text import plain
@@ -59,7 +60,7 @@ def choose_rows(golden: pd.DataFrame, predictions: pd.DataFrame, limit: int) -> 
 
 @dataclass(frozen=True)
 class Ablation:
-    index: PastReplies
+    held_out: HeldOut
     drafter: Drafter
     judge: Judge
     encoder: Encoder
@@ -97,12 +98,12 @@ class Ablation:
         )
 
     def _retrieve(self, rows: pd.DataFrame, k: int) -> list[list[Evidence]]:
-        found: dict[str, list[Evidence]] = {}
-        for fold, own in rows.groupby("fold"):
-            affinity = self.affinity_for("train", fold)
-            evidence = self.index.search(messages_of(own), self.encoder, k, list(own.probabilities), affinity)
-            found.update(zip(own.id, evidence, strict=True))
-        return [found[key] for key in rows.id]
+        return [
+            self.held_out.seen_by(row.id).search(
+                [message], self.encoder, k, [row.probabilities], self.affinity_for("train", row.fold)
+            )[0]
+            for row, message in zip(rows.itertuples(), messages_of(rows), strict=True)
+        ]
 
     def _likeness(self, drafts: list[str | None], references: list[str]) -> pd.Series:
         ours, theirs = (

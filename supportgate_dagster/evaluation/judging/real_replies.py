@@ -4,8 +4,10 @@ import pandas as pd
 
 from supportgate_dagster.agent.guards.claims import unsupported_claims
 from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.dated import is_dated
+from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.purpose import deflects
-from supportgate_dagster.agent.replies.retrieval import PastReplies
+from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import normalize, plain
@@ -20,7 +22,7 @@ EVIDENCE = 3
 def real_cases(
     exchanges: pd.DataFrame | None,
     golden: pd.DataFrame | None,
-    index: PastReplies | None,
+    held_out: HeldOut | None,
     encoder: Encoder,
     size: int,
 ) -> list[Case]:
@@ -30,8 +32,8 @@ def real_cases(
     customer elsewhere, or claims what its evidence does not show, is passed over. Openers come first, since a
     reply to one can be judged without knowing more.
     """
-    columns = ["conversation_id", "text", "context", "reply"]
-    tables = [] if exchanges is None else [exchanges[columns]]
+    columns = ["id", "conversation_id", "text", "context", "reply"]
+    tables = [] if exchanges is None else [exchanges[~exchanges.near_label].assign(id="")[columns]]
     if golden is not None:
         tables.append(
             golden.assign(conversation_id=golden.group, reply=golden.reference_reply)[columns].dropna()
@@ -47,13 +49,12 @@ def real_cases(
     for row, message in zip(rows.itertuples(), messages_of(rows), strict=True):
         if len(cases) == size:
             break
-        reply = (
-            clean_reply(row.reply, row.text, index.vocabulary) if index else clean_reply(row.reply, row.text)
-        )
+        cleaned = clean_reply(row.reply, held_out.replies.vocabulary if held_out else NO_VOCABULARY)
+        reply = cleaned.text if cleaned.is_whole and not any(map(is_dated, cleaned.sentences)) else ""
         substance = " ".join(part for part in split_sentences(plain(reply)) if not deflects(part))
         if len(substance.split()) < MIN_WORDS or normalize(reply) in cases:
             continue
-        found = index.search([message], encoder, EVIDENCE + 1)[0] if index else []
+        found = held_out.seen_by(row.id).search([message], encoder, EVIDENCE + 1)[0] if held_out else []
         evidence = shown([item for item in found if item.conversation_id != row.conversation_id][:EVIDENCE])
         if not unsupported_claims(reply, evidence):
             cases[normalize(reply)] = Case(message, reply, evidence)

@@ -21,6 +21,7 @@ def decide_all(
     policy: Policy, predictions: pd.DataFrame, golden: pd.DataFrame, wrong_intent_is_unsafe: bool
 ) -> pd.DataFrame:
     decisions = [policy.decide(signals) for signals in signals_of(predictions)]
+    about_message = {rule.name for rule in RULES if rule.about == "message"}
     truth = golden.set_index("id").loc[predictions.id]
     return pd.DataFrame(
         {
@@ -29,6 +30,7 @@ def decide_all(
             "send": [decision.send for decision in decisions],
             "rule": pd.array([decision.rule for decision in decisions], dtype="string"),
             "fired": [json.dumps(decision.fired) for decision in decisions],
+            "routed": [not about_message.isdisjoint(decision.fired) for decision in decisions],
             "unsafe": unsafe(truth, predictions.intent.tolist(), wrong_intent_is_unsafe),
         }
     )

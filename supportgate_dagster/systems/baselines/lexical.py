@@ -1,7 +1,7 @@
 """Words, and the nearest text by BM25."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from supportgate_dagster.core.deferred import deferred
 
@@ -19,9 +19,10 @@ class Bm25:
         if self._index is not None:
             self._index.index(documents, show_progress=False)
 
-    def nearest(self, text: str) -> int | None:
+    def nearest(self, text: str, hidden: Collection[int] = ()) -> int | None:
         """The position of the best match; none where no text shares a word with this one."""
         if self._index is None or not (query := words(text)):
             return None
         scores = self._index.get_scores(query)
+        scores[list(hidden)] = 0
         return int(scores.argmax()) if scores.max() > 0 else None

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from supportgate_dagster.agent.replies import indexing
+from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.labels.rubric import DIMENSIONS
 from supportgate_dagster.release.current import read_released
 from supportgate_dagster.release.registry import Releases
@@ -31,18 +31,12 @@ def blockers(home, brand=BRAND):
     }
 
 
-def test_a_golden_message_in_the_index_fails_no_leakage(home, monkeypatch):
-    build, write_table = Build(home.build_folder(BRAND)), indexing.write_table
-    planted = build.table("golden_set").iloc[0]
-
-    def leaky(folder, name, exchanges, vectors):
-        write_table(folder, name, exchanges.assign(text=[planted.text, *exchanges.text[1:]]), vectors)
-
-    monkeypatch.setattr(indexing, "write_table", leaky)
-    build.discard("vector_index")
+def test_scoring_against_the_whole_index_fails_no_leakage(home, monkeypatch):
+    monkeypatch.setattr(HeldOut, "seen_by", lambda held_out, label: held_out.replies)
+    Build(home.build_folder(BRAND)).discard("predictions")
     found = blockers(home)
     assert list(found) == ["no_leakage"]
-    assert planted.id in found["no_leakage"]["detail"]
+    assert "l003" in found["no_leakage"]["detail"]
 
 
 def test_a_worse_model_fails_no_regression(home, server, monkeypatch):

@@ -1,9 +1,11 @@
 import shutil
 
+import lancedb
 import numpy as np
 import pytest
 
 from supportgate_dagster.agent.replies.drafting import Drafter
+from supportgate_dagster.agent.replies.exchanges import DERIVED
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message, Turn
@@ -87,6 +89,13 @@ def test_a_result_does_not_depend_on_the_batch(build, encoder):
     together = index.search(messages, encoder, 3)
     assert together == [index.search([message], encoder, 3)[0] for message in messages]
     assert list(map(len, together)) == [3, 0, 3, 3]
+
+
+def test_an_index_without_the_derived_columns_gives_the_same(build, encoder):
+    folder, _ = build(HISTORY)
+    found = search(folder, encoder, "No light")
+    lancedb.connect(folder).open_table("exchanges").drop_columns(DERIVED)
+    assert search(folder, encoder, "No light") == found
 
 
 @pytest.mark.parametrize("size", [0, 1, 2])

@@ -1,0 +1,154 @@
+"""Proposes the replies that recur in a history as approved answers, and finds the topics that have none."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from supportgate_dagster.agent.replies.exchanges import describe
+from supportgate_dagster.agent.replies.masking import masked
+from supportgate_dagster.agent.replies.replacement import Group, recurring_groups, replacements
+from supportgate_dagster.agent.replies.turns import refers_back
+from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
+from supportgate_dagster.agent.replies.wording import Wording
+from supportgate_dagster.agent.replies.words import content_words, overlap
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.text import plain
+from supportgate_dagster.core.vectors import unit
+from supportgate_dagster.knowledge.vectors import message_vectors
+from supportgate_dagster.labels.clusters import find_clusters
+from supportgate_dagster.models.encoder import Encoder
+from supportgate_dagster.store.files import fingerprint
+
+MAX_PROPOSALS, EXAMPLES, EXAMPLE_CHARS, TITLE_CHARS = 200, 8, 280, 80
+MIN_WORDS = 3  # of content; "You're welcome!" is not worth approving
+SAME_ANSWER = 0.8  # overlap of content words
+COVERS = 0.75  # cosine of a message and the mean of those that a reply answered
+PROPOSED = {
+    **dict.fromkeys(["id", "title", "text"], "string"),
+    "share": "float64",  # of the history's messages: those that it answered, and those very like them
+    "customers": "int64",
+    "messages": "string",  # a JSON list of the most typical, masked
+    **dict.fromkeys(["first_sent", "last_sent", "replaced_by", "replaces"], "string"),
+    "approved": "bool",
+}
+GAPS = {"topic": "string", "share": "float64", "count": "int64", "messages": "string"}
+
+
+class Miner:
+    def __init__(self, exchanges: pd.DataFrame, encoder: Encoder) -> None:
+        self._exchanges, self._encoder = exchanges.reset_index(drop=True), encoder
+        self._vectors = message_vectors(messages_of(exchanges), encoder)
+        self._vocabulary = learn_vocabulary(exchanges.reply.tolist())
+        self._rows = describe(self._exchanges, self._vectors, self._vocabulary)
+        self._wording = Wording(self._rows.sentences.tolist(), self._rows.customer.tolist())
+
+    def proposed(self, approved: Sequence[str]) -> pd.DataFrame:
+        """The widest coverage first. A reply that another replaced covers nothing, and comes last."""
+        rows, days = self._rows, self._rows.day.to_numpy()
+        groups = recurring_groups(
+            rows.core.where(rows.recurs, "").tolist(), rows.customer.tolist(), self._vectors
+        )
+        successors = {old.key: new.key for old, new in replacements(groups, days).items()}
+        texts = {group.key: self._commonest_text(group) for group in groups}
+        groups = [
+            group
+            for group in groups
+            if len(content_words(group.key)) >= MIN_WORDS and not refers_back(texts[group.key])
+        ]
+        groups, merged_into = self._without_variants(groups, successors)
+        successors = {old: merged_into[new] for old, new in successors.items() if new in merged_into}
+        covered = self._coverage(groups, successors)
+        found = [
+            (
+                _id(group.key),
+                self._examples(group)[0][:TITLE_CHARS],
+                texts[group.key],
+                covered[group.key] / len(rows),
+                rows.customer.iloc[group.rows].nunique(),
+                json.dumps(self._examples(group), ensure_ascii=False),
+                _day(days[group.rows].min()),
+                _day(days[group.rows].max()),
+                _id(successors[group.key]) if group.key in successors else None,
+                "|".join(_id(old) for old, new in successors.items() if new == group.key) or None,
+                any(overlap(texts[group.key], text) >= SAME_ANSWER for text in approved),
+            )
+            for group in groups
+        ]
+        table = pd.DataFrame(found, columns=list(PROPOSED)).astype(PROPOSED)
+        return table.sort_values(["share", "customers"], ascending=False, kind="stable", ignore_index=True)
+
+    def gaps(self, is_covered: Sequence[bool]) -> pd.DataFrame:
+        """Clusters of the exchanges that no answer covers, the largest first. `share` is of all of them."""
+        rest = self._exchanges[~np.asarray(is_covered, bool)]
+        shown = rest.assign(text=[self._mask(text) for text in rest.text], is_opener=True)
+        vector_of = dict(zip(map(plain, shown.text), self._vectors[rest.index], strict=True))
+        clusters = find_clusters(shown, lambda texts: np.array([vector_of[text] for text in texts]), 0).rows
+        found = [
+            (", ".join(json.loads(row.terms)[:4]), row.size / len(self._exchanges), row.size, row.examples)
+            for row in clusters.itertuples()
+        ]
+        return pd.DataFrame(found, columns=list(GAPS)).astype(GAPS)
+
+    def _commonest_text(self, group: Group) -> str:
+        texts = Counter("".join(self._wording.recurring(row)).strip() for row in group.rows)
+        return max(texts, key=lambda text: (texts[text], -len(text)))
+
+    def _without_variants(
+        self, groups: list[Group], successors: dict[str, str]
+    ) -> tuple[list[Group], dict[str, str]]:
+        """A rewording joins the commoner reply, unless one replaced the other or their numbers differ."""
+        kept: dict[str, list[int]] = {}
+        merged_into = {}
+        for group in sorted(groups, key=lambda group: -len(group.rows)):
+            same = (
+                key
+                for key in kept
+                if overlap(key, group.key) >= SAME_ANSWER
+                and _specifics(key) == _specifics(group.key)
+                and not successors.keys() & {key, group.key}
+            )
+            if (key := next(same, group.key)) in kept or len(kept) < MAX_PROPOSALS:
+                kept.setdefault(key, []).extend(group.rows)
+                merged_into[group.key] = key
+        return [
+            Group(key, rows, unit(self._vectors[rows].sum(axis=0))) for key, rows in kept.items()
+        ], merged_into
+
+    def _coverage(self, groups: list[Group], successors: dict[str, str]) -> Counter[str]:
+        """Each message counts once: for the reply that it got or its successor, or else for the closest."""
+        current = [group for group in groups if group.key not in successors]
+        owners: dict[int, str] = {}
+        if current:
+            cosines = self._vectors @ np.array([group.centre for group in current]).T
+            for row in np.flatnonzero(cosines.max(axis=1) >= COVERS).tolist():
+                owners[row] = current[cosines[row].argmax()].key
+        for group in groups:
+            key = group.key
+            while key in successors:
+                key = successors[key]
+            owners |= dict.fromkeys(group.rows, key)
+        return Counter(owners.values())
+
+    def _examples(self, group: Group) -> list[str]:
+        typical = np.array(group.rows)[np.argsort(-self._vectors[group.rows] @ group.centre, kind="stable")]
+        texts = (plain(self._mask(self._exchanges.text[row]))[:EXAMPLE_CHARS] for row in typical[:EXAMPLES])
+        return list(dict.fromkeys(texts))
+
+    def _mask(self, text: str) -> str:
+        return masked(text, self._wording.is_public, self._vocabulary.names)
+
+
+def _specifics(key: str) -> set[str]:
+    return {word for word in key.split() if not word.replace("'", "").isalpha()}
+
+
+def _id(key: str) -> str:
+    return f"proposed-{fingerprint(key)[:8]}"
+
+
+def _day(days: float) -> str | None:
+    return None if np.isnan(days) else date.fromordinal(date(1970, 1, 1).toordinal() + int(days)).isoformat()
