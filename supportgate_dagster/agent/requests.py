@@ -1,29 +1,64 @@
-"""A message as `triage` receives it."""
+"""A message as `triage` and the API receive it."""
 
 import json
-from typing import Any, BinaryIO, Literal
+from dataclasses import replace
+from typing import Annotated, Any, BinaryIO, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PrivateAttr, ValidationError, model_validator
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.importers.mail.reading import MAX_BODY_CHARS, read_mail
 
 MAX_CONTEXT_TURNS = 200
+
+MailBody = Annotated[str, Field(max_length=MAX_BODY_CHARS)]
+Line = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
 
 
 class EarlierTurn(BaseModel):
     role: Literal["customer", "agent"]
-    text: str = Field(max_length=MAX_MESSAGE_CHARS)
+    text: MailBody
+
+    def turn(self) -> Turn:
+        return Turn(self.role, read_mail(self.text, author=self.role, turns=False).own_text)
 
 
-class Request(BaseModel):
-    text: str = Field(max_length=MAX_MESSAGE_CHARS)
-    context: list[EarlierTurn] | None = Field(None, max_length=MAX_CONTEXT_TURNS)
-    draft: str | None = Field(None, max_length=MAX_MESSAGE_CHARS)
+class Incoming(BaseModel):
+    text: MailBody = Field(
+        description="Plain text, HTML or a whole mail body.", examples=["I was charged twice this month."]
+    )
+    subject: Line | None = Field(None, examples=[None])
+    id: Line | int | float | None = Field(None, description="Echoed in the answer.", examples=[None])
+    name: Line | None = Field(None, description="The customer's, for an answer's variables.", examples=[None])
+    headers: dict[Line, Line | list[Line]] | None = Field(None, description="A mail's.", examples=[None])
+    context: list[EarlierTurn] | None = Field(
+        None,
+        max_length=MAX_CONTEXT_TURNS,
+        description="The earlier turns, oldest first. Without any, those that `text` quotes.",
+        examples=[[]],
+    )
+    _message: Message = PrivateAttr()
 
-    @property
+    @model_validator(mode="after")
+    def _read(self) -> Self:
+        given = (self.headers or {}).items()
+        headers = {name: value if isinstance(value, str) else ", ".join(value) for name, value in given}
+        mail, turns = read_mail(self.text, self.subject, headers), [each.turn() for each in self.context or ()]
+        lengths = {"text": len(mail.own_text), "context": max((len(turn.text) for turn in turns), default=0)}
+        if too_long := [key for key, length in lengths.items() if length > MAX_MESSAGE_CHARS]:
+            raise ValueError(
+                f"{too_long[0]} should have at most {MAX_MESSAGE_CHARS} characters, without markup and quotes"
+            )
+        self._message = replace(mail, name=self.name or mail.name).message(turns, self.id)
+        return self
+
     def message(self) -> Message:
-        return Message(self.text, tuple(Turn(turn.role, turn.text) for turn in self.context or ()))
+        return self._message
+
+
+class Request(Incoming):
+    draft: Line | None = Field(None, description="Checked instead of written.", examples=[None])
 
 
 def parse_request(value: Any, origin: str) -> Request:
