@@ -1,6 +1,7 @@
 """A message as `triage` and the API receive it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, BinaryIO, Literal, Self
 
@@ -32,12 +33,7 @@ class Incoming(BaseModel):
     id: Line | int | float | None = Field(None, description="Echoed in the answer.", examples=[None])
     name: Line | None = Field(None, description="The customer's, for an answer's variables.", examples=[None])
     headers: dict[Line, Line | list[Line]] | None = Field(None, description="A mail's.", examples=[None])
-    context: list[EarlierTurn] | None = Field(
-        None,
-        max_length=MAX_CONTEXT_TURNS,
-        description="The earlier turns, oldest first. Without any, those that `text` quotes.",
-        examples=[[]],
-    )
+    context: Sequence[EarlierTurn] | None = Field(None, max_length=MAX_CONTEXT_TURNS)
     _message: Message = PrivateAttr()
 
     @model_validator(mode="after")
@@ -67,7 +63,7 @@ def parse_request(value: Any, origin: str) -> Request:
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(str(part) for part in problem["loc"])
-        shape = 'Write {"text": "...", "context": [{"role": "customer", "text": "..."}], "draft": "..."}'
+        shape = 'Write {"text": "...", "subject": "...", "context": [{"role": "customer", "text": "..."}], "draft": "..."}'
         raise InputError(
             f"{origin}: {key or 'the line'}: {problem['msg']}. {shape}; only text is needed."
         ) from error

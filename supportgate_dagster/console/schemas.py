@@ -1,12 +1,13 @@
 """The bodies of the public API, which are also its OpenAPI documentation."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from supportgate_dagster.agent.requests import MAX_CONTEXT_TURNS
+from supportgate_dagster.agent import requests
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 
 MAX_BATCH = 200
 MAX_EVIDENCE = 20
@@ -26,9 +27,8 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class EarlierTurn(Body):
-    role: Literal["customer", "agent"]
-    text: Text
+class EarlierTurn(requests.EarlierTurn, Body):
+    pass
 
 
 class Exchange(Body):
@@ -44,14 +44,13 @@ class Exchange(Body):
         return Evidence(**self.model_dump())
 
 
-class MessageRequest(Body):
-    text: Text = Field(examples=["I was charged twice this month."])
-    context: list[EarlierTurn] | None = Field(
-        None, max_length=MAX_CONTEXT_TURNS, description="The earlier turns, oldest first.", examples=[[]]
+class MessageRequest(requests.Incoming, Body):
+    context: Sequence[EarlierTurn] | None = Field(
+        None,
+        max_length=requests.MAX_CONTEXT_TURNS,
+        description="The earlier turns, oldest first. Without any, those that `text` quotes.",
+        examples=[[]],
     )
-
-    def message(self) -> Message:
-        return Message(self.text, tuple(Turn(turn.role, turn.text) for turn in self.context or ()))
 
 
 class TriageRequest(MessageRequest):
@@ -86,7 +85,9 @@ class Triage(Answered):
 
     model_config = ConfigDict(extra="allow")
 
+    id: str | int | float | None = Field(description="The request's.")
     text: str
+    own_text: str = Field(description="What the author wrote: no markup, quotes, signature or footer.")
     intent: str | None
     confidence: float | None = Field(description="The probability that the intent is right.")
     risk: float | None = Field(description="The probability that sending would be unsafe.")

@@ -24,7 +24,7 @@ class Envelope:
     as_sent: str  # with its markup, quotes and signature
     own_text: str
     subject: str = ""
-    id: str | int | None = None
+    id: str | float | None = None
     automatic: str | None = None  # what kind of program sent it
     unsure: str = ""  # set apart as a quote, though the author may have typed it
     name: str | None = None  # the sender's
@@ -39,6 +39,12 @@ class Message:
     @property
     def arrived(self) -> Envelope:
         return self.envelope or Envelope(self.text, self.text)
+
+    @property
+    def by_customer(self) -> tuple[str, ...]:
+        """All that the customer wrote, or may have: what a guard must read."""
+        earlier = (turn.text for turn in self.context if turn.role == "customer")
+        return (self.text, *filter(None, [self.arrived.unsure]), *earlier)
 
 
 def dump_context(turns: Iterable[Turn]) -> str:

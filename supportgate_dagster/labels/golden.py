@@ -19,6 +19,8 @@ from supportgate_dagster.files.cells import (
     without_null_words,
 )
 from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.importers.mail.reading import read_mail
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.labels.contexts import parse_contexts
 
 NATURAL = "natural"
@@ -28,6 +30,7 @@ COLUMNS = {
     "row": "int64",
     "conversation_id": "string",
     "text": "string",
+    "subject": "string",
     "context": "string",
     "intent": "string",
     "should_escalate": "boolean",
@@ -51,7 +54,8 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     skipped = dict(table.attrs.pop("skipped"))
     labels = table.reindex(columns=list(COLUMNS)).astype("string")
     refuse(labels.text, labels.text.isna(), path, "is empty. Fill in the message, or remove the row.")
-    check_length(labels.text, path)
+    long = labels.text[labels.text.str.len() > MAX_MESSAGE_CHARS]
+    check_length(long.map(lambda text: read_mail(text, turns=False).own_text).astype("string"), path)
     labels["conversation_id"] = parse_ids(labels.conversation_id, path)
     labels["context"] = parse_contexts(without_null_words(labels.context), path)
     labels["intent"] = _intents(labels.intent, taxonomy, path)

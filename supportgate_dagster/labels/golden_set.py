@@ -9,6 +9,7 @@ from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.labels.linking import link_to_history
+from supportgate_dagster.labels.own_text import with_own_text, with_quotes_as_context
 from supportgate_dagster.labels.sample import COLUMNS, draw_sample, still_to_label
 from supportgate_dagster.labels.splits import assign_roles
 
@@ -30,7 +31,7 @@ def build_golden_set(
     is_sensitive: Callable[[Message], bool],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The labelled rows, and the rows still to label."""
-    golden = labels.reset_index(drop=True)
+    golden = with_own_text(labels.reset_index(drop=True))
     golden.attrs = {}
     if pool is None:
         to_label = golden.loc[golden.intent.isna(), COLUMNS].reset_index(drop=True)
@@ -39,5 +40,5 @@ def build_golden_set(
         size = settings.sample.size if len(golden) < settings.sample.size else 0
         sample = draw_sample(pool.exchanges, pool.members, is_sensitive, size, settings.sample.seed)
         to_label = still_to_label(sample, golden, size)
-    labelled = golden.loc[golden.intent.notna(), labels.columns].fillna({"context": "[]"})
+    labelled = with_quotes_as_context(golden).loc[golden.intent.notna(), [*labels.columns, "envelope"]]
     return assign_roles(labelled, taxonomy, settings.calibration_share), to_label.fillna({"context": "[]"})

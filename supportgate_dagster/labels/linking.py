@@ -52,9 +52,12 @@ def _places(wanted: set[str], exchanges: pd.DataFrame, turns: pd.DataFrame) -> d
             keys[text] = normalize(text)
         return keys[text]
 
-    for text, *place in zip(*(exchanges[name].tolist() for name in ("text", *Place._fields)), strict=True):
-        if key_of(text) in wanted:
-            places[key_of(text)].append(Place(*place))
+    columns = [exchanges[name].tolist() for name in ("text", *Place._fields)]
+    subjects = exchanges.subject.notna().tolist() if "subject" in exchanges else [False] * len(exchanges)
+    for has_subject, text, *place in zip(subjects, *columns, strict=True):
+        # A label may have a mail's body without the subject that stands above it here.
+        for key in {key_of(text), key_of(text.partition("\n\n")[2] if has_subject else text)} & wanted:
+            places[key].append(Place(*place))
     answered = {(key, place.conversation_id) for key, found in places.items() for place in found}
     numbers, conversations, roles, texts = (
         turns[name].tolist() for name in ("turn", "conversation_id", "role", "text")

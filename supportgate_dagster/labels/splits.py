@@ -7,7 +7,7 @@ import pandas as pd
 
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import uniform
-from supportgate_dagster.core.messages import load_context
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.labels.golden import NATURAL
@@ -50,15 +50,17 @@ def count_contradictions(rows: pd.DataFrame) -> int:
 
 
 def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """For each row, a key for its text, and one for its text with its context."""
+    """For each row, a key for its text as given, and one for its own text with its context.
+
+    The first names a group and so decides its fold, which must not move when mail is read differently.
+    """
 
     def key(*texts: str) -> str:
         return "text-" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 
-    texts = [normalize(text) for text in rows.text.tolist()]
-    contexts = [[normalize(turn.text) for turn in load_context(stored)] for stored in rows.context.tolist()]
-    in_context = [key(text, *turns) for text, turns in zip(texts, contexts, strict=True)]
-    return [key(text) for text in texts], in_context
+    messages = messages_of(rows)
+    said = [[message.text, *(turn.text for turn in message.context)] for message in messages]
+    return [key(normalize(each.arrived.as_sent)) for each in messages], [key(*map(normalize, each)) for each in said]
 
 
 def _groups(rows: pd.DataFrame) -> list[str]:

@@ -15,6 +15,7 @@ from supportgate_dagster.importers.mail.quotes import Split, lines_of, split_quo
 from supportgate_dagster.importers.mail.signatures import without_boilerplate
 from supportgate_dagster.importers.mail.wording import pattern
 
+MAX_BODY_CHARS = 2_000_000  # of a request or a label, with its markup and quotes
 MAX_QUOTED_TURNS = 10
 
 Author = Literal["customer", "agent"]
@@ -43,7 +44,7 @@ class Mail:
             return self.own_text
         return f"{topic}\n\n{self.own_text}".strip()
 
-    def message(self, context: Sequence[Turn] | None = None, id: str | int | None = None) -> Message:
+    def message(self, context: Sequence[Turn] | None = None, id: str | float | None = None) -> Message:
         """Where no context is given, the quoted turns are the context."""
         topic, is_reply = topic_of(self.subject)
         unsure = f"{topic}\n\n{self.unsure}".strip() if is_reply else self.unsure
