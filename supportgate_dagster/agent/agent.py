@@ -23,8 +23,11 @@ class Answer:
 
     def to_json(self) -> dict[str, Any]:
         prediction, signals = self.prediction, self.prediction.signals
+        arrived = prediction.message.arrived
         return {
-            "text": prediction.message.text,
+            **({} if arrived.id is None else {"id": arrived.id}),
+            "text": arrived.as_sent,
+            "own_text": arrived.own_text,
             "intent": prediction.classification.intent if prediction.classification else None,
             "confidence": signals.confidence,
             "risk": signals.risk,

@@ -40,11 +40,15 @@ class Incoming(BaseModel):
     def _read(self) -> Self:
         given = (self.headers or {}).items()
         headers = {name: value if isinstance(value, str) else ", ".join(value) for name, value in given}
-        mail, turns = read_mail(self.text, self.subject, headers), [each.turn() for each in self.context or ()]
+        mail, turns = (
+            read_mail(self.text, self.subject, headers),
+            [each.turn() for each in self.context or ()],
+        )
         lengths = {"text": len(mail.own_text), "context": max((len(turn.text) for turn in turns), default=0)}
         if too_long := [key for key, length in lengths.items() if length > MAX_MESSAGE_CHARS]:
-            raise ValueError(
-                f"{too_long[0]} should have at most {MAX_MESSAGE_CHARS} characters, without markup and quotes"
+            limit = {"max_length": MAX_MESSAGE_CHARS}  # markup and quotes do not count
+            raise ValidationError.from_exception_data(
+                "request", [{"type": "string_too_long", "loc": (too_long[0],), "input": "", "ctx": limit}]
             )
         self._message = replace(mail, name=self.name or mail.name).message(turns, self.id)
         return self
@@ -63,7 +67,7 @@ def parse_request(value: Any, origin: str) -> Request:
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(str(part) for part in problem["loc"])
-        shape = 'Write {"text": "...", "subject": "...", "context": [{"role": "customer", "text": "..."}], "draft": "..."}'
+        shape = 'Write {"text": "...", "subject": "...", "context": [{"role": "customer", "text": "..."}]}'
         raise InputError(
             f"{origin}: {key or 'the line'}: {problem['msg']}. {shape}; only text is needed."
         ) from error

@@ -81,11 +81,10 @@ class Answered(BaseModel):
 
 
 class Triage(Answered):
-    """The line that `supportgate triage` prints, and the release."""
+    """The line that `supportgate triage` prints, with the request's `id` if it had one, and the release."""
 
     model_config = ConfigDict(extra="allow")
 
-    id: str | int | float | None = Field(description="The request's.")
     text: str
     own_text: str = Field(description="What the author wrote: no markup, quotes, signature or footer.")
     intent: str | None

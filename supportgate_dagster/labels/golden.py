@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.core.settings.intents import NO_INTENT_FITS, OUT_OF_SCOPE, Intent, Taxonomy
 from supportgate_dagster.files.cells import (
     check_length,
@@ -20,7 +21,6 @@ from supportgate_dagster.files.cells import (
 )
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.importers.mail.reading import read_mail
-from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.labels.contexts import parse_contexts
 
 NATURAL = "natural"

@@ -9,7 +9,9 @@ from supportgate_dagster.importers.mail.reading import read_mail
 def with_own_text(labels: pd.DataFrame) -> pd.DataFrame:
     """The rows with `text` and `context` as read, the quoted turns in `quoted`, and with `envelope`."""
     subjects = labels.subject.fillna("").tolist()
-    messages = [read_mail(text, subject).message() for text, subject in zip(labels.text, subjects, strict=True)]
+    messages = [
+        read_mail(text, subject).message() for text, subject in zip(labels.text, subjects, strict=True)
+    ]
     read = {
         "text": [message.text for message in messages],
         "context": [_own_turns(stored) if stored else None for stored in labels.context.fillna("")],

@@ -15,6 +15,7 @@ from supportgate_dagster.files.cells import (
     without_null_words,
 )
 from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.labels.people import is_person
 from supportgate_dagster.store.files import fingerprint
 
@@ -46,7 +47,7 @@ def read_reviews(path: Path | None) -> pd.DataFrame:
 
 def review_key(text: str, reply: str) -> str:
     """Changes with any character of the reply but its spacing, which spreadsheets do not keep."""
-    return fingerprint([normalize(text), "".join(reply.split())])
+    return fingerprint([normalize(read_mail(text, turns=False).own_text), "".join(reply.split())])
 
 
 def review_keys(rows: pd.DataFrame) -> list[str | None]:

@@ -60,7 +60,9 @@ def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
 
     messages = messages_of(rows)
     said = [[message.text, *(turn.text for turn in message.context)] for message in messages]
-    return [key(normalize(each.arrived.as_sent)) for each in messages], [key(*map(normalize, each)) for each in said]
+    return [key(normalize(each.arrived.as_sent)) for each in messages], [
+        key(*map(normalize, each)) for each in said
+    ]
 
 
 def _groups(rows: pd.DataFrame) -> list[str]:

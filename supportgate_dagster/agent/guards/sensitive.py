@@ -19,7 +19,7 @@ def sensitive_content(message: Message, extra_terms: Sequence[str] = ()) -> tupl
     A brand's term is literal text, matched as whole words in any letter case, and is reported as `term: ...`.
     """
     found: set[str] = set()
-    for written in (message.text, *(turn.text for turn in message.context if turn.role == "customer")):
+    for written in message.by_customer:
         text = tidy(written)
         found |= _kinds(_LINK_OR_HANDLE.sub(" ", text))
         found |= {f"term: {term}" for term in extra_terms if _mentions(text, term)}

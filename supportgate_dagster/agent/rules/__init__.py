@@ -1,14 +1,16 @@
 """The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
 
-from supportgate_dagster.agent.rules import content, past_replies, paused, thresholds
+from supportgate_dagster.agent.rules import content, mail, past_replies, paused, thresholds
 
 # Gravest first. A team's own rules come after these.
 RULES = (
     paused.PAUSED,
+    mail.AUTOMATIC_MESSAGE,
     content.SENSITIVE_CONTENT,
     content.SENSITIVE_INTENT,
     content.MODEL_ERROR,
     content.UNSUPPORTED_CLAIM,
+    mail.REPEATED_REPLY,
     content.UNCLASSIFIABLE,
     thresholds.HIGH_RISK,
     thresholds.LOW_CONFIDENCE,

@@ -14,7 +14,9 @@ def _triples(text: str) -> set[tuple[str, ...]]:
 
 def _already_said(case: Case, _responder: object) -> list[str]:
     draft = _triples(case.draft_text) if case.message.context else set()
-    repeats = any(len(draft & _triples(turn.text)) > REPEATED_SHARE * len(draft) for turn in case.message.context)
+    repeats = any(
+        len(draft & _triples(turn.text)) > REPEATED_SHARE * len(draft) for turn in case.message.context
+    )
     return ["The customer has had this reply already."] if repeats else []
 
 

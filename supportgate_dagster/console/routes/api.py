@@ -129,8 +129,11 @@ def record(
 ) -> list[dict[str, Any]]:
     """The answers as JSON, once they are in the audit log."""
     lines = [answer.to_json() | {loaded.source: loaded.id} for answer in answers]
-    contexts = [[asdict(turn) for turn in answer.prediction.message.context] for answer in answers]
-    entries = [line | {"context": context} for line, context in zip(lines, contexts, strict=True)]
+    entries = []
+    for line, message in zip(lines, (answer.prediction.message for answer in answers), strict=True):
+        # The log has ids of its own, and keeps the text that was read: no signature, and no markup.
+        entry = line | {"text": message.text, "context": [asdict(turn) for turn in message.context]}
+        entries.append({"message_id": entry.pop("id", None), **entry})
     service.audit.record(brand, source, entries)
     if source != "console":
         service.metrics.count(brand, lines)
