@@ -39,7 +39,7 @@ def asset_graph(home: Home, names: Namespace) -> dg.Definitions:
         resources={
             **getattr(extensions, "resources", {}),
             names.home_key: resource,
-            names.io_manager_key: ParquetIOManager(home=resource),
+            names.io_manager_key: ParquetIOManager(root=resource.root, trial=resource.trial),
         },
     )
 

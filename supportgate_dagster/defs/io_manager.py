@@ -1,17 +1,20 @@
 """Stores each brand's assets as Parquet files, and loads them as DataFrames for any asset downstream."""
 
+from pathlib import Path
+
 import dagster as dg
 import pandas as pd
 
 from supportgate_dagster.defs.materialize import Computed, store
 from supportgate_dagster.defs.metadata import describe
-from supportgate_dagster.defs.resources import HomeResource
 from supportgate_dagster.defs.step_context import reporting_to
+from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.build import Build
 
 
 class ParquetIOManager(dg.ConfigurableIOManager):
-    home: HomeResource
+    root: str
+    trial: int | None = None
 
     def handle_output(self, context: dg.OutputContext, computed: Computed | None) -> None:
         asset, build = context.asset_key.path[-1], self._build(context.asset_partition_key)
@@ -32,4 +35,4 @@ class ParquetIOManager(dg.ConfigurableIOManager):
         return pd.concat(built or [pd.DataFrame()], ignore_index=True)
 
     def _build(self, brand: str) -> Build:
-        return Build(self.home.open().build_folder(brand))
+        return Build(Home(Path(self.root), self.trial).build_folder(brand))

@@ -39,14 +39,14 @@ def partitioned(
         retry_policy=asset.definition.op.retry_policy,
         pool=MODEL_QUEUE if on_fleet and asset.heavy else None,
     )
-    def step(context: dg.AssetExecutionContext) -> Iterator[dg.Output[Any]]:
+    def step(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[Any]]:
         with reporting_to(context.log):
             brand = names.home(context).brand(context.partition_key, context.run.run_id)
             _require_launchers_files(asset, brand, context.run.tags)
             with computing(asset, brand, context.run.run_id, context) as computed:
                 # An asset that does not apply still has an output: skipping it would skip its children.
                 version = dg.DataVersion(computed.version if computed else "none")
-                yield dg.Output(computed, names.key(asset.name).to_python_identifier(), data_version=version)
+                yield dg.MaterializeResult(value=computed, data_version=version)
 
     return step
 

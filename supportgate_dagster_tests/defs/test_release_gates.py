@@ -1,8 +1,10 @@
 import dagster as dg
 
 from supportgate_dagster.defs.assemble import build_definitions
+from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.graph import ASSET_JOB
 from supportgate_dagster.defs.instance import open_instance
+from supportgate_dagster.defs.materialize import materialize
 from supportgate_dagster_tests.homes import (
     BRAND,
     OTHER,
@@ -18,10 +20,10 @@ from supportgate_dagster_tests.homes import (
 from supportgate_dagster_tests.models.fake_server import FakeServer, says
 
 
-def materialize_release(home):
+def materialize_alone(home, asset):
     """As the Materialize button does for that asset alone."""
     job = build_definitions(home).resolve_job_def(ASSET_JOB)
-    result = job.get_subset(asset_selection={dg.AssetKey("release")}).execute_in_process(
+    result = job.get_subset(asset_selection={dg.AssetKey(asset)}).execute_in_process(
         instance=open_instance(home), partition_key=BRAND, raise_on_error=False
     )
     [failure] = result.get_step_failure_events()
@@ -35,7 +37,7 @@ def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
 
     first = run(home)
     assert first.exit_code == 1
-    assert "min_intent_macro_f1" in first.stderr
+    assert "under the floor of 0.99" in first.stderr
     assert unfresh(home, BRAND).keys() == {"release"}
     assert release_id(home, BRAND) == kept
     assert release_id(home, OTHER) != other
@@ -47,9 +49,15 @@ def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
         (OTHER, "SUCCEEDED"),
     }
 
+    # "Execute all" on the Checks tab names no brand.
+    job = build_definitions(home).resolve_job_def(ASSET_JOB)
+    checks = job.get_subset(asset_selection=set(), asset_check_selection={key})
+    [result] = checks.execute_in_process(raise_on_error=False).get_asset_check_evaluations()
+    assert (result.passed, result.metadata["fails for"].value) == (False, BRAND)
+
     again = run(home, BRAND)
     assert (again.exit_code, built(again)) == (1, set())
-    assert "min_intent_macro_f1" in materialize_release(home)
+    assert "min_intent_macro_f1" in materialize_alone(home, "release")
     assert release_id(home, BRAND) == kept
 
     set_key(home, BRAND, "thresholds.toml", "gates.min_intent_macro_f1", 0.4)
@@ -60,7 +68,7 @@ def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
 def test_release_refuses_stale_inputs(home):
     kept = release_id(home, BRAND)
     set_key(home, BRAND, "thresholds.toml", "policy.min_confidence", 0.2)
-    assert "policy.min_confidence changed" in materialize_release(home)
+    assert "policy.min_confidence changed" in materialize_alone(home, "release")
     assert release_id(home, BRAND) == kept
 
 
@@ -102,3 +110,11 @@ def test_labelled_messages_pasted_as_examples_change_no_figure(home):
         set_key(home, BRAND, "intents.toml", f"{name}.examples", [*intent.examples, *pasted])
     assert f"{len(labels)} of the examples" in run(home, BRAND).stderr
     assert metrics(home, BRAND) == before
+
+
+def test_a_report_is_not_written_from_stale_parents(home):
+    page = (home.build_folder(BRAND) / "report.html").read_bytes()
+    set_key(home, BRAND, "thresholds.toml", "policy.max_unsafe_rate", 0.4)
+    materialize(catalog()["thresholds"], home.brand(BRAND), "run")
+    assert "thresholds was rebuilt" in materialize_alone(home, "report")
+    assert (home.build_folder(BRAND) / "report.html").read_bytes() == page

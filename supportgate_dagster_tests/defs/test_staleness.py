@@ -126,7 +126,9 @@ def test_a_harmed_output_is_reported_and_rebuilt(home, harm):
     ],
 )
 def test_damage_beyond_the_tables_is_reported(home, pattern, asset):
-    next(path for path in home.root.glob(pattern.format(BRAND)) if path.is_file()).write_bytes(b"[1")
+    for path in home.root.glob(pattern.format(BRAND)):
+        if path.is_file():
+            path.write_bytes(b"[1")
     assert {row["asset"] for row in states(home, BRAND) if row["state"] == "missing"} == {asset}
 
 
