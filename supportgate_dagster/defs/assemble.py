@@ -1,6 +1,5 @@
 """Builds the definitions for a home, for `dagster dev` or for a team's own Dagster project."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +9,6 @@ from supportgate_dagster.defs.automation import nightly_schedule, refresh_job, s
 from supportgate_dagster.defs.graph import asset_graph
 from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.home.layout import Home
-
-# Partitioned checks are a preview feature, which is why pyproject.toml bounds Dagster's minor version.
-warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 
 
 def build_definitions(

@@ -1,6 +1,7 @@
 """Asset checks, per brand: the gates, a team's own, and `up_to_date`, which shows staleness on the graph."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -16,6 +17,9 @@ from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.build import Build
+
+# Partitioned checks are a preview feature, which is why pyproject.toml bounds Dagster's minor version.
+warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 
 UP_TO_DATE = "up_to_date"
 PARTITION_TAG = "dagster/partition"

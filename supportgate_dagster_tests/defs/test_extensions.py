@@ -50,7 +50,7 @@ def test_an_asset_a_blocking_check_and_a_rule(home):
         assert (result.exit_code, release_id(home, BRAND)) == (1, kept), result.output
         assert "enough_labels: There are at least 50 labels. labels: " in result.stderr
     assert unfresh(home, BRAND).keys() == {"release"}
-    long = [row for row in rows(home, BRAND, "conversations") if len(row["text"]) > 90]
+    long = [row for row in rows(home, BRAND, "conversations") if len(row["text"]) > 80]
     assert rows(home, BRAND, "long_messages") == long != []
 
     extend(home, EXTENSIONS)
