@@ -47,7 +47,7 @@ class _Commands(click.Group):
     commands=[
         *(setup.init, setup.add, setup.brands, setup.check, building.run, inspecting.status, inspecting.show),
         *(answering.triage, switching.pause, switching.resume, switching.rollback),
-        *(servers.serve, servers.dev, servers.worker),
+        *(servers.serve, servers.dev, servers.daemon, servers.worker),
     ],
 )
 @click.option("--home", type=HOME_TYPE, help=HOME_HELP)

@@ -1,8 +1,10 @@
-"""Commands that start servers: serve, dev and worker. Each imports its own, since they take a second."""
+"""Commands that start servers. Each imports its own server when it runs, since that takes a second."""
 
 import os
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import click
 
@@ -32,12 +34,24 @@ def serve(port: int, host: str, project: Project) -> None:
 @home_option
 def dev(port: int, project: Project) -> None:
     """Start Dagster's UI, the nightly schedules and the staleness sensor."""
+    _become_dagster(
+        project, [sys.executable, "-m", "dagster", "dev", "--host", "127.0.0.1", "--port", str(port)]
+    )
+
+
+@click.command()
+@home_option
+def daemon(project: Project) -> None:
+    """Run the nightly schedules without Dagster's UI, as a service."""
+    _become_dagster(project, [str(Path(sysconfig.get_path("scripts")) / "dagster-daemon"), "run"])
+
+
+def _become_dagster(project: Project, program: list[str]) -> None:
     from supportgate_dagster.defs.instance import open_instance
 
     project.brands()
     open_instance(project.home).dispose()
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "supportgate_dagster.definitions"]
-    command += ["--host", "127.0.0.1", "--port", str(port)]
+    command = [*program, "-m", "supportgate_dagster.definitions"]
     environment = os.environ | {
         "DAGSTER_HOME": str(project.home.dagster_folder),
         "SUPPORTGATE_HOME": str(project.home.root),
@@ -46,7 +60,7 @@ def dev(port: int, project: Project) -> None:
     os.chdir(project.home.dagster_folder)
     if sys.platform == "win32":
         sys.exit(subprocess.call(command, env=environment))
-    os.execve(sys.executable, command, environment)
+    os.execve(command[0], command, environment)
 
 
 @click.command()

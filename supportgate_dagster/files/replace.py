@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.renaming import rename_over
 
 
 def replace_file(path: Path, data: bytes, check: Callable[[Path], object]) -> None:
@@ -23,7 +24,7 @@ def replace_file(path: Path, data: bytes, check: Callable[[Path], object]) -> No
         if target.exists():
             shutil.copymode(target, draft)
         check(draft)
-        draft.replace(target)
+        rename_over(draft, target)
     except InputError as error:
         raise InputError(f"Not saved. {str(error).replace(str(draft), str(path))}") from error
     finally:

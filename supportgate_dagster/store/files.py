@@ -12,6 +12,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from upath import UPath
 
+from supportgate_dagster.core.renaming import rename_over
+
 AnyPath = Path | UPath
 
 
@@ -33,7 +35,7 @@ def write_atomically(path: AnyPath, data: bytes, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(target)
+        rename_over(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 

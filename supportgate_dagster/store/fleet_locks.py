@@ -1,12 +1,11 @@
 """PostgreSQL's advisory locks. Like a file lock, one is freed when its holder dies."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from supportgate_dagster.core.deferred import deferred
-from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.core.settings.fleet import POSTGRES_URL
+from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.core.settings.fleet import POSTGRES_URL, postgres_dsn
 
 psycopg2 = deferred("psycopg2")  # of the fleet extra
 
@@ -17,9 +16,14 @@ KEEPALIVE = "-c tcp_keepalives_idle=60 -c tcp_keepalives_interval=10 -c tcp_keep
 @contextmanager
 def advisory_lock(name: str, on_wait: Callable[[], None]) -> Iterator[None]:
     try:
-        connection = psycopg2.connect(os.environ[POSTGRES_URL], connect_timeout=10, options=KEEPALIVE)
+        connection = psycopg2.connect(postgres_dsn(), connect_timeout=10, options=KEEPALIVE)
+    except psycopg2.ProgrammingError:  # its message quotes the URL
+        raise InputError(f"{POSTGRES_URL} is no valid URL. Percent-encode the password.") from None
     except psycopg2.OperationalError as error:
-        raise SupportgateError(f"PostgreSQL cannot be reached at {POSTGRES_URL}: {error}") from error
+        raise SupportgateError(
+            f"PostgreSQL cannot be reached at {POSTGRES_URL}, which must name the server itself and no "
+            f"pooler such as PgBouncer: {error}"
+        ) from error
     connection.autocommit = True
     with closing(connection), connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [name])

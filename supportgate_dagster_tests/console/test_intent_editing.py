@@ -48,9 +48,17 @@ def test_a_change_that_would_overwrite_an_intent_or_orphan_labels_is_refused(hom
     for route, body in (
         ("intents", {"name": "billing"}),
         ("intents", {"name": "Billing"}),
+        ("intents", {"name": "billing", "was": "billing", "version": "of an earlier page"}),
         ("intents", {"name": "payments", "was": "billing"}),
         ("intents", {"name": "gone", "was": "gone"}),
         ("intents/remove", {"name": "billing", "version": version(client, "billing")}),
     ):
         assert client.post(f"{CONSOLE}/{route}", json=body).status_code in (409, 422), body
     assert path.read_bytes() == before
+
+
+def test_a_retry_changes_nothing_and_a_name_has_one_spelling(home, client):
+    for _ in range(2):
+        ok(save(client, name="app crash", description="It closes."))
+    assert save(client, name="App_crash", description="It closes.").status_code == 409
+    assert [name for name in home.brand(BRAND).intents if "crash" in name] == ["app crash"]

@@ -52,10 +52,10 @@ def test_undo_restores_the_earlier_label_which_the_log_also_keeps(home, client):
     assert row_of(home, message).should_escalate != before.should_escalate
     assert read_log(home.brand_folder(BRAND))[0].earlier.intent == before.intent
 
-    def undo(name):
+    def status(name):
         return client.post(f"{CONSOLE}/labels/undo", json={"name": name, "entry": entry}).status_code
 
-    assert [undo("Bo"), undo("Ada"), undo("Ada")] == [409, 200, 200]
+    assert [status("Bo"), status("Ada"), status("Ada")] == [409, 200, 200]
     assert row_of(home, message).equals(before)
     assert message["id"] in queue_ids(home, "reread")
 
@@ -143,3 +143,47 @@ def test_an_abandoned_message_is_handed_out_again():
     assert [leases.take("queue", name, ["a"]) for name in ("Ada", "Bo", "Ada")] == ["a", None, "a"]
     now = LEASE_SECONDS + 1
     assert leases.take("queue", "Bo", ["a"]) == "a"
+
+
+def undo(client, name, response):
+    return ok(client.post(f"{CONSOLE}/labels/undo", json={"name": name, "entry": ok(response)["entry"]}))
+
+
+def test_a_retried_label_is_saved_once_and_its_undo_leaves_no_text(home, client):
+    ok(client.post(f"{API}/triage", json={"text": "a private matter"}))
+    message, before = next_message(client, "live", "Ada"), home.brand(BRAND).labels
+    for _ in range(2):
+        saved = label(client, "live", "Ada", message, entry="chosen by the page")
+    assert len(read_log(home.brand_folder(BRAND))) == 1
+    undo(client, "Ada", saved)
+    assert home.brand(BRAND).labels.equals(before)
+    assert not any(b"private matter" in path.read_bytes() for path in home.brand_folder(BRAND).glob("*.*"))
+
+
+def test_whoever_saw_a_label_in_a_reread_is_not_asked_for_a_blind_opinion(home, client):
+    message = next_message(client, "reread", "Ada")
+    undo(client, "Ada", label(client, "reread", "Ada", message))
+    assert message["id"] in queue_ids(home, "second", "Bo") - queue_ids(home, "second", "Ada")
+
+
+def test_rereading_after_a_second_opinion_compares_nobody_with_themselves(home, client):
+    message = next_message(client, "sample", "Ada")
+    ok(label(client, "sample", "Ada", message, "billing"))
+    for queue in ("second", "find"):
+        ok(label(client, queue, "Bo", message, "playback"))
+    assert row_of(home, message).labelled_by == "Bo"
+    assert second_opinions(home.brand_folder(BRAND)).values.tolist() == [
+        [message["id"], "billing", False, "Ada"]
+    ]
+
+
+def test_the_overview_sends_people_to_reread_only_for_labels_that_are_there(home, client):
+    def is_sent():
+        return "label/reread" in [step["page"] for step in ok(client.get(f"{CONSOLE}/overview"))["steps"]]
+
+    audit_labels(home, range(3), "test")
+    assert not is_sent()
+    [suspect] = audit_labels(home, [0], "train")
+    assert is_sent()
+    ok(label(client, "reread", "Ada", {"id": suspect}))
+    assert not is_sent()

@@ -65,3 +65,13 @@ def test_a_change_that_the_reader_refuses_is_not_saved(tmp_path):
         sheet(path).append([{"id": "1", "text": "another", "intent": "x"}])
     assert path.read_text() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".xlsx"])
+def test_removing_a_row_leaves_the_others(tmp_path, suffix):
+    path = tmp_path / f"golden{suffix}"
+    if suffix == ".xlsx":
+        workbook(path, ["text", "intent"])
+    sheet(path).append([{"text": text, "intent": "a"} for text in ("one", "two\nlines", "three")])
+    sheet(path).remove([read_golden(path, {}).index[1]])
+    assert read_golden(path, {}).text.tolist() == ["one", "three"]

@@ -10,6 +10,7 @@ from pydantic import Field
 from supportgate_dagster.console.context import TheBrand, TheService
 from supportgate_dagster.console.label_queues import QUEUES, Asking, waiting
 from supportgate_dagster.console.schemas import Body, Name, Text
+from supportgate_dagster.core.settings.intents import OUT_OF_SCOPE
 from supportgate_dagster.core.text import unescape
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import ConflictError, editing
@@ -21,7 +22,6 @@ from supportgate_dagster.home.labelling import (
 )
 from supportgate_dagster.labels.log import Label, read_log
 
-OUT_OF_SCOPE = "out_of_scope"
 SHOWN_MATCHES = 30
 
 router = APIRouter(prefix="/labels")

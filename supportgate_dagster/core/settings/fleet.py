@@ -39,4 +39,13 @@ def read_fleet(path: Path) -> FleetSettings:
         raise InputError(f"{path} needs the fleet extra. Install supportgate[fleet], or remove the file.")
     if unset := [name for name in (POSTGRES_URL, REDIS_URL, S3_KEY, S3_SECRET) if not os.environ.get(name)]:
         raise InputError(f"{path} needs {', '.join(unset)} in the environment. Set that, or remove the file.")
+    postgres_dsn()
     return settings
+
+
+def postgres_dsn() -> str:
+    """The URL as psycopg2 reads it. No error quotes it, since it holds a password."""
+    scheme, _, rest = os.environ[POSTGRES_URL].partition("://")
+    if scheme not in ("postgresql", "postgresql+psycopg2"):
+        raise InputError(f"{POSTGRES_URL} must start with postgresql:// or postgresql+psycopg2://.")
+    return f"postgresql://{rest}"

@@ -1,6 +1,7 @@
 """The agent against the baselines and any other system: quality, cost, and the trend over runs."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 import pandas as pd
 
@@ -143,6 +144,14 @@ def trend(runs: pd.DataFrame) -> Chapter:
     return Chapter("trend", "Trend", "Is it getting better?", lead if count > 1 else "", blocks)
 
 
+def distinct_times(times: list[datetime]) -> list[str]:
+    """The times in the shortest form that tells them apart."""
+    for form in ("%d %b", "%d %b<br>%H:%M", "%d %b<br>%H:%M:%S"):
+        if len(set(texts := [f"{time:{form}}" for time in times])) == len(times):
+            break
+    return texts
+
+
 def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
     for metric, title in TRENDED.items():
         own = runs[(runs.system == AGENT) & (runs.metric == metric)].dropna(subset="value").to_dict("records")
@@ -154,9 +163,10 @@ def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
         trace["marker"]["symbol"] = ["circle" if run["passed"] else "circle-open" for run in own]
         trace["error_y"] = plots.whiskers(estimates, plots.BAND)
         ticks = list(range(len(own)))[:: -(-len(own) // 5)]
+        times = [own[at]["time"] for at in ticks]
         days = {
             "tickvals": ticks,
-            "ticktext": [f"{own[at]['time']:%d %b}" for at in ticks],
+            "ticktext": distinct_times(times),
             "showgrid": False,
         }
         scale = {"rangemode": "tozero", **(plots.SHARE if metric.endswith("_rate") else {})}

@@ -1,0 +1,46 @@
+"""What is said to be live is what answers."""
+
+from supportgate_dagster.release.bundle import MODEL
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster.report.page.index import index_path
+from supportgate_dagster_tests.homes import BRAND, set_key
+from supportgate_dagster_tests.release.releases import publish_copy
+from supportgate_dagster_tests.report.brands import Page, build_report, page_of
+
+
+def test_a_rollback_passes_over_a_release_that_was_withdrawn(home):
+    releases = Releases(home, BRAND)
+    publish_copy(home, "a")
+    publish_copy(home, "b")
+    assert releases.rollback().id == "a"
+    publish_copy(home, "c")
+    assert releases.unpin().id == "c"
+    assert releases.rollback().id == "a"
+    assert releases.unpin().id == "c"  # which takes back its withdrawal
+    publish_copy(home, "d")
+    assert releases.rollback().id == "c"
+
+
+def test_a_pinned_release_that_sends_is_not_called_shadow_mode(home, cli):
+    publish_copy(home, "sending", automated=0.8, auto_send=True)
+    publish_copy(home, "shadow", automated=0.178, auto_send=False)
+    set_key(home, BRAND, "thresholds.toml", "policy.auto_send", False)
+    assert (live_state(home, BRAND).label, live_state(home, BRAND).warnings) == ("Shadow mode", [])
+
+    warned = cli("rollback", BRAND, "--home", home.root).stderr
+    assert f"`supportgate pause {BRAND} --home {home.root}`" in warned
+    live = live_state(home, BRAND)
+    assert (live.sends, live.pinned, live.figures["traffic_auto_rate"].value) == (True, True, 0.8)
+    for page in (Page(index_path(home).read_bytes()), page_of(build_report(home, BRAND))):
+        assert f"{BRAND} STILL SENDS" in page.text
+        assert "Release sending, pinned by a rollback, is sending replies" in page.text
+
+
+def test_damage_and_changed_rules_are_told(home):
+    publish_copy(home, "old", rules="of another version")
+    assert live_state(home, BRAND).warnings[0].startswith("A run is due")
+    (Releases(home, BRAND).current().folder / MODEL).write_bytes(b"cut short")
+    assert live_state(home, BRAND).headline == "Release old cannot be loaded."
+    (home.releases_folder(BRAND) / "shelf.json").write_text("{")
+    assert "shelf.json is damaged" in live_state(home, BRAND).damage
