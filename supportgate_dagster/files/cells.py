@@ -19,6 +19,8 @@ BOOLEANS = {
 }
 # What databases and data frames write for "no value". Never applied to a message's text.
 NULL_WORDS = ("nan", "null", "none", "n/a", "#n/a", "na", "<na>", "nat", "\\n", "-")
+UNCOMPUTED = "#FORMULA!"  # stands for a workbook's formula that has no stored result
+ERROR_VALUES = (UNCOMPUTED, "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#N/A")
 # 9.2E+17, or a decimal with more digits than a float keeps. A hexadecimal id such as 12e45 is neither.
 ROUNDED_ID = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{16,}\.0+"
 
@@ -34,6 +36,13 @@ def refuse(cells: pd.Series, wrong: pd.Series, path: Path, problem: str) -> None
     raise InputError(f"{path}, row {found.index[0]}: {cells.name} {shown} {problem}{more}")
 
 
+def refuse_errors(cells: pd.Series, path: Path) -> None:
+    """A spreadsheet's error value is no message, label or id."""
+    fix = "Open the workbook in a spreadsheet program and save it, or replace the formula by its value."
+    refuse(cells, cells == UNCOMPUTED, path, f"stands for a formula with no stored value. {fix}")
+    refuse(cells, cells.isin(ERROR_VALUES), path, "is a spreadsheet's error. Restore what the cell held.")
+
+
 def without_null_words(cells: pd.Series) -> pd.Series:
     cells = cells.astype("string")
     return cells.mask(cells.str.lower().isin(NULL_WORDS))
@@ -42,6 +51,7 @@ def without_null_words(cells: pd.Series) -> pd.Series:
 def parse_ids(cells: pd.Series, path: Path) -> pd.Series:
     """Ids as text, with `848.0` read as `848`."""
     cells = without_null_words(cells)
+    refuse_errors(cells, path)
     rounded = cells.str.fullmatch(ROUNDED_ID)
     # A spreadsheet keeps 15 digits, and may write zeros for the rest. One such id is chance; all are not.
     long = cells[cells.str.fullmatch(r"\d{17,}").fillna(False)]
@@ -99,5 +109,6 @@ def parse_choices(cells: pd.Series, path: Path, choices: Mapping[str, str], prob
 
 
 def check_length(texts: pd.Series, path: Path) -> None:
+    refuse_errors(texts, path)
     problem = f"is longer than {MAX_MESSAGE_CHARS:,} characters. Shorten it, or remove the row."
     refuse(texts, texts.str.len() > MAX_MESSAGE_CHARS, path, problem)

@@ -13,6 +13,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.headers import check_columns, tidy
 
 MAX_ROW_CHARS = 2_000_000
+MAX_RECORD_CHARS = 32_000_000  # in a history, where one mail may hold its pictures
 
 
 def is_gzipped(path: Path) -> bool:
@@ -31,34 +32,34 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise unreadable(path, error) from error
 
 
-def csv_rows(path: Path, separator: str) -> Iterator[list[str]]:
+def csv_rows(path: Path, separator: str, limit: int = MAX_ROW_CHARS) -> Iterator[list[str]]:
     """Every row from the first, blank ones too, so that the nth is the one that a spreadsheet numbers n."""
-    csv.field_size_limit(MAX_ROW_CHARS)
+    csv.field_size_limit(MAX_RECORD_CHARS)
     done = 0
     with open_text(path) as file:
         # Strict, since a quote left open would otherwise swallow the rows below it without a word.
-        reader = csv.reader(_lines(file), delimiter=separator, strict=True, skipinitialspace=True)
+        reader = csv.reader(_lines(file, limit), delimiter=separator, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
-                if sum(map(len, cells)) + len(cells) > MAX_ROW_CHARS:
-                    raise _too_long(path, done + 1)
+                if sum(map(len, cells)) + len(cells) > limit:
+                    raise _too_long(path, done + 1, limit)
                 yield cells
                 done += 1
         except csv.Error as error:
             if "field limit" in str(error):
-                raise _too_long(path, done + 1) from error
+                raise _too_long(path, done + 1, limit) from error
             raise InputError(
                 f"{path}, row {done + 1}: a quote is left open, or text follows a closing quote. "
                 'Put the whole cell in quotes, and write a quote inside it as "".'
             ) from error
 
 
-def json_rows(path: Path) -> Iterator[dict[str, str]]:
+def json_rows(path: Path, limit: int = MAX_ROW_CHARS) -> Iterator[dict[str, str]]:
     """Each line's values as text, under tidy keys. A blank line has none."""
     with open_text(path) as file:
-        for number, line in enumerate(_lines(file), start=1):
-            if len(line) > MAX_ROW_CHARS:
-                raise _too_long(path, number)
+        for number, line in enumerate(_lines(file, limit), start=1):
+            if len(line) > limit:
+                raise _too_long(path, number, limit)
             try:
                 record = json.loads(line.strip() or "{}", parse_constant=lambda _not_a_number: None)
                 cells = {tidy(key): _json_cell(value) for key, value in record.items()}
@@ -87,14 +88,14 @@ def unreadable(path: Path, error: Exception) -> InputError:
     return InputError(f"{path} cannot be read ({reason}). Check the path, or export it again.")
 
 
-def _lines(file: TextIO) -> Iterator[str]:
+def _lines(file: TextIO, limit: int) -> Iterator[str]:
     """A line is cut just above the limit, so that an endless one is refused without being read."""
-    return iter(lambda: file.readline(MAX_ROW_CHARS + 1), "")
+    return iter(lambda: file.readline(limit + 1), "")
 
 
-def _too_long(path: Path, row: int) -> InputError:
+def _too_long(path: Path, row: int, limit: int) -> InputError:
     return InputError(
-        f"{path}, row {row}: longer than {MAX_ROW_CHARS:,} characters. Shorten it, or close its open quote."
+        f"{path}, row {row}: longer than {limit:,} characters. Shorten it, or close its open quote."
     )
 
 

@@ -4,16 +4,14 @@
 """
 
 import unicodedata
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.files.cells import refuse_errors
 from supportgate_dagster.files.headers import (
     HEADER_SEARCH_CHARS,
     Fit,
@@ -25,12 +23,7 @@ from supportgate_dagster.files.headers import (
 )
 from supportgate_dagster.files.records import csv_rows, fit_to_header, json_rows, open_text, unreadable
 from supportgate_dagster.files.spreadsheet import unprotect
-
-openpyxl = deferred("openpyxl")
-MAX_TABLE_BYTES = 256 * 2**20
-SPREADSHEET_DIGITS = 15
-
-Rows = list[list[str]]  # from the first row of the file
+from supportgate_dagster.files.workbooks import MAX_TABLE_BYTES, Rows, read_sheets
 
 
 def read_table(
@@ -63,7 +56,10 @@ def read_table(
         header = Header(list(required), row=0)
     names = column_names(header.cells, aliases)
     check_columns(path, names, required)
-    return _frame(path, header, names, rows)
+    table = _frame(path, header, names, rows)
+    for name in required:
+        refuse_errors(table[name], path)
+    return table
 
 
 def _frame(path: Path, header: Header, names: list[str], rows: Rows) -> pd.DataFrame:
@@ -109,19 +105,7 @@ def _read_json_lines(path: Path) -> tuple[Header | None, Rows]:
 
 def _read_workbook(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
     """The one sheet that has the table."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_BYTES:
-                raise InputError(
-                    f"{path} unpacks to more than {MAX_TABLE_BYTES // 2**20} MB. Save it as CSV."
-                )
-        with path.open("rb") as file:
-            sheets = {}
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some writers state a size that is too small
-                sheets[sheet.title] = [[_sheet_cell(value) for value in row] for row in sheet.values]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path} is not an Excel workbook. Save it again as .xlsx or as CSV.") from error
+    sheets = read_sheets(path)
     headers = {title: header for title, rows in sheets.items() if (header := best_header(rows, fit))}
     if not headers:
         return None, []
@@ -130,11 +114,3 @@ def _read_workbook(path: Path, fit: Fit) -> tuple[Header | None, Rows]:
     if best and len(titles) > 1:
         raise InputError(f"{path} has such a table on the sheets {' and '.join(titles)}. Keep one of them.")
     return headers[titles[0]], sheets[titles[0]]
-
-
-def _sheet_cell(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, int | float) and abs(value) >= 10**SPREADSHEET_DIGITS:
-        return f"{value:E}"  # its last digits are already lost; in this form an id is refused
-    return str(value).replace("_x000D_", "").replace("\r\n", "\n")

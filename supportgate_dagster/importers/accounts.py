@@ -12,6 +12,7 @@ from upath import UPath
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.files.cells import BOOLEANS
+from supportgate_dagster.importers import advice
 from supportgate_dagster.importers.sources import HistoryFile, describe
 from supportgate_dagster.importers.tweet_cache import with_copies
 
@@ -44,7 +45,7 @@ def unknown_account(files: Sequence[HistoryFile], account: str | None, cache: UP
     likely = list(dict.fromkeys([*(by_folded[name] for name in close), *accounts]))[:8]
     problem = f"has no tweet by '{account}'" if account else "holds tweets, and no account is chosen"
     return InputError(
-        f"{files[0].path} {problem}. Give --account, or set history.account in brand.toml. "
+        f"{files[0].path} {problem}. {advice.ACCOUNT} "
         f"Likely accounts: {', '.join(likely) or 'none, since no row has inbound = False'}."
     )
 

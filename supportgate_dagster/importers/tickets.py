@@ -34,6 +34,7 @@ class Ticket:
     customer_email: str | None = None
     tags: Sequence[str] = ()
     channel: Channel | None = None
+    is_spam: bool = False  # or deleted
 
 
 @dataclass
@@ -45,3 +46,4 @@ class Findings:
     addresses: list[str] = field(default_factory=list)  # the brand's own, as found in its mail
     ignored: set[str] = field(default_factory=set)  # columns that were not used
     warnings: list[str] = field(default_factory=list)
+    full_exports: set[str] = field(default_factory=set)  # what to ask each desk for, if replies are missing

@@ -1,0 +1,128 @@
+"""Finds the desks' tickets in documents, whatever they are wrapped in. A new desk is one more of `FORMATS`."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import PurePath
+from typing import Any, Protocol
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.importers.exports import chatwoot, freshdesk, help_scout, intercom, zendesk
+from supportgate_dagster.importers.exports.fields import Record, at, text
+from supportgate_dagster.importers.exports.people import People, is_person
+from supportgate_dagster.importers.tickets import Ticket
+
+MAX_WRAPPERS = 8
+SEARCHED_DOCUMENTS = 1000
+MALFORMED = (AttributeError, KeyError, TypeError, ValueError, OverflowError, OSError)
+
+
+class Format(Protocol):
+    """What a desk's module has."""
+
+    NAME: str
+    POSTS: str  # the key of a ticket's posts
+    NEEDS_PEOPLE: bool  # whether it names people by ids that are explained elsewhere
+    FULL_EXPORT: str  # what to ask for, where an export has no replies
+
+    def is_ticket(self, record: Record) -> bool: ...
+
+    def is_post(self, record: Record) -> bool: ...
+
+    def read_ticket(self, record: Record, people: People | None = None) -> Ticket: ...
+
+
+# Zendesk comes last, since its tickets' keys are the least distinctive.
+FORMATS: tuple[Format, ...] = (intercom, help_scout, chatwoot, freshdesk, zendesk)
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str  # of the file
+    documents: Callable[[], Iterable[Any]]
+
+    def survey(self, people: People) -> tuple[Format | None, bool]:
+        """The file's format, if it has tickets, and whether it lists people. Adds those to `people`."""
+        found, has_people = None, False
+        for number, desk, record in self._records(give_up=lambda: not (found or has_people)):
+            if desk is None:
+                people.add_person(record)
+                has_people = True
+                continue
+            found = desk
+            if not desk.NEEDS_PEOPLE:
+                break
+            try:
+                people.add_ticket(record)
+            except MALFORMED as error:
+                raise self._malformed(number, desk, error) from error
+        return found, has_people
+
+    def tickets(self, people: People) -> Iterator[tuple[Format, Ticket]]:
+        for number, desk, record in self._records(give_up=lambda: False):
+            if desk:
+                try:
+                    yield desk, desk.read_ticket(record, people)
+                except MALFORMED as error:
+                    raise self._malformed(number, desk, error) from error
+
+    def _records(self, give_up: Callable[[], bool]) -> Iterator[tuple[int, Format | None, Record]]:
+        named, later = _ticket_in_name(self.name), count()
+        for number, document in enumerate(self.documents(), start=1):
+            if number > SEARCHED_DOCUMENTS and give_up():
+                return
+            # Posts that name no ticket are the file's. Each further list of them is another ticket's.
+            is_post = isinstance(document, dict) and any(desk.is_post(document) for desk in FORMATS)
+            owner = f"{named}-{place}" if not is_post and (place := next(later)) else named
+            yield from ((number, desk, record) for desk, record in _find(document, {"ticket_id": owner}, 0))
+
+    def _malformed(self, number: int, desk: Format, error: Exception) -> InputError:
+        return InputError(
+            f"{self.name}, record {number}: not as {desk.NAME} writes it "
+            f"({type(error).__name__}: {str(error)[:100]}). Export it again, or remove the record."
+        )
+
+
+def _find(value: Any, inherited: Record, depth: int) -> Iterator[tuple[Format | None, Record]]:
+    """Each ticket with its format, and each person with None. A post by itself comes as a ticket of one."""
+    if depth > MAX_WRAPPERS:
+        return
+    if isinstance(value, list):
+        for each in value:
+            yield from _find(each, inherited, depth + 1)
+    if not isinstance(value, dict):
+        return
+    owner = text(*(value.get(key) for key in ("ticket_id", "conversation_id", "conversationId")))
+    owner = owner or text(at(value, "ticket", "id"), at(value, "conversation", "id"))
+    for desk in FORMATS:
+        if desk.is_ticket(value):
+            yield desk, {**value, "id": text(value.get("id"), owner, inherited["ticket_id"])}
+            return
+    for desk in FORMATS:
+        if desk.is_post(value):
+            ticket = {key: value[key] for key in ("requester_id", "subject", "tags") if key in value}
+            yield desk, {**ticket, "id": owner or inherited["ticket_id"], desk.POSTS: [{**inherited, **value}]}
+            return
+    if is_person(value):
+        yield None, value
+    # An audit or a ticket event has the time and the cause of the comment inside it.
+    shared = {key: value[key] for key in ("created_at", "via") if key in value and "ticket_id" in value}
+    for key, inner in value.items():
+        name = key if key.isdigit() else owner or text(value.get("id"), inherited["ticket_id"])
+        yield from _find(inner, {**shared, "ticket_id": name}, depth + 1)
+
+
+def _ticket_in_name(name: str) -> str:
+    """
+    >>> [_ticket_in_name(name) for name in ("a/ticket_12_page2.json", "a/12/comments.json", "a/1-2.json")]
+    ['12', '12', 'a/1-2']
+    """
+    path = PurePath(name)
+    if named := re.search(r"(?:ticket|conversation)\D{0,2}(\d+)(?![-\d])", path.stem, re.IGNORECASE):
+        return named[1]
+    numbers = re.findall(r"\d+", path.stem)
+    if len(numbers) == 1 and "page" not in path.stem.lower():
+        return str(numbers[0])
+    in_folder = re.fullmatch(r"\D*(\d+)", path.parent.name)
+    return in_folder[1] if in_folder else f"{path.parent.name}/{path.stem}"

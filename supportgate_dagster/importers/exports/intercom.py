@@ -1,0 +1,77 @@
+"""Intercom: conversations as the API retrieves them, with their parts.
+
+Reference: the types Conversation, ConversationSource and ConversationPart of Intercom's `intercom-client`,
+which are generated from https://github.com/intercom/Intercom-OpenAPI
+"""
+
+from supportgate_dagster.importers.exports.fields import Record, at, flag, moment, records, tag_names, text
+from supportgate_dagster.importers.exports.people import People
+from supportgate_dagster.importers.mail.markup import html_to_text, looks_like_html
+from supportgate_dagster.importers.tickets import Post, Role, Ticket
+
+NAME = "Intercom"
+POSTS = "conversation_parts"
+NEEDS_PEOPLE = False
+FULL_EXPORT = "each conversation by itself (GET /conversations/ID), since a list or a search has no parts"
+CUSTOMERS = ("user", "lead", "contact", "visitor")
+# A reply can also assign, open or close. Any other type of part, and so any new one, is not a reply.
+REPLIES = ("comment", "assignment", "open", "close", "assign_and_reopen", "assign_and_unsnooze")
+AUTOMATED = ("automated", "campaigns_initiated", "operator_initiated")
+
+
+def is_ticket(record: Record) -> bool:
+    return "conversation_parts" in record and "id" in record or at(_source(record), "author") is not None
+
+
+def is_post(record: Record) -> bool:
+    return "part_type" in record and isinstance(record.get("author"), dict)
+
+
+def read_ticket(record: Record, people: People | None = None) -> Ticket:
+    """The first message is the conversation's `source`, and is not among its parts."""
+    source, parts = _source(record), records(record.get("conversation_parts"))
+    if source:
+        parts = [{**source, "id": "source", "created_at": record.get("created_at")}, *parts]
+    posts = [
+        Post(
+            _role(part),
+            text(part.get("body")) or "",
+            moment(part.get("created_at")),
+            text(part.get("id")),
+            text(at(part, "author", "id")),
+        )
+        for part in parts
+    ]
+    customer = next((part["author"] for part in parts if at(part, "author", "type") in CUSTOMERS), {})
+    subject = text(source.get("subject"), record.get("title")) or ""
+    return Ticket(
+        str(record["id"]),
+        posts,
+        subject=(html_to_text(subject) if looks_like_html(subject) else subject) or None,
+        customer=text(customer.get("id")),
+        customer_email=text(customer.get("email")),
+        tags=tag_names(record.get("tags")),
+        channel=("mail" if source.get("type") == "email" else "chat") if source else None,
+    )
+
+
+def _source(record: Record) -> Record:
+    source = record.get("source") or record.get("conversation_message")  # its name before API version 2
+    return source if isinstance(source, dict) else {}
+
+
+def _role(part: Record) -> Role:
+    kind, author = part.get("part_type") or "comment", part.get("author") or {}
+    if "note" in kind:
+        return "note"
+    if flag(part.get("redacted")):
+        return "event"
+    if author.get("type") in CUSTOMERS:
+        return "customer" if part.get("body") or kind == "comment" else "event"
+    if kind not in REPLIES or not part.get("body"):
+        return "event"
+    is_ai = flag(author.get("from_ai_agent")) or flag(author.get("is_ai_answer"))
+    is_operator = (author.get("email") or "").startswith("operator+")
+    if author.get("type") != "admin" or is_ai or is_operator or part.get("delivered_as") in AUTOMATED:
+        return "bot"
+    return "agent"
