@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 import shutil
 import tempfile
 import zipfile
@@ -9,7 +10,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from supportgate_dagster.core.errors import InputError
@@ -41,19 +42,21 @@ def files_under(path: Path) -> list[Path]:
     """The file itself, or a folder's files in the order of their names."""
     if not path.is_dir():
         return [path]
-    return sorted(each for each in path.rglob("*") if _is_wanted(each.relative_to(path).parts) and each.is_file())
+    return sorted(
+        each for each in path.rglob("*") if _is_wanted(each.relative_to(path).parts) and each.is_file()
+    )
 
 
 @contextmanager
-def unpacked(paths: Sequence[Path]) -> Iterator[list[File]]:
-    """The plain files. An InputError about a scratch file leaves with the name that the user knows."""
-    with tempfile.TemporaryDirectory(prefix="supportgate-") as scratch:
-        unpacker = _Unpacker(Path(scratch))
+def scratch_folder() -> Iterator["Scratch"]:
+    """An InputError about a file in it leaves with the name by which the user knows that file."""
+    with tempfile.TemporaryDirectory(prefix="supportgate-") as folder:
+        scratch = Scratch(Path(folder))
         try:
-            yield [file for path in paths for each in files_under(path) for file in unpacker.open(each, path)]
+            yield scratch
         except InputError as error:
             message = str(error)
-            for path, name in unpacker.names.items():
+            for path, name in scratch.names.items():
                 message = message.replace(str(path), name)
             raise InputError(message) from error
 
@@ -63,15 +66,28 @@ def _is_wanted(parts: Sequence[str]) -> bool:
     return not parts[-1].startswith((".", "~$")) and not {"__MACOSX", ".git"}.intersection(parts)
 
 
-class _Unpacker:
-    def __init__(self, scratch: Path) -> None:
+class Scratch:
+    def __init__(self, folder: Path) -> None:
         self.names: dict[Path, str] = {}
-        self._scratch = scratch
+        self._folder = folder
         self._allowance = 0
 
-    def open(self, path: Path, given: Path) -> list[File]:
+    def unpack(self, given: Path) -> list[File]:
+        """The plain files of a file, a folder, a zip or a workbook."""
+        return [file for path in files_under(given) for file in self._open(path, given)]
+
+    def place(self, name: str, file_name: str) -> Path:
+        """Where to write what the user knows as `name`. No file name can lead out of the folder."""
+        # A mail's folders say whether it is a draft or spam, so the last two are kept.
+        parts = [part[-60:] for part in re.split(r"[/\\]", file_name) if part.strip(".")][-3:]
+        path = self._folder.joinpath(f"{len(self.names):07}", *(parts or ["file"]))
+        path.parent.mkdir(parents=True)
+        self.names[path] = name
+        return path
+
+    def _open(self, path: Path, given: Path) -> list[File]:
         try:
-            self._allowance = min(unpacked_limit(path.stat().st_size), shutil.disk_usage(self._scratch).free)
+            self._allowance = min(unpacked_limit(path.stat().st_size), shutil.disk_usage(self._folder).free)
             return list(self._files(path, str(path), is_member=path != given, depth=0))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
             raise unreadable(path, error) from error  # a RuntimeError is a password or an unknown compression
@@ -104,14 +120,13 @@ class _Unpacker:
     def _sheets(self, path: Path, name: str, is_member: bool) -> Iterator[File]:
         sheets = {title: rows for title, rows in read_sheets(path).items() if any(map(any, rows))}
         for title, rows in sheets.items():
-            copy = self._place(f"{name}, sheet {title}" if len(sheets) > 1 else name, ".csv")
+            copy = self.place(f"{name}, sheet {title}" if len(sheets) > 1 else name, "sheet.csv")
             with copy.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows(rows)
             yield from self._files(copy, self.names[copy], is_member or len(sheets) > 1, depth=0)
 
     def _copy(self, packed: IO[bytes] | gzip.GzipFile, name: str) -> Path:
-        suffixes = "".join(PurePosixPath(name).suffixes[-2:])[-20:]
-        copy = self._place(name, suffixes)
+        copy = self.place(name, name)
         with copy.open("wb") as file:
             while chunk := packed.read(2**20):
                 self._allowance -= len(chunk)
@@ -119,12 +134,6 @@ class _Unpacker:
                     raise self._too_large(name)
                 file.write(chunk)
         return copy
-
-    def _place(self, name: str, suffix: str) -> Path:
-        """Numbered, so that no member's name can lead out of the scratch folder."""
-        path = self._scratch / f"{len(self.names):07}{suffix}"
-        self.names[path] = name
-        return path
 
     def _too_large(self, name: str) -> InputError:
         return InputError(

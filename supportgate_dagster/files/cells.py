@@ -20,7 +20,18 @@ BOOLEANS = {
 # What databases and data frames write for "no value". Never applied to a message's text.
 NULL_WORDS = ("nan", "null", "none", "n/a", "#n/a", "na", "<na>", "nat", "\\n", "-")
 UNCOMPUTED = "#FORMULA!"  # stands for a workbook's formula that has no stored result
-ERROR_VALUES = (UNCOMPUTED, "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#N/A")
+ERROR_VALUES = (
+    UNCOMPUTED,
+    "#NAME?",
+    "#REF!",
+    "#VALUE!",
+    "#DIV/0!",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+    "#ERROR!",
+    "#N/A",
+)
 # 9.2E+17, or a decimal with more digits than a float keeps. A hexadecimal id such as 12e45 is neither.
 ROUNDED_ID = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{16,}\.0+"
 

@@ -31,7 +31,9 @@ def json_documents(path: Path) -> Iterator[Any]:
 
 
 def too_deep(path: Path) -> InputError:
-    return InputError(f"{path} is nested more than {MAX_DEPTH} levels deep, as no export is. Export it again.")
+    return InputError(
+        f"{path} is nested more than {MAX_DEPTH} levels deep, as no export is. Export it again."
+    )
 
 
 class _TooLargeError(InputError):

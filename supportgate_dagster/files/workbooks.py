@@ -20,9 +20,14 @@ def read_sheets(path: Path) -> dict[str, Rows]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_BYTES:
-                raise InputError(f"{path} unpacks to more than {MAX_TABLE_BYTES // 2**20} MB. Save it as CSV.")
+                raise InputError(
+                    f"{path} unpacks to more than {MAX_TABLE_BYTES // 2**20} MB. Save it as CSV."
+                )
         with path.open("rb") as file:
-            sheets = {sheet.title: [list(map(_text, row)) for row in sheet.rows] for sheet in _sheets(file, results=False)}
+            sheets = {
+                sheet.title: [list(map(_text, row)) for row in sheet.rows]
+                for sheet in _sheets(file, results=False)
+            }
             has_formulas = any(UNCOMPUTED in row for rows in sheets.values() for row in rows)
             return _with_results(sheets, file) if has_formulas else sheets
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:

@@ -11,8 +11,11 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.files.archives import scratch_folder
 from supportgate_dagster.files.cells import BOOLEANS
+from supportgate_dagster.files.headers import check_columns, column_names
 from supportgate_dagster.importers import advice
+from supportgate_dagster.importers.columns import REQUIRED
 from supportgate_dagster.importers.sources import HistoryFile, describe
 from supportgate_dagster.importers.tweet_cache import with_copies
 
@@ -29,11 +32,16 @@ def rank_accounts(path: Path, cache: UPath) -> pd.DataFrame:
     An exchange is a customer's tweet that the account answered; a reply whose parent is not in the file
     makes none. A reply deflects when it points the customer to a private channel, whatever else it says.
     """
-    if (file := describe(path, {})) is None:
-        return pd.DataFrame(columns=COLUMNS)
-    if file.shape != "tweets":
-        raise InputError(f"{path} holds one help desk's messages, not tweets. Give it to `supportgate add`.")
-    return _rank([file], cache)
+    with scratch_folder() as scratch:
+        files = [file for each in scratch.unpack(path) if each.start and (file := describe(each.path, {}))]
+        for file in files:
+            if file.shape != "tweets" and not file.missing:
+                raise InputError(
+                    f"{path} holds a help desk's messages, not tweets. Give it to `supportgate add`."
+                )
+            if file.missing:
+                check_columns(path, column_names(file.header.cells, {}), REQUIRED["tweets"])
+        return _rank(files, cache) if files else pd.DataFrame(columns=COLUMNS)
 
 
 def unknown_account(files: Sequence[HistoryFile], account: str | None, cache: UPath) -> InputError:

@@ -1,6 +1,6 @@
 """How to mend a history's settings, worded for a brand that exists and for an `add` that has made none yet."""
 
-COLUMNS = "Name its columns under [history.columns] in brand.toml, as text = \"Body\""
+COLUMNS = 'Name its columns under [history.columns] in brand.toml, as text = "Body"'
 ROLES = "Map it to customer, agent, bot or note under [history.roles] in brand.toml."
 DATE_FORMAT = 'set history.date_format in brand.toml, as "%d/%m/%Y %H:%M".'
 MARKER = (

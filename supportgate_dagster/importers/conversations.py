@@ -10,18 +10,28 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Turn
 from supportgate_dagster.core.text import unescape
 from supportgate_dagster.importers.exchanges import Exchange, Threads, context_of
+from supportgate_dagster.importers.mail.reading import Mail
 from supportgate_dagster.importers.parts import join_parts
 from supportgate_dagster.importers.threads import Tweet, thread_tweets
 
 EXCHANGE_COLUMNS = dict.fromkeys(Exchange._fields, "string") | {"is_opener": "bool"}
 TURN_COLUMNS = {"conversation_id": "string", "turn": "int64", "role": "string", "text": "string"}
+OF_THE_QUESTION = ["created_at", "subject", "customer", "customer_email", "channel", "tags"]
+BATCH_CONVERSATIONS = 5_000
 
 
 @dataclass(frozen=True)
 class Conversations:
     exchanges: pd.DataFrame
+    unanswered: pd.DataFrame  # like the exchanges, with no reply
     turns: pd.DataFrame
     skipped: dict[str, int]  # messages that are no turn of their own, by reason
+
+
+def main_channel(rows: pd.DataFrame) -> str | None:
+    """Where most of these messages or exchanges are from: `tweets`, `mail` or `chat`, if the history says."""
+    counts = rows.channel.value_counts(dropna=False)
+    return None if counts.empty or pd.isna(counts.index[0]) else str(counts.index[0])
 
 
 def build_conversations(messages: pd.DataFrame) -> Conversations:
@@ -29,25 +39,52 @@ def build_conversations(messages: pd.DataFrame) -> Conversations:
     threads = Threads()
     is_tweet = messages.conversation_id.isna()
     thread_tweets(_tweets(messages[is_tweet]), threads)
-    desk = messages[~is_tweet].sort_values(["conversation_id", "turn"])
-    if shared := {turn[0] for turn in threads.turns}.intersection(desk.conversation_id.tolist()):
+    desk = messages.loc[~is_tweet, ["conversation_id", "turn"]].sort_values(["conversation_id", "turn"])
+    if shared := {turn[0] for turn in threads.turns}.intersection(desk.conversation_id.unique()):
         raise InputError(
             f"The history has a conversation_id {min(shared)!r} that is also the id of a tweet. "
             "Put a prefix before the help desk's conversation ids."
         )
-    rows = zip(
-        *(desk[name].tolist() for name in ("conversation_id", "message_id", "role", "text")), strict=True
+    batches = [_tables(threads)]
+    # A batch at a time, since a text takes far more memory as a Python object than in a table.
+    for _, batch in desk.groupby(pd.factorize(desk.conversation_id)[0] // BATCH_CONVERSATIONS):
+        rows = messages.loc[batch.index, ["conversation_id", "message_id", "role", "text", "subject"]]
+        paired = Threads()
+        values = zip(*(rows[name].fillna("").tolist() for name in rows), strict=True)
+        for conversation, members in groupby(values, key=lambda row: row[0]):
+            _, ids, roles, texts, subjects = zip(*members, strict=True)
+            _pair(conversation, ids, _turns(roles, texts, subjects[0]), paired)
+        batches.append(_tables(paired))
+    exchanges, unanswered, turns = (
+        pd.concat(parts, ignore_index=True) for parts in zip(*batches, strict=True)
     )
-    for conversation, members in groupby(rows, key=lambda row: row[0]):
-        turns = [(message_id, Turn(role, unescape(text))) for _, message_id, role, text in members]
-        _pair(conversation, turns, threads)
-    exchanges = pd.DataFrame(threads.exchanges, columns=list(EXCHANGE_COLUMNS)).astype(EXCHANGE_COLUMNS)
-    times = messages[["message_id", "created_at"]].rename(columns={"message_id": "exchange_id"})
-    return Conversations(
-        exchanges.merge(times, how="left", on="exchange_id"),
-        pd.DataFrame(threads.turns, columns=list(TURN_COLUMNS)).astype(TURN_COLUMNS),
-        dict(+threads.skipped),
+    described = [_with_details(rows, messages) for rows in (exchanges, unanswered)]
+    return Conversations(described[0], described[1], turns, dict(+threads.skipped))
+
+
+def _tables(threads: Threads) -> tuple[pd.DataFrame, ...]:
+    parts = (
+        (threads.exchanges, EXCHANGE_COLUMNS),
+        (threads.unanswered, EXCHANGE_COLUMNS),
+        (threads.turns, TURN_COLUMNS),
     )
+    return tuple(pd.DataFrame(rows, columns=list(columns)).astype(columns) for rows, columns in parts)
+
+
+def _with_details(exchanges: pd.DataFrame, messages: pd.DataFrame) -> pd.DataFrame:
+    details = messages[["message_id", "author", *OF_THE_QUESTION]].set_index("message_id")
+    asked = details.reindex(exchanges.exchange_id).set_axis(exchanges.index)
+    asked["customer"] = asked.customer.fillna(asked.author)
+    replied_at = details.created_at.reindex(exchanges.reply_id).array
+    return exchanges.drop(columns="reply_id").assign(**asked[OF_THE_QUESTION], replied_at=replied_at)
+
+
+def _turns(roles: Sequence[str], texts: Sequence[str], subject: str) -> list[Turn]:
+    """The subject is part of the message that opened the conversation, as it is for a live one."""
+    turns = [Turn(role, unescape(text)) for role, text in zip(roles, texts, strict=True)]
+    if subject and turns[0].role == "customer":
+        turns[0] = Turn("customer", Mail("", turns[0].text, unescape(subject)).text[:MAX_MESSAGE_CHARS])
+    return turns
 
 
 def _tweets(rows: pd.DataFrame) -> list[Tweet]:
@@ -65,23 +102,25 @@ def _tweets(rows: pd.DataFrame) -> list[Tweet]:
     )
 
 
-def _pair(conversation: str, messages: Sequence[tuple[str, Turn]], threads: Threads) -> None:
+def _pair(conversation: str, ids: Sequence[str], turns: Sequence[Turn], threads: Threads) -> None:
     """A help desk does not say which message a reply answers, so it answers all since the last reply."""
-    turns = [turn for _, turn in messages]
     threads.turns += [
         (conversation, number, turn.role, turn.text) for number, turn in enumerate(turns, start=1)
     ]
     runs = [list(run) for _, run in groupby(range(len(turns)), key=lambda position: turns[position].role)]
     is_opener = True
-    for asked, answered in pairwise(runs):
+    for asked, answered in pairwise([*runs, []]):
         if turns[asked[0]].role != "customer":
             continue
         # Where they are too long for one message together, the first ones become context.
         first, length = asked[-1], len(turns[asked[-1]].text)
         while first > asked[0] and (length := length + 1 + len(turns[first - 1].text)) <= MAX_MESSAGE_CHARS:
             first -= 1
-        text = "\n".join(turn.text for turn in turns[first : answered[0]])
-        reply = join_parts([turns[position].text for position in answered])
-        context = context_of(turns[:first])
-        threads.exchanges.append(Exchange(messages[first][0], conversation, text, reply, context, is_opener))
+        text = "\n".join(turn.text for turn in turns[first : asked[-1] + 1])
+        question = Exchange(ids[first], conversation, text, None, context_of(turns[:first]), is_opener, None)
+        if answered:
+            reply = join_parts([turns[position].text for position in answered])
+            threads.exchanges.append(question._replace(reply=reply, reply_id=ids[answered[0]]))
+        else:
+            threads.unanswered.append(question)
         is_opener = False

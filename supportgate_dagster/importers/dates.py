@@ -97,7 +97,8 @@ def _either_order(cells: pd.Series, path: Path) -> pd.Series:
     """One day above 12 settles the order for the whole column."""
     slashed = cells.str.replace(r"^(\d\d?)[.-](\d\d?)[.-]", r"\1/\2/", regex=True)
     day_first, month_first = (
-        _evaluate(slashed, BY_FORMAT, _with_times(f"{order}/%y", f"{order}/%Y")) for order in ("%d/%m", "%m/%d")
+        _evaluate(slashed, BY_FORMAT, _with_times(f"{order}/%y", f"{order}/%Y"))
+        for order in ("%d/%m", "%m/%d")
     )
     if day_first.notna().all() and month_first.notna().all():
         refuse(cells, day_first != month_first, path, f"could have the day or the month first. {FIX}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from supportgate_dagster.core.deferred import deferred
-from supportgate_dagster.files.records import is_gzipped, json_rows
+from supportgate_dagster.files.records import MAX_RECORD_CHARS, is_gzipped, json_rows
 
 duckdb = deferred("duckdb")
 
@@ -24,7 +24,9 @@ def json_keys(path: Path) -> list[str]:
             found = connection.sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}").fetchall()
     except duckdb.Error:
         found = []
-    return sorted({key for (key,) in found} or {key for record in json_rows(path) for key in record})
+    return sorted(
+        {key for (key,) in found} or {key for record in json_rows(path, MAX_RECORD_CHARS) for key in record}
+    )
 
 
 def location(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""What threading produces from either shape of history: exchanges, turns, and a count of what it left out."""
+"""What threading produces from any history: exchanges, turns, and a count of what it left out."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,14 +14,16 @@ class Exchange(NamedTuple):
     exchange_id: str  # the id of the customer's message
     conversation_id: str
     text: str
-    reply: str
+    reply: str | None
     context: str
     is_opener: bool
+    reply_id: str | None
 
 
 @dataclass
 class Threads:
     exchanges: list[Exchange] = field(default_factory=list)
+    unanswered: list[Exchange] = field(default_factory=list)
     turns: list[tuple[str, int, str, str]] = field(default_factory=list)  # conversation, turn, role, text
     skipped: Counter[str] = field(default_factory=Counter)
 

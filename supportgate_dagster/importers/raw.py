@@ -1,6 +1,5 @@
-"""A brand's history files, of either shape, as one table of messages."""
+"""A brand's history files, of any format, as one table of messages."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +7,15 @@ from pathlib import Path
 import pandas as pd
 from upath import UPath
 
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
-from supportgate_dagster.files.skipped import describe_skipped
+from supportgate_dagster.files.archives import scratch_folder
+from supportgate_dagster.importers.collector import Collector
 from supportgate_dagster.importers.dates import TIMESTAMP
-from supportgate_dagster.importers.help_desk import read_messages
-from supportgate_dagster.importers.sources import describe_all
+from supportgate_dagster.importers.mail import mailboxes
+from supportgate_dagster.importers.message_tables import read_messages
+from supportgate_dagster.importers.recognition import Sources
+from supportgate_dagster.importers.tickets import Findings
 from supportgate_dagster.importers.tweets import read_tweets
 
 COLUMNS = {
@@ -24,36 +27,61 @@ COLUMNS = {
     "role": "string",  # customer, agent, or other: another company's account
     "created_at": TIMESTAMP,
     "text": "string",
+    # The rest are about the conversation, and null where the history does not say.
+    "subject": "string",
+    "customer": "string",
+    "customer_email": "string",
+    "channel": "string",  # tweets, mail or chat
+    "tags": "string",  # a JSON list
 }
 
 
 @dataclass(frozen=True)
 class History:
     messages: pd.DataFrame
-    skipped: dict[str, int]  # rows of the files that are not in `messages`, by reason
-    aliases: list[str]  # found in the data
-    ignored: list[str]  # a help desk's other columns, one of which might mark its private notes
+    aliases: list[str]  # of a Twitter account, found in the data
+    findings: Findings
 
+    @property
+    def skipped(self) -> dict[str, int]:
+        """Rows and posts of the files that are not in `messages`, by reason."""
+        return dict(+self.findings.skipped)
 
-def check_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath) -> str:
-    """Read every row as a run would, and say what was found. Raises InputError at the first mistake."""
-    history = read_history(paths, settings, cache)
-    found = f"{len(history.messages):,} messages"
-    return f"{found}; {describe_skipped(history.skipped)}" if history.skipped else found
+    @property
+    def ignored(self) -> list[str]:
+        return sorted(self.findings.ignored)
 
 
 def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath) -> History:
-    files = describe_all(paths, settings)
-    skipped: Counter[str] = Counter()
-    skipped["above the header"] = sum(max(file.header.row - 1, 0) for file in files)
-    tables = [pd.DataFrame()]
-    aliases: list[str] = []
-    if tweet_files := [file for file in files if file.shape == "tweets"]:
-        tweets, aliases = read_tweets(tweet_files, settings, cache, skipped)
-        if tweets is not None:
-            tables.append(tweets.sort_values("message_id"))
-    if message_files := [file for file in files if file.shape == "messages"]:
-        tables.append(read_messages(message_files, settings, skipped))
+    """A path is a file, a folder or a zip. Raises InputError at the first mistake."""
+    findings, tables, aliases = Findings(), [pd.DataFrame()], []
+    with scratch_folder() as scratch:
+        sources = Sources(settings, findings, scratch)
+        sources.add_all([file for path in paths for file in scratch.unpack(path)])
+        if files := [file for file in sources.tables if file.shape == "tweets"]:
+            tweets, aliases = read_tweets(files, settings, cache, findings.skipped)
+            if tweets is not None:
+                tables.append(tweets.sort_values("message_id").assign(channel="tweets"))
+        taken = []
+        if files := [file for file in sources.tables if file.shape != "tweets"]:
+            tables.append(read_messages(files, settings, findings))
+            taken = tables[-1].conversation_id.unique().tolist()
+        if sources.exports or sources.mail:
+            tables.append(_read_tickets(sources, Collector(findings, taken)))
     shaped = [table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables]
-    ignored = sorted({name for file in message_files for name in file.ignored})
-    return History(pd.concat(shaped, ignore_index=True), dict(+skipped), aliases, ignored)
+    history = History(pd.concat(shaped, ignore_index=True), aliases, findings)
+    if sources.exports and history.messages.empty and set(history.skipped) <= {"no text", "above the header"}:
+        raise InputError(
+            f"{sources.exports[0].name} has no message bodies. {' '.join(sorted(findings.full_exports))}"
+        )
+    return history
+
+
+def _read_tickets(sources: Sources, collector: Collector) -> pd.DataFrame:
+    for export in sources.exports:
+        for desk, ticket in export.tickets(sources.people):
+            collector.add(ticket, desk.NAME)
+    if sources.mail:
+        for ticket in mailboxes.read_tickets(sources.mail, sources.settings.addresses, sources.findings):
+            collector.add(ticket, "mail")
+    return collector.messages()

@@ -4,6 +4,7 @@ DuckDB reads a regular file. One with title rows, mixed line ends or short rows,
 any other table, which is slower and either succeeds or names the row to mend.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -12,13 +13,22 @@ import pandas as pd
 import pyarrow as pa
 
 from supportgate_dagster.files.headers import tidy
-from supportgate_dagster.files.records import MAX_ROW_CHARS, csv_rows, fit_to_header, json_rows, unreadable
+from supportgate_dagster.files.records import (
+    MAX_RECORD_CHARS,
+    MAX_ROW_CHARS,
+    csv_rows,
+    fit_to_header,
+    json_rows,
+    unreadable,
+)
 from supportgate_dagster.importers.duck import compression, connect, duckdb, literal, location
 from supportgate_dagster.importers.sources import HistoryFile
 
 T = TypeVar("T")
 
 BATCH_ROWS = 65_536
+SAMPLED = "start of "  # before the name of a column of which only each cell's start is needed
+SAMPLED_CHARS = 80
 
 
 class _IrregularError(Exception):
@@ -42,12 +52,24 @@ def scan(file: HistoryFile, use: Callable[[Iterator[pa.RecordBatch]], T]) -> T:
         return use(_row_by_row(file))
 
 
+def read_cells(file: HistoryFile, skipped: Counter[str]) -> pd.DataFrame:
+    """The rows that hold data, indexed by their number in the file."""
+    table = scan(file, lambda batches: pa.Table.from_batches(list(batches), schema_of(file)))
+    cells = as_cells(table, pd.RangeIndex(file.first_row, file.first_row + len(table)))
+    headings = {name: file.header.cells[at].strip() for name, at in list(file.columns.items())[:2]}
+    is_header = (cells[list(headings)] == pd.Series(headings)).fillna(False).all(axis="columns")
+    is_empty = cells.isna().all(axis="columns")
+    skipped.update({"empty": int(is_empty.sum()), "repeated header": int(is_header.sum())})
+    return cells[~(is_empty | is_header)].copy()
+
+
 def _by_duckdb(file: HistoryFile) -> Iterator[pa.RecordBatch]:
     with connect() as connection:
         # Room for its threads to parse ahead while the last batch is being used.
         connection.execute("SET streaming_buffer_size = '64MB'")
         try:
-            yield from connection.sql(_select(file)).to_arrow_reader(BATCH_ROWS)
+            for batch in connection.sql(_select(file)).to_arrow_reader(BATCH_ROWS):
+                yield batch.rename_columns(list(file.names))
         except (duckdb.Error, OSError, pa.ArrowInvalid) as error:  # in mid-stream they arrive as Arrow's
             raise _IrregularError(error) from error
 
@@ -56,9 +78,11 @@ def _row_by_row(file: HistoryFile) -> Iterator[pa.RecordBatch]:
     path, header = file.path, file.header
     if file.format == "jsonl":
         keys = [tidy(cell) for cell in header.cells]
-        rows = ([record.get(key, "") for key in keys] for record in json_rows(path))
+        rows = ([record.get(key, "") for key in keys] for record in json_rows(path, MAX_RECORD_CHARS))
     else:
-        below = enumerate(islice(csv_rows(path, header.separator), header.row, None), start=file.first_row)
+        below = enumerate(
+            islice(csv_rows(path, header.separator, MAX_RECORD_CHARS), header.row, None), start=file.first_row
+        )
         rows = (fit_to_header(cells, len(header.cells), path, number) for number, cells in below)
     while batch := list(islice(rows, BATCH_ROWS)):
         columns = dict.fromkeys(file.names, pa.nulls(len(batch), pa.string()))
@@ -82,10 +106,11 @@ def _select(file: HistoryFile) -> str:
                 f"header = true, delim = {literal(file.header.separator)}, "
                 f"quote = '\"', escape = '\"', max_line_size = {MAX_ROW_CHARS}, {options})"
             )
-    cells = [
-        f"{_identifier(names[file.columns[name]]) if name in file.columns else 'NULL'}::VARCHAR AS {name}"
-        for name in file.names
-    ]
+    cells = []
+    for number, name in enumerate(file.names):
+        cell = f"{_identifier(names[file.columns[name]]) if name in file.columns else 'NULL'}::VARCHAR"
+        cells.append(f"left({cell}, {SAMPLED_CHARS})" if name.startswith(SAMPLED) else cell)
+        cells[-1] += f" AS cell{number}"
     return f"SELECT {', '.join(cells)} FROM {source}"
 
 

@@ -1,4 +1,4 @@
-"""What a history file is: its format, its shape, and which of its columns are ours. No rows are read here."""
+"""What a history table is: its format, its shape, and which of its columns are ours. No rows are read here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,34 +8,22 @@ from typing import Literal
 import pyarrow.parquet as pq
 
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.core.settings.brand import HistorySettings
-from supportgate_dagster.files.headers import (
-    HEADER_SEARCH_CHARS,
-    Header,
-    check_columns,
-    column_names,
-    csv_header,
-    tidy,
-)
-from supportgate_dagster.files.records import is_gzipped, open_text, unreadable
+from supportgate_dagster.files.headers import HEADER_SEARCH_CHARS, Header, check_columns, csv_header, tidy
+from supportgate_dagster.files.records import is_gzipped, open_text
+from supportgate_dagster.importers import advice
+from supportgate_dagster.importers.columns import OPTIONAL, REQUIRED, Shape, best_shape, match_columns
 from supportgate_dagster.importers.duck import json_keys
+from supportgate_dagster.importers.exports.formats import FORMATS
 
 Format = Literal["csv", "jsonl", "parquet"]
-Shape = Literal["tweets", "messages"]
 
-REQUIRED: dict[Shape, tuple[str, ...]] = {
-    "tweets": ("tweet_id", "author_id", "inbound", "text", "in_response_to_tweet_id"),
-    "messages": ("conversation_id", "role", "text"),
-}
-OPTIONAL: dict[Shape, tuple[str, ...]] = {
-    "tweets": ("created_at",),
-    "messages": ("turn", "created_at", "is_public", "is_private"),
-}
-# Overlooking one of these columns would publish private notes, so their usual other names count too.
-PRIVACY_ALIASES = dict.fromkeys(("public", "visibility"), "is_public") | dict.fromkeys(
-    ("private", "internal", "is_internal", "is_note", "private_note", "internal_note"), "is_private"
-)
-FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+TICKET_FIELDS = {"subject", "status", "priority", "assignee", "agent", "requester", "group", "state", "tags"}
+LISTED_COLUMNS = 40
+
+
+class UnrecognisedError(InputError):
+    """A file is no history. In a folder or a zip, it is set aside."""
 
 
 @dataclass(frozen=True)
@@ -45,86 +33,65 @@ class HistoryFile:
     shape: Shape
     header: Header
     columns: Mapping[str, int]  # our name -> its position in the header
+    names: tuple[str, ...]  # the columns to read; those that the file lacks are read as null
+    is_chat: bool = False  # a file of chats for a language model, in which `assistant` is the brand
 
     @property
     def first_row(self) -> int:
         return self.header.row + 1
 
     @property
-    def names(self) -> tuple[str, ...]:
-        """The columns of its shape, whether or not it has them."""
-        return REQUIRED[self.shape] + OPTIONAL[self.shape]
+    def missing(self) -> list[str]:
+        return [name for name in REQUIRED[self.shape] if name not in self.columns]
 
     @property
-    def ignored(self) -> list[str]:
+    def unused(self) -> dict[str, int]:
+        """The positions of the other columns, by their headings."""
         used = set(self.columns.values())
-        return [
-            cell.strip() for place, cell in enumerate(self.header.cells) if place not in used and tidy(cell)
-        ]
+        return {
+            cell.strip(): at for at, cell in enumerate(self.header.cells) if at not in used and tidy(cell)
+        }
 
 
-def describe_all(paths: Sequence[Path], settings: HistorySettings) -> list[HistoryFile]:
-    """The files that hold anything at all."""
-    known = {name for columns in (REQUIRED, OPTIONAL) for names in columns.values() for name in names}
-    if unknown := sorted(settings.columns.keys() - known):
-        raise InputError(
-            f"brand.toml: history.columns has the key '{unknown[0]}'. Its keys are our names "
-            f"({', '.join(sorted(known))}), and its values are the file's."
-        )
-    files = [file for path in paths if (file := describe(path, settings.columns))]
-    headings = {tidy(cell) for file in files for cell in file.header.cells}
-    for ours, theirs in settings.columns.items():
-        if files and tidy(theirs) not in headings:
-            raise InputError(
-                f"{files[0].path} has no column '{theirs}', which history.columns.{ours} names in "
-                "brand.toml. Correct the name."
-            )
-    return files
-
-
-def describe(path: Path, mapping: Mapping[str, str]) -> HistoryFile | None:
+def describe(path: Path, mapping: Mapping[str, str], form: Format | None = None) -> HistoryFile | None:
     """`mapping` gives the file's name for a column of ours. None for a file without even a header."""
-
-    def names_of(cells: Sequence[str]) -> list[str]:
-        names = column_names(cells, PRIVACY_ALIASES)
-        mapped = {tidy(theirs): ours for ours, theirs in mapping.items() if tidy(theirs) in map(tidy, cells)}
-        # A mapped column takes the place of one that happens to have our name.
-        return [
-            mapped.get(tidy(cell), "" if name in mapped.values() else name)
-            for cell, name in zip(cells, names, strict=True)
-        ]
-
-    def share(shape: Shape, cells: Sequence[str]) -> int:
-        return 100 * len(set(REQUIRED[shape]) & set(names_of(cells))) // len(REQUIRED[shape])
-
-    suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".zip"):
-        raise InputError(f"{path}: history must be CSV, JSON Lines or Parquet. Unpack it, or save it as CSV.")
-    form = FORMATS.get(suffix, "csv")
-    try:
-        if path.stat().st_size == 0:
-            return None
-    except OSError as error:
-        raise unreadable(path, error) from error
+    form = form or SUFFIXES.get((path.with_suffix("") if is_gzipped(path) else path).suffix.lower(), "csv")
     if form == "parquet":
         header: Header | None = _parquet_header(path)
     elif form == "jsonl":
-        header = _json_header(path)
+        # The keys of every line, since one such as `is_public` may first appear far down the file.
+        header = Header(keys, row=0) if (keys := json_keys(path)) else None
     else:
         with open_text(path) as file:
             start = file.read(HEADER_SEARCH_CHARS)
-        header = csv_header(start, lambda cells: max(share(shape, cells) for shape in REQUIRED))
+        header = csv_header(start, lambda cells: _fit(cells, mapping))
     if header is None:
         return None
-    shape: Shape = "tweets" if share("tweets", header.cells) > share("messages", header.cells) else "messages"
-    names = names_of(header.cells)
-    wanted = REQUIRED[shape] + OPTIONAL[shape]
-    fix = "Rename the column, or give its name under [history.columns] in brand.toml."
-    unique = [name for position, name in enumerate(names) if name in wanted or name not in names[:position]]
-    check_columns(path, unique, REQUIRED[shape], fix)
-    return HistoryFile(
-        path, form, shape, header, {name: names.index(name) for name in wanted if name in names}
+    shape, _ = best_shape(header.cells, mapping)
+    names, wanted = match_columns(header.cells, mapping, shape), REQUIRED[shape] + OPTIONAL[shape]
+    check_columns(path, [name for name in names if name in wanted], ())
+    columns = {name: names.index(name) for name in wanted if name in names}
+    return HistoryFile(path, form, shape, header, columns, wanted)
+
+
+def unrecognised(file: HistoryFile, listed: Sequence[str] = ()) -> UnrecognisedError:
+    """For a table that lacks a required column. `listed` names its columns, where its header does not."""
+    cells = [cell.strip()[:60] for cell in listed or file.header.cells if cell.strip()]
+    found = ", ".join(cells[:LISTED_COLUMNS]) + (", ..." if len(cells) > LISTED_COLUMNS else "")
+    message = (
+        f"{file.path} has no column {' or '.join(map(repr, file.missing))} (its columns: {found or 'none'}). "
+        f"{advice.COLUMNS}: conversation_id, role and text for one row a message, or text and reply for one "
+        "row a ticket."
     )
+    if len(TICKET_FIELDS & {tidy(cell).removeprefix("ticket_") for cell in file.header.cells}) >= 2:
+        exports = "".join(f"\n  {desk.NAME}: {desk.FULL_EXPORT}" for desk in reversed(FORMATS))
+        message += f" If it lists tickets without their message bodies, ask for another export.{exports}"
+    return UnrecognisedError(message)
+
+
+def _fit(cells: Sequence[str], mapping: Mapping[str, str]) -> int:
+    """A title has one cell, so any row of several is a better header."""
+    return 2 * best_shape(cells, mapping)[1] + (sum(bool(cell.strip()) for cell in cells) > 1)
 
 
 def _parquet_header(path: Path) -> Header:
@@ -132,9 +99,3 @@ def _parquet_header(path: Path) -> Header:
         return Header(pq.read_schema(path).names, row=0)
     except (ValueError, OSError) as error:
         raise InputError(f"{path} is not a whole Parquet file. Export it again.") from error
-
-
-def _json_header(path: Path) -> Header | None:
-    """The keys of every line, since one such as `is_public` may first appear far down the file."""
-    keys = json_keys(path)
-    return Header(keys, row=0) if keys else None

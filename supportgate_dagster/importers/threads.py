@@ -44,7 +44,8 @@ class _Entry:
 
     place: tuple[float, int, str]  # sorts a turn after the one that it answers, whatever the clocks say
     turn: Turn
-    answered: tuple[str, _Branch] | None = None  # the reply, and the branch above this message
+    above: _Branch | None = None  # of a customer's message
+    reply: tuple[str, str] | None = None  # its text and id
 
 
 def thread_tweets(tweets: Sequence[Tweet], threads: Threads) -> None:
@@ -97,10 +98,10 @@ def _walk(roots: list[Tweet], is_whole: bool, threads: Threads) -> dict[str, lis
     """Each customer's turns in one tree. Iterative, since a thread can be thousands of tweets deep."""
     conversations: defaultdict[str, list[_Entry]] = defaultdict(list)
     # Siblings, the branch above them, and the customer's message that they follow directly, if they do.
-    pending: list[tuple[list[Tweet], _Branch, _Entry | None, _Branch | None]] = []
-    pending.append((roots, _Branch(None, (), is_whole, 0.0, 0), None, None))
+    pending: list[tuple[list[Tweet], _Branch, _Entry | None]] = []
+    pending.append((roots, _Branch(None, (), is_whole, 0.0, 0), None))
     while pending:
-        siblings, branch, question, asked_at = pending.pop()
+        siblings, branch, question = pending.pop()
         depth = branch.depth + 1
         own = []
         for tweet in siblings:
@@ -112,25 +113,23 @@ def _walk(roots: list[Tweet], is_whole: bool, threads: Threads) -> dict[str, lis
                 below = _Branch(branch.customer, branch.earlier, branch.opening, time, depth)
                 if tweet.author != branch.customer:
                     below.customer, below.earlier = None, ()
-                pending.append((tweet.children, below, None, None))
+                pending.append((tweet.children, below, None))
             else:
                 here = branch
                 if branch.customer not in (None, tweet.author):  # someone joins another customer's thread
                     here = _Branch(None, (), True, time, depth)
-                entry = _Entry((time, depth, tweet.id), Turn("customer", tweet.text))
+                entry = _Entry((time, depth, tweet.id), Turn("customer", tweet.text), here)
                 conversations[tweet.author].append(entry)
                 if tweet.children:
                     earlier = (*here.earlier[-MAX_CONTEXT_TURNS:], entry.turn)
                     below = _Branch(tweet.author, earlier, here.opening, time, depth)
-                    pending.append((tweet.children, below, entry, here))
+                    pending.append((tweet.children, below, entry))
         for parts, children in _replies(own):
             texts = [part.text for part in parts if part.text]
             threads.skipped["no text"] += len(parts) - len(texts)
             time = max(parts[0].time, branch.time)
             if not texts:
-                pending.append(
-                    (children, _Branch(branch.customer, branch.earlier, False, time, depth), None, None)
-                )
+                pending.append((children, _Branch(branch.customer, branch.earlier, False, time, depth), None))
                 continue
             turn = Turn("agent", join_parts(texts))
             earlier = (*branch.earlier[-MAX_CONTEXT_TURNS:], turn)
@@ -141,10 +140,10 @@ def _walk(roots: list[Tweet], is_whole: bool, threads: Threads) -> dict[str, lis
                 threads.skipped["joined to an earlier part"] += len(texts) - 1
                 conversations[branch.customer].append(_Entry((time, depth, parts[0].id), turn))
                 below = _Branch(branch.customer, earlier, False, time, depth)
-                if question and asked_at and question.answered is None:
-                    question.answered = turn.text, asked_at
+                if question and question.reply is None:
+                    question.reply = turn.text, parts[0].id
             if children:
-                pending.append((children, below, None, None))
+                pending.append((children, below, None))
     return conversations
 
 
@@ -192,11 +191,11 @@ def _record(entries: list[_Entry], threads: Threads) -> None:
     opened = False
     for number, entry in enumerate(entries, start=1):
         threads.turns.append((conversation, number, entry.turn.role, entry.turn.text))
-        if entry.answered:
-            reply, branch = entry.answered
-            context = context_of(branch.earlier)
-            is_opener = branch.opening and not opened
-            threads.exchanges.append(
-                Exchange(entry.place[2], conversation, entry.turn.text, reply, context, is_opener)
+        if entry.above:
+            reply, reply_id = entry.reply or (None, None)
+            context, is_opener = context_of(entry.above.earlier), entry.above.opening and not opened
+            exchange = Exchange(
+                entry.place[2], conversation, entry.turn.text, reply, context, is_opener, reply_id
             )
-            opened = True
+            (threads.exchanges if entry.reply else threads.unanswered).append(exchange)
+            opened |= entry.reply is not None

@@ -45,5 +45,7 @@ class Findings:
     skipped: Counter[str] = field(default_factory=Counter)  # rows and posts that were set aside, by reason
     addresses: list[str] = field(default_factory=list)  # the brand's own, as found in its mail
     ignored: set[str] = field(default_factory=set)  # columns that were not used
+    markers: set[str] = field(default_factory=set)  # columns that were found to mark notes or bots
+    shortened: int = 0  # customers' messages that were too long
     warnings: list[str] = field(default_factory=list)
     full_exports: set[str] = field(default_factory=set)  # what to ask each desk for, if replies are missing

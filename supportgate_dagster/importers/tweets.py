@@ -13,7 +13,7 @@ from upath import UPath
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
-from supportgate_dagster.files.cells import check_length, parse_booleans, parse_ids, refuse
+from supportgate_dagster.files.cells import ERROR_VALUES, check_length, parse_booleans, parse_ids, refuse
 from supportgate_dagster.importers.accounts import unknown_account
 from supportgate_dagster.importers.aliases import discover_aliases
 from supportgate_dagster.importers.dates import parse_dates
@@ -100,6 +100,7 @@ def _cells(file: HistoryFile, copy: pq.ParquetFile, wanted: NDArray[np.bool_]) -
 
 def _parse(cells: pd.DataFrame, file: HistoryFile, settings: HistorySettings) -> pd.DataFrame:
     path = file.path
+    cells["text"] = cells.text.mask(cells.text.isin(ERROR_VALUES))
     check_length(cells.text, path)
     tweets = pd.DataFrame(
         {

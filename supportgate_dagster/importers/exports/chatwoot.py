@@ -44,7 +44,9 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         )
         for message in messages
     ]
-    senders = [each.get("sender") for each, post in zip(messages, posts, strict=True) if post.role == "customer"]
+    senders = [
+        each.get("sender") for each, post in zip(messages, posts, strict=True) if post.role == "customer"
+    ]
     customer = next(iter(records([at(record, "meta", "sender"), *senders])), {})
     mailed = [at(message, "content_attributes", "email", "subject") for message in messages]
     subject = text(at(record, "additional_attributes", "mail_subject"), *mailed)

@@ -102,7 +102,10 @@ def _find(value: Any, inherited: Record, depth: int) -> Iterator[tuple[Format | 
     for desk in FORMATS:
         if desk.is_post(value):
             ticket = {key: value[key] for key in ("requester_id", "subject", "tags") if key in value}
-            yield desk, {**ticket, "id": owner or inherited["ticket_id"], desk.POSTS: [{**inherited, **value}]}
+            yield (
+                desk,
+                {**ticket, "id": owner or inherited["ticket_id"], desk.POSTS: [{**inherited, **value}]},
+            )
             return
     if is_person(value):
         yield None, value

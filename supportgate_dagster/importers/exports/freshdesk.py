@@ -29,7 +29,10 @@ def is_post(record: Record) -> bool:
 
 def read_ticket(record: Record, people: People | None = None) -> Ticket:
     """The first message is the ticket's description, and is not among its conversations."""
-    requester, source = text(record.get("requester_id"), at(record, "requester", "id")), str(record.get("source"))
+    requester, source = (
+        text(record.get("requester_id"), at(record, "requester", "id")),
+        str(record.get("source")),
+    )
     posts = [
         Post(
             _role(post),
@@ -51,7 +54,10 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         subject=text(record.get("subject")),
         customer=requester,
         customer_email=text(at(record, "requester", "email"), listed, record.get("email"), *sent_from),
-        tags=[*tag_names(record.get("tags")), *filter(None, [text(record.get("type"), record.get("ticket_type"))])],
+        tags=[
+            *tag_names(record.get("tags")),
+            *filter(None, [text(record.get("type"), record.get("ticket_type"))]),
+        ],
         channel="chat" if source == CHAT else "mail",
         is_spam=flag(record.get("spam")) or flag(record.get("deleted")),
     )

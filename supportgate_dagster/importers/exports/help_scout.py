@@ -37,7 +37,11 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         )
         for thread in threads
     ]
-    named = [record.get("primaryCustomer"), record.get("customer"), *(each.get("customer") for each in threads)]
+    named = [
+        record.get("primaryCustomer"),
+        record.get("customer"),
+        *(each.get("customer") for each in threads),
+    ]
     customer = next(iter(records(named)), {})
     return Ticket(
         str(record["id"]),
@@ -65,5 +69,7 @@ def _role(thread: Record) -> Role:
         return "customer"
     if kind not in REPLIES:
         return "event"
-    by_workflow = at(thread, "action", "type") == "automatic-workflow" or at(thread, "source", "type") == "workflows"
+    by_workflow = (
+        at(thread, "action", "type") == "automatic-workflow" or at(thread, "source", "type") == "workflows"
+    )
     return "bot" if author == "system_user" or by_workflow else "agent"

@@ -11,7 +11,9 @@ from supportgate_dagster.importers.tickets import Post, Role, Ticket
 NAME = "Zendesk"
 POSTS = "comments"
 NEEDS_PEOPLE = True
-FULL_EXPORT = "the JSON export of tickets (Admin Center > Account > Tools > Reports), which has their comments"
+FULL_EXPORT = (
+    "the JSON export of tickets (Admin Center > Account > Tools > Reports), which has their comments"
+)
 SYSTEM_USER = "-1"
 BODIES = ("html_body", "body", "plain_body")
 CHATS = ("chat", "native_messaging", "whatsapp", "sms")
@@ -75,7 +77,9 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         posts,
         subject=text(record.get("subject")),
         customer=requester,
-        customer_email=text(people.emails.get(requester or ""), at(record, "via", "source", "from", "address")),
+        customer_email=text(
+            people.emails.get(requester or ""), at(record, "via", "source", "from", "address")
+        ),
         tags=tag_names(record.get("tags")),
         channel="chat" if via in CHATS else "mail",
         is_spam=record.get("status") == "deleted",

@@ -1,0 +1,81 @@
+"""Finds the notes and automatic messages that a table marks in a column of its own making.
+
+A note that is missed is sent to customers. So a column that looks like a marker is used where its meaning is
+clear, and stops the import where it is not.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.files.cells import BOOLEANS, without_null_words
+from supportgate_dagster.files.headers import tidy
+from supportgate_dagster.importers import advice
+
+MAX_KINDS = 40  # a column with more values holds text or ids
+MAX_WORDS = 4
+UNCLEAR = "unclear"
+
+NOTE = {"note", "notes", "whisper", "memo", "notiz", "nota", "notitie", "annotation"}
+PRIVATE = {"private", "internal", "intern", "interne", "interno", "interna", "privat", "privé", "privado"}
+PRIVATE |= {"hidden", "confidential", "restricted", "only", "draft"}
+PUBLIC = {"public", "visible", "shown", "show", "facing", "external", "published", "öffentlich", "sichtbar"}
+VISIBILITY = {"visibility", "privacy", "audience", "scope", "sichtbarkeit"}
+AUTOMATIC = {"bot", "chatbot", "auto", "automated", "automatic", "automation", "autoreply", "autoresponder"}
+AUTOMATIC |= {"trigger", "rule", "workflow", "system", "activity", "lineitem"}
+KIND = {"type", "kind", "source", "via", "channel", "origin", "event", "class", "by", "typ", "tipo"}
+NEGATIONS = {"no", "non", "not"}
+STAFF = {"agent", "agents", "staff", "team", "admin", "admins"}
+EVERYONE = {"public", "all", "everyone", "customer", "customers", "external"}
+
+
+def marked_rows(heading: str, cells: pd.Series, roles: pd.Series, path: Path) -> pd.Series:
+    """The role, `note` or `bot`, of the brand's rows that this column marks, and otherwise null."""
+    cells, name = without_null_words(cells), set(tidy(heading).split("_"))
+    of_agents = cells[roles == "agent"].fillna("")
+    values = of_agents.unique().tolist()
+    by_customers = set(cells[roles == "customer"].dropna().unique())
+    if not any(values) or (len(values) > MAX_KINDS and not name & KIND):
+        return pd.Series(dtype="string")
+    read = _by_flag if all(value.lower() in BOOLEANS for value in values if value) else _by_word
+    marks = {value: read(name, value, by_customers) for value in values}
+    for value, mark in marks.items():
+        if mark == UNCLEAR:
+            raise InputError(
+                f"{path}, row {(of_agents == value).idxmax()}: the column '{heading}' holds {value!r}, and may "
+                f"mark private notes. {advice.MARKER.format(column=heading, value=value)}"
+            )
+    return of_agents.map(marks).dropna().astype("string")
+
+
+def _by_flag(name: set[str], value: str, by_customers: Collection[str]) -> str | None:
+    """For a column of yes and no, whose name says what they mean."""
+    says_yes, is_private = BOOLEANS.get(value.lower(), False), bool(name & (NOTE | PRIVATE))
+    if not name & (NOTE | PRIVATE | PUBLIC | VISIBILITY):
+        return "bot" if says_yes and name & AUTOMATIC and not name & NEGATIONS else None
+    if name & NEGATIONS or is_private == bool(name & PUBLIC) or (name & PUBLIC and name & STAFF):
+        return UNCLEAR if value and value not in by_customers else None
+    if says_yes != is_private:
+        return None
+    # A customer writes no notes, so where their rows have this value too it may mean something else.
+    return UNCLEAR if value in by_customers else "note"
+
+
+def _by_word(name: set[str], value: str, by_customers: Collection[str]) -> str | None:
+    """For a column of kinds, such as "comment" and "note"."""
+    words = set(tidy(value).split("_"))
+    if not value or len(words) > MAX_WORDS:
+        return None
+    if value in by_customers:  # such as a queue called "Internal IT", or the subject "Credit note"
+        is_doubtful = words <= NOTE | PRIVATE and name & (KIND | VISIBILITY) and "customer" not in name
+        return UNCLEAR if is_doubtful else None
+    if words & PUBLIC:
+        return "note" if words & NEGATIONS else None
+    if words & (NOTE | PRIVATE):
+        return "note"
+    if words & AUTOMATIC and name & KIND:
+        return "bot"
+    is_about_readers = name & (VISIBILITY | PRIVATE | PUBLIC) and not name & (NOTE | {"id"})
+    return UNCLEAR if is_about_readers and not words & EVERYONE else None
