@@ -1,7 +1,6 @@
-"""Commands that set brands up: init, add, brands and check."""
+"""Commands that set brands up: init, brands and check."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -26,23 +25,6 @@ def init(project: Project) -> None:
         else f"{project.home.root} has the demo brands already."
     )
     echo(f"Next: supportgate run --home {project.home.root}")
-
-
-@click.command()
-@click.argument("brand")
-@click.option(
-    "--history", type=FILE, multiple=True, help="Tweets or help-desk messages. Repeat for more files."
-)
-@click.option("--account", help="The brand's author_id in a tweets file.")
-@click.option("--golden", type=FILE, help="Labelled messages.")
-@click.option("--intents", type=FILE, help="An intents.toml.")
-@click.option("--root-causes", type=FILE, help="Each conversation's cause, for the early-diagnosis gate.")
-@click.option("--calls", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A call export.")
-@home_option
-def add(brand: str, project: Project, **options: Any) -> None:
-    """Create a brand's folder from whatever files it has."""
-    echo(f"Created {project.add(brand, **options)}.")
-    echo(f"Next: supportgate run {brand} --home {project.home.root}")
 
 
 @click.command()

@@ -60,9 +60,9 @@ class Brand:
     def history_files(self) -> list[Path]:
         paths = [self.folder / Path(name).expanduser() for name in self.settings.history.files]
         for path in paths:
-            if not path.is_file():
+            if not path.exists():
                 raise InputError(
-                    f"{self.folder / 'brand.toml'}: history.files names {path}, which is no file."
+                    f"{self.folder / 'brand.toml'}: history.files names {path}, which does not exist."
                 )
         return paths
 

@@ -3,17 +3,21 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.brand import TABLE_SUFFIXES, Brand
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.importers.advice import for_add
+from supportgate_dagster.labels.converting import convert_labels
 
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
@@ -29,6 +33,15 @@ class NewBrand:
     intents: Path | None = None
     root_causes: Path | None = None
     calls: Path | None = None
+    reviews: Path | None = None
+    # Each of these becomes the key of its name in brand.toml or thresholds.toml.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)
+    ignore_columns: Sequence[str] = ()
+    addresses: Sequence[str] = ()
+    date_format: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    auto_send: bool | str | None = None
 
 
 def init_home(home: Home) -> list[str]:
@@ -52,14 +65,18 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
     folder = home.brand_folder(new.name)
     if taken := [name for name in home.brand_names() if name.casefold() == new.name.casefold()]:
         raise InputError(f"{home.brand_folder(taken[0])} exists. Edit its files, or choose another name.")
-    if new.account and not new.history:
-        raise InputError("--account chooses tweets from a history file. Give --history too.")
+    if not new.history and (_history_keys(new) or new.tags):
+        raise InputError("--account, --column and the like say how to read a history. Give --history too.")
     if new.intents:
         read_toml(new.intents, IntentsFile)
+    converted = convert_labels(new.golden) if new.golden else None
     copies = {"intents.toml": new.intents}
-    for stem, source in (("golden", new.golden), ("root_causes", new.root_causes)):
-        if source:
-            copies[stem + _table_suffix(source)] = source
+    tables = {
+        "golden": None if converted else new.golden,
+        "root_causes": new.root_causes,
+        "reviews": new.reviews,
+    }
+    copies |= {stem + _table_suffix(source): source for stem, source in tables.items() if source}
 
     _prepare(home)
     # Assembled aside, so that a refused file leaves no half-made brand behind.
@@ -67,18 +84,25 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
         draft = Path(scratch) / new.name
         draft.mkdir()
         (draft / "brand.toml").write_text(_brand_toml(new), encoding="utf-8")
-        shutil.copyfile(TEMPLATES / "thresholds.toml", draft / "thresholds.toml")
+        (draft / "thresholds.toml").write_text(_thresholds_toml(new), encoding="utf-8")
         for name, source in copies.items():
             if source:
                 shutil.copyfile(source, draft / name)
         try:
-            validate(Brand(new.name, draft, home))
+            brand = Brand(new.name, draft, home)
+            if converted:
+                converted.write_labels(draft)
+                converted.write_second_opinions(draft, brand.taxonomy)
+            validate(brand)
         except InputError as error:
             message = str(error)
-            for name, source in copies.items():
-                message = message.replace(str(draft / name), str(source or name))
-            raise InputError(message.replace(str(draft), str(folder))) from error
+            sources = copies | ({"golden.csv": f"{new.golden} (as a table)"} if converted else {})
+            for name, origin in sources.items():
+                message = message.replace(str(draft / name), str(origin or name))
+            raise InputError(for_add(message.replace(str(draft), str(folder)))) from error
         draft.rename(folder)
+    for line in converted.set_aside if converted else ():
+        log.warning("%s: set aside, since a label is one intent: %s", new.golden, line)
     return folder
 
 
@@ -109,11 +133,32 @@ def _table_suffix(path: Path) -> str:
     return suffix
 
 
+def _history_keys(new: NewBrand) -> dict[str, object]:
+    keys = {
+        "files": [str(path.resolve()) for path in new.history],
+        "account": new.account,
+        "addresses": list(new.addresses),
+        "date_format": new.date_format,
+        "ignore_columns": list(new.ignore_columns),
+        "columns": dict(new.columns),
+        "roles": dict(new.roles),
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
 def _brand_toml(new: NewBrand) -> str:
     document = tomlkit.parse((TEMPLATES / "brand.toml").read_text(encoding="utf-8"))
-    history = {"files": [str(path.resolve()) for path in new.history], "account": new.account}
     if new.history:
-        document["history"] = {key: value for key, value in history.items() if value}
+        document["history"] = _history_keys(new)
+    if new.tags:
+        document["tags"] = dict(new.tags)
     if new.calls:
         document["diagnosis"] = {"calls": str(new.calls.resolve())}
+    return tomlkit.dumps(document)
+
+
+def _thresholds_toml(new: NewBrand) -> str:
+    document: Any = tomlkit.parse((TEMPLATES / "thresholds.toml").read_text(encoding="utf-8"))
+    if new.auto_send is not None:
+        document["policy"]["auto_send"] = new.auto_send
     return tomlkit.dumps(document)

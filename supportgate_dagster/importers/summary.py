@@ -41,16 +41,19 @@ def summarize(history: History) -> tuple[list[str], list[str]]:
         facts |= {"  customer": _shortened(example.text), "  reply": _shortened(example.reply)}
     lines = [f"{found}; {describe_skipped(history.skipped)}" if history.skipped else found]
     lines += [f"  {name}: {value}" for name, value in facts.items() if value]
-    return lines, list(warnings_about(history, exchanges))
+    no_exchanges = (
+        []
+        if exchanges
+        else [f"The history has no exchanges, so no past reply can be a draft: {_why_none(history)}"]
+    )
+    return lines, [*warnings_about(history), *no_exchanges]
 
 
-def warnings_about(history: History, exchanges: int) -> Iterator[str]:
+def warnings_about(history: History) -> Iterator[str]:
     findings = history.findings
     yield from findings.warnings
     if findings.shortened:
         yield f"Customers' messages cut to {MAX_MESSAGE_CHARS:,} characters: {findings.shortened:,}"
-    if not exchanges:
-        yield f"The history has no exchanges, so no past reply can be a draft: {_why_none(history)}"
 
 
 def _count(messages: pd.DataFrame) -> tuple[int, int, pd.Series | None]:

@@ -5,6 +5,8 @@ from collections import Counter
 
 import pandas as pd
 
+LISTED_TAGS = 200
+
 
 def count_tags(rows: pd.DataFrame) -> dict[str, int]:
     """How many conversations have each tag, commonest first. `rows` are messages or exchanges."""

@@ -13,7 +13,13 @@ from supportgate_dagster.files.cells import BOOLEANS, fold
 from supportgate_dagster.files.json_stream import json_documents
 from supportgate_dagster.files.spreadsheet import to_csv
 from supportgate_dagster.files.tables import read_table
-from supportgate_dagster.labels.label_studio import Row, annotations_of, is_annotation, is_task, read_annotations
+from supportgate_dagster.labels.label_studio import (
+    Row,
+    annotations_of,
+    is_annotation,
+    is_task,
+    read_annotations,
+)
 from supportgate_dagster.labels.log import LOG_NAME, Entry
 from supportgate_dagster.labels.rasa import read_rasa
 
@@ -42,7 +48,9 @@ class Converted:
             for row in self.second_opinions
         ]
         if entries:
-            (folder / LOG_NAME).write_text("".join(f"{each.model_dump_json()}\n" for each in entries), encoding="utf-8")
+            (folder / LOG_NAME).write_text(
+                "".join(f"{each.model_dump_json()}\n" for each in entries), encoding="utf-8"
+            )
 
 
 def convert_labels(path: Path) -> Converted | None:
@@ -58,7 +66,9 @@ def convert_labels(path: Path) -> Converted | None:
             return Converted(*read_annotations(records, path))
         return Converted([dict(record) for record in records]) if suffix == ".json" else None
     except (AttributeError, KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"{path} is neither Label Studio's export nor a list of objects with text and intent.") from error
+        raise InputError(
+            f"{path} is neither Label Studio's export nor a list of objects with text and intent."
+        ) from error
 
 
 def _rows(path: Path) -> list[Row]:

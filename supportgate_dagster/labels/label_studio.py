@@ -28,7 +28,8 @@ def annotations_of(task: Mapping[str, Any]) -> Iterator[Row]:
     for annotation in sorted(done, key=lambda each: not each.get("ground_truth")) or [{}]:
         by = annotation.get("completed_by")
         chosen = {
-            result["from_name"]: result["value"].get("choices") or [path[-1] for path in result["value"]["taxonomy"]]
+            result["from_name"]: result["value"].get("choices")
+            or [path[-1] for path in result["value"]["taxonomy"]]
             for result in annotation.get("result", ())
             if result.get("type") in ("choices", "taxonomy")
         }
@@ -58,7 +59,9 @@ def read_annotations(rows: Sequence[Row], path: Path) -> tuple[list[Row], list[R
         row = {names[key]: value for key, value in given.items()}
         task, choices = str(row.get("id") or f"task-{number}"), _choices(row.get("intent"))
         if len(choices) > 1:
-            set_aside.append(f"task {task} ({str(row['text'])[:60]!r}) has {len(choices)} choices: {', '.join(choices)}")
+            set_aside.append(
+                f"task {task} ({str(row['text'])[:60]!r}) has {len(choices)} choices: {', '.join(choices)}"
+            )
             continue
         annotator = str(row.get("annotator") or "")
         label = {name: value for name, value in row.items() if name not in OWN_COLUMNS}

@@ -1,20 +1,26 @@
 """Reads every file of a brand, so that `add` and `check` find mistakes before a run does."""
 
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.diagnosis.inputs import check_inputs
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.importers.raw import check_history
+from supportgate_dagster.importers.raw import read_history
+from supportgate_dagster.importers.summary import summarize
 from supportgate_dagster.labels.ratings import read_ratings
 from supportgate_dagster.release.alerts import check_alert_urls
 from supportgate_dagster.systems.recorded import read_system
 
 
 def validate_brand(brand: Brand) -> list[str]:
-    """What was read, a line for each kind of file. Raises InputError at the first mistake."""
+    """What was read, an entry for each kind of file. Raises InputError at the first mistake."""
     _ = brand.settings, brand.thresholds
     found = ["brand.toml and thresholds.toml"]
     if brand.has_history:
-        history = check_history(brand.history_files, brand.settings.history, brand.home.cache)
-        found.append(f"history: {history}")
+        lines, warnings = summarize(
+            read_history(brand.history_files, brand.settings.history, brand.home.cache)
+        )
+        found.append("history: " + "\n    ".join(lines))
+        for warning in warnings:
+            log.warning("%s", warning)
     if brand.has_intents:
         found.append(f"intents: {len(brand.taxonomy)}")
     if brand.has_labels:

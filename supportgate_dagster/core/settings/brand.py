@@ -40,7 +40,9 @@ class HistorySettings(Section):
     files: tuple[str, ...] = ()  # absolute, or relative to the brand's folder
     account: str | None = None  # the brand's author_id in a tweets file
     aliases: tuple[str, ...] = ()  # other author_ids under which the brand posts
-    columns: dict[str, str] = Field(default_factory=dict)  # our column name -> the file's
+    addresses: tuple[str, ...] = ()  # the brand's own in a mailbox, or "@domain"; found where none is given
+    columns: dict[str, str] = Field(default_factory=dict)  # our column name -> the file's, or a dotted path
+    ignore_columns: tuple[str, ...] = ()  # that look as if they marked private notes, and do not
     roles: dict[str, str] = Field(default_factory=dict)  # the file's role -> customer, agent or bot
     date_format: str | None = None  # as for strptime, where dates could be read in two ways
     since: date | None = None  # replies before this day are never drafts
@@ -127,6 +129,9 @@ class BrandSettings(Section):
     calibration_share: float = Field(0, ge=0, lt=1)
     keep_releases: int = Field(5, ge=2)
     history: HistorySettings = Field(default_factory=HistorySettings)
+    tags: dict[str, str] = Field(
+        default_factory=dict
+    )  # a desk's tag -> the intent that it is a training label for
     models: ModelSettings = Field(default_factory=ModelSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
     sample: SampleSettings = Field(default_factory=SampleSettings)

@@ -1,17 +1,22 @@
 """From a brand's history files to its conversations and their clusters."""
 
 import json
+from itertools import islice
 
 import dagster as dg
 import pandas as pd
 
+from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_history, tracked
+from supportgate_dagster.files.archives import files_under
 from supportgate_dagster.files.skipped import log_skipped
-from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.importers.conversations import build_conversations, main_channel
 from supportgate_dagster.importers.raw import read_history
+from supportgate_dagster.importers.summary import warnings_about
+from supportgate_dagster.importers.tags import LISTED_TAGS, count_tags
 from supportgate_dagster.labels.clusters import find_clusters, propose_intents
 from supportgate_dagster.store.build import Output, Stored
 from supportgate_dagster.store.files import file_digest
@@ -20,7 +25,9 @@ from supportgate_dagster.store.files import file_digest
 @dg.asset
 @tracked(
     sources={
-        "history files": lambda brand: [file_digest(path) for path in brand.history_files],
+        "history files": lambda brand: [
+            file_digest(file) for path in brand.history_files for file in files_under(path)
+        ],
         "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
     },
     applies=has_history,
@@ -29,6 +36,8 @@ def raw_tweets(brand: BrandResource) -> Output:
     """One row is a public message, by a person, from the brand's tweets or its help desk."""
     history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
     log_skipped(f"{brand.name}'s history", history.skipped, history.ignored)
+    for warning in warnings_about(history):
+        log.warning("%s: %s", brand.name, warning)
     by_role = history.messages.role.value_counts()
     return Output(
         history.messages,
@@ -37,6 +46,9 @@ def raw_tweets(brand: BrandResource) -> Output:
             "skipped": history.skipped,
             "ignored_columns": history.ignored,
             "aliases_found": history.aliases,
+            "formats": dict(history.findings.formats),
+            "channel": main_channel(history.messages),
+            "addresses": history.findings.addresses,
         },
         plot={role: int(count) for role, count in by_role.items()},
     )
@@ -51,10 +63,13 @@ def conversations(brand: BrandResource, raw_tweets: pd.DataFrame) -> Output:
     openers = int(exchanges.is_opener.sum())
     return Output(
         exchanges,
-        parts={"turns": built.turns},
+        parts={"turns": built.turns, "unanswered": built.unanswered},
         facts={
             "exchanges": len(exchanges),
             "conversations": int(exchanges.conversation_id.nunique()),
+            "unanswered": len(built.unanswered),
+            "channel": main_channel(raw_tweets),
+            "tags": dict(islice(count_tags(raw_tweets).items(), LISTED_TAGS)),
             "openers": openers,
             "turns": len(built.turns),
             "skipped": built.skipped,
