@@ -1,6 +1,7 @@
-"""Commands that set brands up: init, brands and check."""
+"""Commands that set brands up: init, add, brands and check."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +13,9 @@ from supportgate_dagster.importers.accounts import rank_accounts
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.project.api import Project
 from supportgate_dagster.project.validation import validate_brand
+
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+AUTO_SEND = {"true": True, "false": False, "earned": "earned"}
 
 
 @click.command()
@@ -25,6 +29,53 @@ def init(project: Project) -> None:
         else f"{project.home.root} has the demo brands already."
     )
     echo(f"Next: supportgate run --home {project.home.root}")
+
+
+def _pairs(flag: str, name: str, metavar: str, help_: str) -> Any:
+    def parse(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+        pairs = [pair.partition("=") for pair in given]
+        if not all(key.strip() and value.strip() for key, _, value in pairs):
+            raise click.BadParameter(f"write {metavar}")
+        return {key.strip(): value.strip() for key, _, value in pairs}
+
+    return click.option(flag, name, multiple=True, metavar=metavar, callback=parse, help=help_)
+
+
+@click.command()
+@click.argument("brand")
+@click.option(
+    "--history",
+    type=FILE_OR_FOLDER,
+    multiple=True,
+    help="A help desk's export, a mailbox, a table or tweets: a file, a folder or a zip. Repeat for more.",
+)
+@click.option("--account", help="The brand's author_id in a tweets file.")
+@click.option(
+    "--address", "addresses", multiple=True, help="The brand's own address, or @domain, in a mailbox."
+)
+@_pairs("--column", "columns", "OURS=THEIRS", "A column's name, or a dotted path into JSON, as text=Body.")
+@_pairs("--role", "roles", "THEIRS=OURS", "Whether a role is customer, agent, bot or note, as Assistant=bot.")
+@click.option(
+    "--ignore-column", "ignore_columns", multiple=True, help="A column that marks no private notes."
+)
+@click.option("--date-format", help="As for strptime, where dates could be read in two ways.")
+@_pairs("--tag", "tags", "TAG=INTENT", "Train on the conversations that have this tag, as shipping=delivery.")
+@click.option(
+    "--golden", type=FILE, help="Labelled messages: a table, Rasa's nlu.yml or Label Studio's export."
+)
+@click.option("--intents", type=FILE, help="An intents.toml.")
+@click.option("--reviews", type=FILE, help="Reviewed replies.")
+@click.option("--root-causes", type=FILE, help="Each conversation's cause, for the early-diagnosis gate.")
+@click.option("--calls", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A call export.")
+@click.option(
+    "--auto-send", type=click.Choice(list(AUTO_SEND)), help="Whether replies go out without a person."
+)
+@home_option
+def add(brand: str, project: Project, auto_send: str | None, **options: Any) -> None:
+    """Create a brand's folder from whatever files it has, and say what was understood of them."""
+    folder = project.add(brand, auto_send=AUTO_SEND.get(auto_send or ""), on_read=echo, **options)
+    echo(f"Created {folder}.")
+    echo(f"Next: supportgate run {brand} --home {project.home.root}")
 
 
 @click.command()

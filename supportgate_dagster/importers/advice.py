@@ -1,4 +1,4 @@
-"""How to mend a history's settings, worded for a brand that exists and for an `add` that has made none yet."""
+"""How to mend a history's settings: by a key of brand.toml, or by a flag while `add` has made none."""
 
 COLUMNS = 'Name its columns under [history.columns] in brand.toml, as text = "Body"'
 ROLES = "Map it to customer, agent, bot or note under [history.roles] in brand.toml."

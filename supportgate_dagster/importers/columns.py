@@ -46,14 +46,15 @@ TEXT_COLUMNS = (
 ALIASES: dict[Shape, dict[str, str]] = {
     "tweets": {},
     "messages": _aliases(
-        conversation_id="ticket_id thread_id chat_id case_id dialog_id dialogue_id session_id ticket conversation"
-        " ticket_number ticket_hash",
+        conversation_id="ticket_id thread_id chat_id case_id dialog_id dialogue_id session_id"
+        " ticket conversation ticket_number ticket_hash",
         role=f"{ROLE_COLUMNS} sender from",
         text=TEXT_COLUMNS,
         created_at=_DATES,
     ),
     "pairs": _aliases(
-        text="body instruction question customer_message description ticket_description message query prompt input",
+        text="body instruction question customer_message description ticket_description"
+        " message query prompt input",
         reply="answer response agent_reply agent_response completion output",
         conversation_id="ticket_id id",
         created_at=_DATES,

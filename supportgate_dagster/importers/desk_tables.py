@@ -1,4 +1,4 @@
-"""Reads a table of a desk's own records, such as Zendesk's comments, tickets or users, as its JSON is read."""
+"""Reads a table of a desk's own records, such as Zendesk's comments or users, as its JSON is read."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -44,8 +44,8 @@ def marked_rows(heading: str, cells: pd.Series, roles: pd.Series, path: Path) ->
     for value, mark in marks.items():
         if mark == UNCLEAR:
             raise InputError(
-                f"{path}, row {(of_agents == value).idxmax()}: the column '{heading}' holds {value!r}, and may "
-                f"mark private notes. {advice.MARKER.format(column=heading, value=value)}"
+                f"{path}, row {(of_agents == value).idxmax()}: the column '{heading}' holds {value!r}, "
+                f"and may mark private notes. {advice.MARKER.format(column=heading, value=value)}"
             )
     return of_agents.map(marks).dropna().astype("string")
 

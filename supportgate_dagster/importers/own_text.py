@@ -40,5 +40,5 @@ def own_text(
 
 
 def whole_characters(text: str) -> str:
-    """Without half of a surrogate pair, which a desk leaves where it cuts a text in the middle of an emoji."""
+    """Without half of a surrogate pair, which a desk leaves where it cuts a text inside an emoji."""
     return text if text.isascii() else text.encode(errors="ignore").decode()

@@ -127,7 +127,8 @@ class Sources:
         if first is None:
             return
         if _is_flat_table(first, file.start):
-            return self._add_table(file, "jsonl")
+            self._add_table(file, "jsonl")
+            return
         export, has_people = Export(file.name, documents), False
         layout = Layout.of(file.path, documents(), mapping) if mapping else None
         if not (layout and layout.columns(mapping).keys() == mapping.keys()):

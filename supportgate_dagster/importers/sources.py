@@ -1,4 +1,4 @@
-"""What a history table is: its format, its shape, and which of its columns are ours. No rows are read here."""
+"""A history table's format and shape, and which of its columns are ours. No rows are read here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Reads one table of messages, or of tickets with their replies, into the public messages that people wrote."""
+"""Reads one table, of messages or of tickets, into the public messages that people wrote."""
 
 import hashlib
 import json
@@ -108,10 +108,12 @@ def _with_marks(
         may_mark = file.shape != "pairs" or re.search(
             "reply|answer|response|visib|public", heading, re.IGNORECASE
         )
-        if (heading != name and may_mark) or (name == "kind" and not by_kind.isin(["note", "bot"]).any()):
-            if len(marks := marked_rows(heading, cells[name], roles, file.path)):
-                roles[marks.index] = marks
-                findings.markers.add(heading)
+        is_unread_kind = name == "kind" and not by_kind.isin(["note", "bot"]).any()
+        if not (is_unread_kind or (heading != name and may_mark)):
+            continue
+        if len(marks := marked_rows(heading, cells[name], roles, file.path)):
+            roles[marks.index] = marks
+            findings.markers.add(heading)
     return roles
 
 

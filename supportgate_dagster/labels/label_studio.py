@@ -23,7 +23,7 @@ def is_annotation(record: Mapping[str, Any]) -> bool:
 
 
 def annotations_of(task: Mapping[str, Any]) -> Iterator[Row]:
-    """A task of the full JSON, as the rows that the CSV would have. Predictions are a model's, and left out."""
+    """A task of the full JSON, as the rows that the CSV would have. Predictions are left out."""
     done = [each for each in task["annotations"] if not each.get("was_cancelled")]
     for annotation in sorted(done, key=lambda each: not each.get("ground_truth")) or [{}]:
         by = annotation.get("completed_by")

@@ -30,7 +30,7 @@ def flag(value: Any) -> bool:
 
 
 def records(value: Any) -> list[Record]:
-    """A list's objects, also where it is still in its wrapper, as in `{"type": "tag.list", "tags": [...]}`."""
+    """A list's objects, also inside a wrapper such as `{"type": "tag.list", "tags": [...]}`."""
     if isinstance(value, dict):
         value = value.get("_embedded", value)
         value = next((inner for inner in value.values() if isinstance(inner, list)), None)

@@ -1,4 +1,4 @@
-"""Finds the desks' tickets in documents, whatever they are wrapped in. A new desk is one more of `FORMATS`."""
+"""Finds the desks' tickets in documents, whatever they are wrapped in. `FORMATS` lists the desks."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -45,7 +45,7 @@ class Export:
     def survey(self, people: People) -> tuple[Format | None, bool]:
         """The file's format, if it has tickets, and whether it lists people. Adds those to `people`."""
         found, has_people = None, False
-        for number, desk, record in self._records(give_up=lambda: not (found or has_people)):
+        for number, desk, record in self._records():
             if desk is None:
                 people.add_person(record)
                 has_people = True
@@ -60,22 +60,24 @@ class Export:
         return found, has_people
 
     def tickets(self, people: People) -> Iterator[tuple[Format, Ticket]]:
-        for number, desk, record in self._records(give_up=lambda: False):
+        for number, desk, record in self._records():
             if desk:
                 try:
                     yield desk, desk.read_ticket(record, people)
                 except MALFORMED as error:
                     raise self._malformed(number, desk, error) from error
 
-    def _records(self, give_up: Callable[[], bool]) -> Iterator[tuple[int, Format | None, Record]]:
-        named, later = _ticket_in_name(self.name), count()
+    def _records(self) -> Iterator[tuple[int, Format | None, Record]]:
+        named, later, is_export = _ticket_in_name(self.name), count(), False
         for number, document in enumerate(self.documents(), start=1):
-            if number > SEARCHED_DOCUMENTS and give_up():
+            if number > SEARCHED_DOCUMENTS and not is_export:
                 return
             # Posts that name no ticket are the file's. Each further list of them is another ticket's.
             is_post = isinstance(document, dict) and any(desk.is_post(document) for desk in FORMATS)
             owner = f"{named}-{place}" if not is_post and (place := next(later)) else named
-            yield from ((number, desk, record) for desk, record in _find(document, {"ticket_id": owner}, 0))
+            for desk, record in _find(document, {"ticket_id": owner}, 0):
+                is_export = True
+                yield number, desk, record
 
     def _malformed(self, number: int, desk: Format, error: Exception) -> InputError:
         return InputError(

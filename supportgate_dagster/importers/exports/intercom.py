@@ -20,7 +20,7 @@ AUTOMATED = ("automated", "campaigns_initiated", "operator_initiated")
 
 
 def is_ticket(record: Record) -> bool:
-    return "conversation_parts" in record and "id" in record or at(_source(record), "author") is not None
+    return ("conversation_parts" in record and "id" in record) or at(_source(record), "author") is not None
 
 
 def is_post(record: Record) -> bool:
