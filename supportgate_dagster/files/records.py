@@ -34,7 +34,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 def csv_rows(path: Path, separator: str, limit: int = MAX_ROW_CHARS) -> Iterator[list[str]]:
     """Every row from the first, blank ones too, so that the nth is the one that a spreadsheet numbers n."""
-    csv.field_size_limit(MAX_RECORD_CHARS)
+    csv.field_size_limit(limit)
     done = 0
     with open_text(path) as file:
         # Strict, since a quote left open would otherwise swallow the rows below it without a word.

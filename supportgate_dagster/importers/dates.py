@@ -25,7 +25,7 @@ ZONES = {
     **{"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8},
 }
 ZONED = re.compile(
-    r"(?P<time>.*\d:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?P<name>(?![AP]M)[A-Z]{1,5})?"
+    r"(?P<time>.{0,60}?\d:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?P<name>(?![AP]M)[A-Z]{1,5})?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: \([^()]*\))?(?P<year> \d{4})?"
 )
 # DuckDB is not shown an abbreviation, of which it knows the wrong meanings.

@@ -100,7 +100,7 @@ def _with_marks(
     cells: pd.DataFrame, file: HistoryFile, known: dict[str, str], findings: Findings
 ) -> pd.Series:
     """The roles, with `note` and `bot` wherever another column says so."""
-    by_kind = match_choices(cells.kind, known)
+    by_kind = match_choices(cells.kind, known).where(cells.role == "agent")
     roles = cells.role.mask(by_kind.isin(["note", "bot"]), by_kind).mask(_is_private(cells, file), "note")
     for name in cells:
         heading = name.removeprefix(SAMPLED)

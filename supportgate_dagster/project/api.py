@@ -12,7 +12,8 @@ from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.agent.requests import Request, parse_request
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.outcome import Outcome
-from supportgate_dagster.core.progress import track
+from supportgate_dagster.core.progress import log, track
+from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.create import NewBrand, add_brand, init_home
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.project.validation import validate_brand
@@ -73,10 +74,29 @@ class Project:
         intents: File | None = None,
         root_causes: File | None = None,
         calls: File | None = None,
+        reviews: File | None = None,
+        on_read: Callable[[str], None] | None = None,
+        **settings: Any,
     ) -> Path:
-        """Check the files, create the brand's folder and return it. The arguments are the command's flags."""
-        files = [Path(file) if file else None for file in (golden, intents, root_causes, calls)]
-        return add_brand(self.home, NewBrand(brand, _paths(history), account, *files), validate_brand)
+        """Check the files, create the brand's folder and return it. The arguments are the command's flags.
+
+        `settings` are `columns`, `roles`, `ignore_columns`, `addresses`, `date_format`, `tags` and
+        `auto_send`. `on_read` is told what was understood of each file.
+        """
+
+        def validate(draft: Brand) -> None:
+            for found in validate_brand(draft)[1:]:
+                (on_read or log.info)(found)
+
+        files = {
+            "golden": golden,
+            "intents": intents,
+            "root_causes": root_causes,
+            "calls": calls,
+            "reviews": reviews,
+        }
+        given = {name: Path(file) for name, file in files.items() if file} | settings
+        return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(
         self, *brands: str, subset: int | None = None, on_finished: Callable[[Outcome], None] | None = None

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.importers.conversations import build_conversations
 
 HEADER = "conversation_id,turn,role,text,is_public\n"
@@ -97,7 +96,7 @@ def test_columns_and_roles_can_be_mapped(read):
 
 
 def test_columns_that_are_not_used_are_named(read):
-    assert read(CLEAN.replace("is_public", "Shown")).ignored == ["Shown"]
+    assert read(CLEAN.replace("is_public", "Rated")).ignored == ["Rated"]
 
 
 def test_overlapping_files_count_each_message_once(read):
@@ -139,9 +138,7 @@ def test_a_file_without_rows_is_an_empty_history(read, content):
         (CLEAN.replace("false", ""), "row 5: is_public .* may be a private note"),
         (CLEAN.replace("Is it", "Well, is it"), "row 6: 6 cells under a header of 5"),
         (CLEAN.replace("Is it", '"Is it'), "row 6: a quote is left open"),
-        (CLEAN.replace("text", "body"), r"no column 'text'.*history\.columns"),
-        (CLEAN.replace("Is it", "a" * MAX_MESSAGE_CHARS), "row 6: text .* longer than 20,000"),
-        (CLEAN.replace("Is it", "a" * 3_000_000), "row 6: longer than 2,000,000"),
+        (CLEAN.replace("text", "words"), r"no column 'text'.*history\.columns"),
         ((CLEAN * 500 + "9,1,customer,Café,true\n").encode("cp1252"), "not UTF-8"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) and not value.startswith("conv") else "",

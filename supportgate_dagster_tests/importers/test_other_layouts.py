@@ -90,7 +90,7 @@ def test_other_columns_mark_nothing(read, other):
         "Ticket ID,Author Role,Body\n1,End-user,The lid sticks.\n1,Agent,Press the catch.\n",
         "thread_id,inbound,message\n1,TRUE,The lid sticks.\n1,FALSE,Press the catch.\n",
         '{"messages": [{"role": "user", "content": [{"type": "text", "text": "The lid sticks."}]},'
-        '{"role": "assistant", "content": null, "tool_calls": [{"id": "1"}]}, {"role": "tool", "content": "7"},'
+        '{"role": "assistant", "content": null, "tool_calls": [{}]}, {"role": "tool", "content": "7"},'
         '{"role": "assistant", "content": "Rude.", "private": true},'
         '{"role": "assistant", "content": "Press the catch."}]}',
         '{"conversations": [{"from": "human", "value": "The lid sticks."},'

@@ -97,9 +97,10 @@ def _find(value: Any, inherited: Record, depth: int) -> Iterator[tuple[Format | 
         return
     owner = text(*(value.get(key) for key in ("ticket_id", "conversation_id", "conversationId")))
     owner = owner or text(at(value, "ticket", "id"), at(value, "conversation", "id"))
-    for desk in FORMATS:
+    # Without an id of its own, an object with a list of posts is a wrapper.
+    for desk in FORMATS if "id" in value or "ticket_id" in value else ():
         if desk.is_ticket(value):
-            yield desk, {**value, "id": text(value.get("id"), owner, inherited["ticket_id"])}
+            yield desk, {**value, "id": text(value.get("id"), owner)}
             return
     for desk in FORMATS:
         if desk.is_post(value):
