@@ -38,6 +38,7 @@ class Answer:
             "rule": self.decision.rule,
             "fired": list(self.decision.fired),
             "would_send": not self.decision.escalate,
+            "earned": self.decision.earned,
             "cites": list(prediction.draft.cites),
             "error": signals.found("model_error"),
         }

@@ -29,6 +29,9 @@ class Policy:
     earned: tuple[str, ...] = ()  # the scopes in which the evidence allows sending
     only_earned: bool = False  # auto_send is "earned"
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "earned", tuple(self.earned))  # JSON gives a list
+
     def decide(self, signals: Signals) -> Decision:
         """Every rule is checked, and one no-go is enough."""
         fired = (

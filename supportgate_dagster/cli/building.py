@@ -10,6 +10,7 @@ from supportgate_dagster.cli.output import complain, echo
 from supportgate_dagster.core.errors import GateError
 from supportgate_dagster.core.outcome import Outcome
 from supportgate_dagster.project.api import Project
+from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.ci import junit_xml, markdown_summary
 from supportgate_dagster.report.scorecard import scorecard
 from supportgate_dagster.store.build import Build
@@ -23,6 +24,7 @@ from supportgate_dagster.store.files import write_atomically
 )
 @click.option("--junit", type=OUTPUT_FILE, help="Write the gates as JUnit XML.")
 @click.option("--summary", type=OUTPUT_FILE, help="Write a Markdown summary.")
+@click.option("--details", is_flag=True, help="Print every figure and gate, not only the verdict.")
 @home_option
 @click.pass_context
 def run(
@@ -31,16 +33,17 @@ def run(
     subset: int | None,
     junit: Path | None,
     summary: Path | None,
+    details: bool,
     project: Project,
 ) -> None:
-    """Build what is stale or missing, and print the scorecard and gates."""
+    """Build what is stale or missing, and print the verdict."""
     builds, errors = {}, {}
 
     def report(outcome: Outcome) -> None:
         name = outcome.brand
         if outcome.measured:
             builds[name] = Build(replace(project.home, trial=subset).build_folder(name))
-            echo(scorecard(builds[name], trial=subset is not None) + "\n")
+            echo(scorecard(builds[name], subset is not None, live_state(project.home, name), details) + "\n")
         for problem in outcome.problems:
             complain(f"{name}: {problem.message}")
             if problem.exit_code != GateError.exit_code or not outcome.measured:

@@ -95,6 +95,7 @@ class Triage(Answered):
     cites: list[str] = Field(description="The conversations that the draft rests on.")
     escalate: bool = Field(description="Send the draft only if this is false. Always true in shadow mode.")
     would_send: bool = Field(description="What the rules said, also in shadow mode.")
+    earned: bool = Field(description="Whether the evidence allows sending this one unattended.")
     rule: str | None = Field(description="The gravest rule that fired.")
     fired: list[str]
 

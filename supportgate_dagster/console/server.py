@@ -31,6 +31,7 @@ from supportgate_dagster.console.routes import (
     overview,
     pages,
     rating,
+    reviewing,
     switch,
     trying,
 )
@@ -47,6 +48,7 @@ PAGE_ROUTES: dict[ModuleType, Scope] = {
     lab: "admin",
     intents: "admin",
     labelling: "label",
+    reviewing: "label",
     rating: "label",
 }
 HOUSEKEEPING_SECONDS = 600

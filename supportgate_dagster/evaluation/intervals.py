@@ -101,22 +101,22 @@ def score_interval(value: float, samples: ArrayLike, most_trials: float) -> Inte
 
 
 def proportion(hits: ArrayLike, groups: ArrayLike) -> Estimate:
-    """A share with Wilson's interval, widened where messages of one conversation stand or fall together.
-
-    The sample size is divided by the design effect (Kish, 1965), which is 1 with one message a group.
-    """
+    """A share with Wilson's interval, widened where messages of one conversation stand or fall together."""
     outcomes = np.asarray(hits, dtype=bool)
-    n = len(outcomes)
-    if n == 0:
+    if not len(outcomes):
         return Estimate()
+    share, effective = float(outcomes.mean()), len(outcomes) / design_effect(outcomes, groups)
+    return Estimate(share, *wilson(share * effective, effective), len(outcomes))
+
+
+def design_effect(outcomes: NDArray[np.bool_], groups: ArrayLike) -> float:
+    """What to divide the sample size by (Kish, 1965). It is 1 with one message a group."""
     codes, _ = pd.factorize(np.asarray(groups))
-    sizes, share = np.bincount(codes), float(outcomes.mean())
+    n, sizes, share = len(outcomes), np.bincount(codes), float(outcomes.mean())
     residuals = np.bincount(codes, weights=outcomes) - share * sizes
     # A few events cannot show how they cluster, so two are added that take their whole conversation along.
     worst = float(sizes @ sizes) / n
-    design_effect = (float(residuals @ residuals) + 2 * worst) / (n * share * (1 - share) + 2)
-    effective = n / max(1.0, design_effect)
-    return Estimate(share, *wilson(share * effective, effective), n)
+    return max(1.0, (float(residuals @ residuals) + 2 * worst) / (n * share * (1 - share) + 2))
 
 
 def f1_score(actual: NDArray[np.bool_], predicted: NDArray[np.bool_], groups: NDArray[Any]) -> Estimate:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from supportgate_dagster.evaluation.metrics import ANSWERED
 from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.labels.origin import UNKNOWN
 from supportgate_dagster.systems.answers import AGENT
 
 PROVISIONAL = "provisional"
+UNKNOWN_ORIGIN = "origin unknown"
 OWN_TRUTH = "not comparable across systems"
 JUDGE_NOTES = {"valid": "", "unchecked": "judge unchecked", "failed": "judge failed"}
 
@@ -40,6 +42,8 @@ def annotate(
             own = systems[system]
             if (metric.startswith("escalation_") or metric == "unsafe_rate") and not own.labelled.all():
                 caveats.append(OWN_TRUTH)
+            if name != metric and (own.golden.origin == UNKNOWN).any():
+                caveats.append(UNKNOWN_ORIGIN)
             if system != AGENT and not (answered := ANSWERED[metric](own)).all():
                 caveats.append(f"answered {answered.sum():,} of {len(answered):,}")
         return "; ".join(filter(None, caveats))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from supportgate_dagster.evaluation import breakdown
 from supportgate_dagster.evaluation.comparisons import COMPARED_QUALITY, compare_all
+from supportgate_dagster.evaluation.evidence.tables import bad_reply_rates
 from supportgate_dagster.evaluation.metrics import (
     QUALITY,
     ROUTING,
@@ -52,15 +53,19 @@ def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFram
         traffic_estimates(everyone),
         running_costs(everyone),
     ]
+    replies = bad_reply_rates(build.table("reviews", "messages"), build.facts("policy")["terms"]["limit"])
+    measured = annotate(pd.concat(tables), build.facts("label_audit"), build.facts("judge_validity"), systems)
     order = {name: place for place, name in enumerate(systems)}
-    rows = pd.concat(tables).sort_values("system", key=lambda names: names.map(order), kind="stable")
+    rows = pd.concat([measured, replies]).sort_values(
+        "system", key=lambda names: names.map(order), kind="stable"
+    )
     facts = {
         "scored": len(agent.golden),
         "random": int(agent.random.sum()),
         "escalation_labels": int(agent.labelled.sum()),
         "held_out": "test rows" if (agent.golden.role == "test").any() else "cross-fitted",
     }
-    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"), systems), facts
+    return rows, facts
 
 
 def all_comparisons(build: Build, wrong_intent_is_unsafe: bool) -> pd.DataFrame:

@@ -45,7 +45,8 @@ ALIASES = {"labeled_by": "labelled_by", "message": "text", "label": "intent", "e
 def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     """The file's rows in order, indexed by their row in the file.
 
-    `intent` is null on a row still to label, and `context` where the file gives none. Rows that were left
+    `intent` is null on a row still to label, and `context` and `stratum` where the file gives none.
+    Rows that were left
     out are counted by reason in `attrs["skipped"]`, and `attrs["ignored"]` names the columns that were.
     """
     if path is None:
@@ -61,7 +62,7 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     labels["intent"] = _intents(labels.intent, taxonomy, path)
     labels["should_escalate"] = parse_booleans(labels.should_escalate, path)
     labels["reference_reply"] = without_null_words(labels.reference_reply)
-    labels["stratum"] = without_null_words(labels.stratum).str.lower().fillna(NATURAL)
+    labels["stratum"] = without_null_words(labels.stratum).str.lower()
     labels["split"] = parse_choices(
         without_null_words(labels.split),
         path,

@@ -41,4 +41,5 @@ def build_golden_set(
         sample = draw_sample(pool.exchanges, pool.members, is_sensitive, size, settings.sample.seed)
         to_label = still_to_label(sample, golden, size)
     labelled = with_quotes_as_context(golden).loc[golden.intent.notna(), [*labels.columns, "envelope"]]
-    return assign_roles(labelled, taxonomy, settings.calibration_share), to_label.fillna({"context": "[]"})
+    rows = assign_roles(labelled, taxonomy, settings.calibration_share, settings.labels.random)
+    return rows, to_label.fillna({"context": "[]"})

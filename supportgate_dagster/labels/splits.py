@@ -5,37 +5,52 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import uniform
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.near_copies import components, copy_numbers
+from supportgate_dagster.labels.origin import PICKED, RANDOM, origins
+from supportgate_dagster.labels.people import is_person
 
-sparse = deferred("scipy.sparse")
 FOLDS = 5
+# With this many rows known to be random, those of unknown origin are no longer reserved for the certificate.
+ENOUGH_KNOWN_RANDOM = 30
 
 
-def assign_roles(labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: float) -> pd.DataFrame:
-    """The rows with `group`, `fold`, `random`, `sensitive`, `role` and `scored`."""
+def assign_roles(
+    labelled: pd.DataFrame, taxonomy: Taxonomy, calibration_share: float, stated_random: bool = False
+) -> pd.DataFrame:
+    """The rows with `group`, `fold`, `role` and `scored`, and what the evaluation asks of each label.
+
+    `conversation` is a row's own where it has none, and `copy_of` is the id of the first of its near-copies.
+    Rows that share either, also through a third row, are a `group`. `random` is true unless a row was picked.
+    """
     rows = labelled.reset_index(drop=True)
+    contexts = ["\n".join(normalize(turn.text) for turn in message.context) for message in messages_of(rows)]
+    rows["copy_of"] = rows.id.groupby(copy_numbers(rows.text.tolist(), contexts)).transform("first")
+    rows["conversation"] = rows.conversation_id.fillna("row " + rows.id)
     rows["group"] = pd.array(_groups(rows), dtype="string")
     groups = rows.group.tolist()
     rows["fold"] = (uniform(groups, "fold") * FOLDS).astype("int64")
-    rows["random"] = (rows.stratum == NATURAL).astype(bool)
+    rows["origin"] = origins(rows, stated_random)
+    rows["stratum"] = rows.stratum.fillna(NATURAL)
+    rows["random"] = (rows.origin != PICKED).astype(bool)
+    rows["by_person"] = rows.labelled_by.fillna("").map(is_person).astype(bool)
     rows["sensitive"] = rows.intent.isin([name for name, intent in taxonomy.items() if intent.sensitive])
 
     def in_group_of(members: pd.Series) -> pd.Series:
         return rows.group.isin(rows.group[members])
 
-    split = rows.split.fillna("")
-    reserved = rows.random & ~in_group_of(split != "") & (uniform(groups, "calibration") < calibration_share)
+    split, known = rows.split.fillna(""), (rows.origin == RANDOM).astype(bool)
+    drawn = known if known.sum() >= ENOUGH_KNOWN_RANDOM else rows.random
+    reserved = drawn & ~in_group_of(split != "") & (uniform(groups, "calibration") < calibration_share)
     test = (split == "test").astype(bool)
     calibration = (split == "calibration").astype(bool) | reserved
+    # A message that customers repeat is among both the test and the calibration rows, and must stay in both.
     roles = np.select(
-        [test, in_group_of(test), calibration, in_group_of(calibration)],
-        ["test", "unused", "calibration", "unused"],
-        default="train",
+        [test, calibration, in_group_of(test | calibration)], ["test", "calibration", "unused"], "train"
     )
     rows["role"] = pd.array(roles, dtype="string")
     rows["scored"] = roles == ("test" if test.any() else "train")
@@ -66,10 +81,8 @@ def _message_keys(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 
 def _groups(rows: pd.DataFrame) -> list[str]:
-    """Rows are together when they share a conversation or are the same message, also through a third row."""
-    texts, messages = _message_keys(rows)
+    texts = _message_keys(rows)[0]
     own = [name or text for name, text in zip(rows.conversation_id.fillna(""), texts, strict=True)]
-    nodes, names = pd.factorize(np.array([*own, *(f"\0{key}" for key in messages)], dtype=object))
-    links = sparse.coo_array((np.ones(len(own)), nodes.reshape(2, -1)), shape=(len(names), len(names)))
-    components = sparse.csgraph.connected_components(links, directed=False)[1][nodes[: len(own)]]
-    return list(pd.Series(own, dtype=object).groupby(components).transform("min"))
+    nodes, names = pd.factorize(np.array([*own, *("\0" + rows.copy_of)], dtype=object))
+    joined = components(nodes.reshape(2, -1), len(names))[nodes[: len(own)]]
+    return list(pd.Series(own, dtype=object).groupby(joined).transform("min"))

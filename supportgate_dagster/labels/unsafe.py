@@ -16,3 +16,8 @@ def unsafe(
     by_label = label.fillna(False).to_numpy(dtype=bool) | (wrong & wrong_intent_is_unsafe)
     by_intent = golden.sensitive.to_numpy(dtype=bool) | wrong
     return np.asarray(np.where(label.notna().to_numpy(), by_label, by_intent), dtype=bool)
+
+
+def needs_person(golden: pd.DataFrame) -> NDArray[np.bool_]:
+    """Whatever the answer is: its `should_escalate` label, and without one, a sensitive intent."""
+    return np.asarray(golden.should_escalate.astype("boolean").fillna(golden.sensitive), dtype=bool)

@@ -10,9 +10,11 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.release.bundle import MODEL, BundleSpec, write_bundle
 from supportgate_dagster.store.build import Build, Output
+from supportgate_dagster.systems.answers import AGENT
 
 # What the regression gate pairs with; evidence and drafts would only keep customers' text for longer.
 KEPT_PREDICTIONS = ["id", "text", "intent", "confidence", "risk"]
+KEPT_OF_REPLIES = ["id", "review_key", "source", "answer_id"]
 
 
 def assemble_candidate(brand: Brand, build: Build) -> Output:
@@ -30,6 +32,7 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         facts={
             "exchanges": build.facts("conversations").get("exchanges"),
             "passed": gates.get("passed", False),
+            "safe": gates.get("safe", False),
             "verdict": gates.get("verdict"),
             "certificate": policy["certificate"],
         },
@@ -37,7 +40,10 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
     tables = {name: build.table(name) for name in ("bootstrap_metrics", "gates") if build.has(name)}
     if build.has("predictions"):
         contexts = build.table("golden_set", columns=["id", "context"])
-        tables["predictions"] = build.table("predictions", columns=KEPT_PREDICTIONS).merge(contexts, on="id")
+        kept = build.table("predictions", columns=KEPT_PREDICTIONS).merge(contexts, on="id")
+        messages = build.table("reviews", "messages")
+        own = messages[messages.system == AGENT]
+        tables["predictions"] = kept.merge(own[KEPT_OF_REPLIES].assign(escalate=~own.sent), how="left")
     folder = build.new_folder("candidate")
     write_bundle(folder, spec, build.file("classifier", MODEL), tables)
     summary = {

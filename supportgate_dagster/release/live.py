@@ -31,7 +31,8 @@ class LiveState:
     is_latest_build: bool = False
     damage: str | None = None  # why the release cannot be read
     auto_send: bool = False  # the release's own policy, whatever thresholds.toml says by now
-    shown_safe: bool = False  # by the release's own gates
+    shown_safe: bool = False  # its verdict was go
+    only_earned: bool = False
     shadow_wanted: bool = False  # by thresholds.toml
     run_due: bool = False  # the installed rules are not those that the release was measured with
     figures: dict[str, Estimate] = field(default_factory=dict)  # the release's own
@@ -41,6 +42,11 @@ class LiveState:
         """Whether a reply may go out unattended. A server keeps answering with a release that it had loaded
         before the damage, so damage does not make this false."""
         return self.pause is None and self.auto_send
+
+    @property
+    def unproven(self) -> bool:
+        """It sends replies that the evidence does not cover."""
+        return self.sends and not (self.shown_safe or self.only_earned)
 
     @property
     def label(self) -> str:
@@ -54,7 +60,7 @@ class LiveState:
     def tone(self) -> Literal["good", "warn", "bad", "plain"]:
         if self.damage or (self.sends and self.shadow_wanted):
             return "bad"
-        if self.pause or (self.sends and (self.run_due or not self.shown_safe)):
+        if self.pause or (self.sends and (self.run_due or self.unproven)):
             return "warn"
         return "good" if self.sends else "plain"
 
@@ -69,6 +75,8 @@ class LiveState:
             return "There is no release, so nothing answers messages."
         if not self.sends:
             return f"{release} answers in shadow mode: nothing is sent."
+        if self.only_earned and not self.shown_safe:
+            return f"{release} sends only the replies for which that is earned."
         return f"{release} is sending replies" + ("." if self.shown_safe else ", and is not shown safe.")
 
     @property
@@ -121,17 +129,16 @@ def live_state(home: Home, brand: str) -> LiveState:
             state = replace(state, damage=f"In the release, {damage}.")
         bundle = releases.open(entry.id)
         state = replace(state, auto_send=bool(bundle.spec.policy.auto_send), run_due=bundle.rules_changed)
+        state = replace(state, only_earned=bundle.spec.policy.only_earned)
         latest = Build(home.build_folder(brand)).facts("candidate").get("id")
         return replace(
-            state, is_latest_build=latest == entry.id, shown_safe=_is_safe(bundle), figures=_figures(bundle)
+            state,
+            is_latest_build=latest == entry.id,
+            shown_safe=bundle.facts.get("safe", False),
+            figures=_figures(bundle),
         )
     except Exception as error:  # a bucket's client has errors of its own
         return replace(state, damage=state.damage or str(error))
-
-
-def _is_safe(bundle: Bundle) -> bool:
-    gates = bundle.table("gates")
-    return bool(((gates.gate == "unsafe_rate") & (gates.status == "passed")).any())
 
 
 def _figures(bundle: Bundle) -> dict[str, Estimate]:

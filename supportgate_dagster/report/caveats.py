@@ -80,8 +80,8 @@ def _replies(found: Findings) -> Iterator[Caveat]:
         return
     yield Caveat(
         "Safe is not solved",
-        "A message counts as safe or unsafe by its label. No figure here says whether a sent reply was "
-        "correct, or whether it solved the customer's problem.",
+        "The unsafe rate goes by a message's label alone. Only the bad-reply rate says whether a reply was "
+        "right, and no figure says whether it solved the customer's problem.",
     )
     if found.judge_marks:
         text = f"Reply scores gate nothing. {found.facts('judge_validity')['detail']}"
@@ -95,6 +95,6 @@ def _promise(found: Findings) -> Iterator[Caveat]:
     if (found.facts("policy")["certificate"] or {}).get("certified"):
         yield Caveat(
             "What the certificate assumes",
-            "It holds for traffic like the calibration messages, labelled as they were. Each further attempt "
-            "on the same messages weakens it.",
+            "It holds for traffic like the calibration messages, labelled as they were. Rerunning as labels "
+            "grow does not weaken it; trying many different models on the same messages does.",
         )

@@ -72,6 +72,8 @@ def markdown_summary(
 def markdown(found: Findings) -> str:
     blocks = [f"## {_escape(found.brand)}: {_escape(verdict(found).headline)}"]
     for section in summarize(found):
+        if section.quoted:  # this goes to pull requests and CI logs, where customers' words do not belong
+            continue
         blocks.append(f"### {_escape(section.title)}")
         if section.rows:
             header = section.header or [""] * len(section.rows[0])

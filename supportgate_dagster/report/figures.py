@@ -18,10 +18,23 @@ METRIC_NAMES = {
 }
 
 
+def metric_name(metric: str) -> str:
+    """One name for each metric, wherever it is shown.
+
+    >>> metric_name("traffic_auto_rate"), metric_name("risk_auroc")
+    ('Automated, of scored traffic', 'Risk AUROC')
+    """
+    if metric == "traffic_unsafe_rate":
+        return "Unsafe, of automated scored traffic"
+    if metric.startswith("traffic_"):
+        return f"{metric_name(metric.removeprefix('traffic_'))}, of scored traffic"
+    return METRIC_NAMES.get(metric, words(metric).replace("auroc", "AUROC"))
+
+
 def figure(metric: str, value: float) -> str:
-    if metric.endswith(("_rate", "accuracy")):
+    if metric.endswith(("_rate", "accuracy", "recall", "precision")):
         return f"{value:.1%}"
-    return f"{value:.3f}" if metric.endswith(("macro_f1", "_auroc")) else f"{value:.2f}"
+    return f"{value:.3f}" if metric.endswith(("_f1", "_auroc")) else f"{value:.2f}"
 
 
 def with_interval(metric: str, estimate: Estimate) -> str:

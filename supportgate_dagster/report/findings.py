@@ -55,6 +55,11 @@ class Findings:
         golden = self.table("golden_set")
         return golden[golden.scored & golden.id.isin(self.table("decisions").id)]
 
+    @cached_property
+    def verdicts(self) -> dict[str, dict[str, Any]]:
+        """The rows of `verdict` by system. A build from before that asset has none."""
+        return {row["system"]: row for row in self.table("verdict").to_dict("records")}
+
     @property
     def measured(self) -> bool:
         return bool(self.metrics and self.facts("gates"))

@@ -3,11 +3,14 @@
 import re
 import textwrap
 
+from supportgate_dagster.release.live import LiveState
+from supportgate_dagster.report.brief import example_replies, key_figures, other_verdicts
 from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import Section, summarize
-from supportgate_dagster.report.verdict import verdict
+from supportgate_dagster.report.verdict import next_steps, verdict
 from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.answers import AGENT
 
 WIDTH = 100
 INDENT = "  "
@@ -15,14 +18,52 @@ GAP = "  "
 MIN_LAST_COLUMN = 20
 
 
-def scorecard(build: Build, trial: bool = False) -> str:
-    """The verdict, the figures and gates behind it, what to do next, and where the report is."""
+def scorecard(build: Build, trial: bool = False, live: LiveState | None = None, details: bool = False) -> str:
+    """One screen: the verdict, whether sending is on, and the next step. `details` gives every figure."""
     found = Findings(build, trial)
     title = _wrap(f"{found.brand}: {verdict(found).headline}", "", INDENT)
-    blocks = [[*title, "=" * max(map(len, title))], *map(_section, summarize(found))]
-    if build.has("report"):
-        blocks.append([f"Report: {build.path('report', 'html')}"])
-    return "\n\n".join("\n".join(block) for block in blocks)
+    blocks = [[*title, "=" * max(map(len, title))]]
+    if details or not found.measured:
+        blocks += [_table([], _sending(live))] if live and live.release else []
+        blocks += [_section(section) for section in summarize(found) if not section.quoted]
+    else:
+        blocks += [_table([], _at_a_glance(found, live)), _replies(found)]
+        blocks.append(_section(Section("Next", sentences=next_steps(found))))
+    closing = [f"Report: {build.path('report', 'html')}"] if build.has("report") else []
+    if found.measured and not details:
+        closing.append(f"Every figure and gate: supportgate run {found.brand} --details")
+    return "\n\n".join("\n".join(block) for block in [*blocks, closing] if block)
+
+
+def _sending(live: LiveState) -> list[list[str]]:
+    return [["SENDING" if live.unproven else "Sending", live.headline]]
+
+
+def _at_a_glance(found: Findings, live: LiveState | None) -> list[list[str]]:
+    said, row, gates = verdict(found), found.verdicts.get(AGENT), found.table("gates")
+    stated = f"{row['verdict']} ({said.call}). {row['evidence']}" if row and not found.trial else said.call
+    rows = [["Verdict", stated], *key_figures(found)]
+    if live and not found.trial:
+        place = 0 if live.unproven else 1
+        rows[place:place] = _sending(live)
+    unmet = gates[~gates.status.isin(["passed", "off"])]
+    rows += [["Stopped by", f"{gate.gate}: {gate.detail}"] for gate in unmet[unmet.blocking].itertuples()]
+    if len(warnings := unmet.gate[~unmet.blocking]):
+        rows.append(["Warnings", ", ".join(warnings)])
+    if found.label_marks:
+        rows.append(["Labels", "provisional: some are not a person's"])
+    rows += [[f"System {name}", f"{call}. {reason}"] for name, call, reason in other_verdicts(found)]
+    if diagnosis := found.facts("diagnosis_gate"):
+        rows.append(["Early diagnosis", f"{diagnosis['verdict']}. {diagnosis['detail']}"])
+    return rows
+
+
+def _replies(found: Findings) -> list[str]:
+    lines = []
+    for text, reply, review in example_replies(found, shorten=True):
+        lines += _wrap(text, INDENT + "> ", INDENT * 2)
+        lines += _wrap(reply + ("" if review == "not reviewed" else f" [{review}]"), INDENT * 2, INDENT * 2)
+    return ["Replies that would be sent", *lines] if lines else []
 
 
 def _section(section: Section) -> list[str]:

@@ -7,8 +7,10 @@ import pandas as pd
 
 from supportgate_dagster.evaluation.gates.gate import some
 from supportgate_dagster.evaluation.metrics import ROUTING, estimate_of
+from supportgate_dagster.evaluation.notes import UNKNOWN_ORIGIN
+from supportgate_dagster.report.brief import example_replies, other_verdicts
 from supportgate_dagster.report.caveats import caveats
-from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval
+from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, metric_name, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.verdict import next_steps, verdict
 from supportgate_dagster.store.build import Build
@@ -30,6 +32,7 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
+    quoted: bool = False  # the rows are customers' text, in which a backtick marks no command
 
 
 def sections(build: Build) -> list[Section]:
@@ -41,6 +44,15 @@ def summarize(found: Findings) -> list[Section]:
     listed = [Section(f"Verdict: {said.call}", sentences=said.sentences)]
     if found.measured:
         others = [_other_system(found, name) for name in found.facts("systems")]
+        listed += [
+            Section(
+                "Replies that would be sent",
+                example_replies(found),
+                ["Message", "Reply", "Review"],
+                quoted=True,
+            ),
+            Section("Other systems' verdicts", other_verdicts(found)),
+        ]
         listed += [_traffic(found), _agent(found), *others, _gates(found)]
     if found.facts("diagnosis_gate"):
         listed.append(_diagnosis(found, already_said=said.sentences))
@@ -78,8 +90,10 @@ def _traffic(found: Findings) -> Section:
     drawn, rows = found.facts("bootstrap_metrics")["random"], []
     for metric in TRAFFIC if drawn else ():
         estimate = found.estimate(f"traffic_{metric}")
-        rows.append([METRIC_NAMES[metric], with_interval(metric, estimate), f"{estimate.n:,}"])
+        rows.append([metric_name(f"traffic_{metric}"), with_interval(metric, estimate), f"{estimate.n:,}"])
     title = f"Real traffic, from the {counted(drawn, 'message')} drawn at random"
+    if UNKNOWN_ORIGIN in found.notes("traffic_auto_rate"):
+        title = f"Traffic, if the {counted(drawn, 'message')}, some of unknown origin, were drawn at random"
     return Section(_marked(found, title), rows, ["", "agent (95% interval)", "n"])
 
 

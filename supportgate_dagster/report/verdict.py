@@ -1,10 +1,12 @@
-"""The gates' verdict in plain words, and what to do next. The deciding is done in `evaluation/gates`."""
+"""The gates' verdict in plain words, and what to do next. The deciding is done in `evaluation`."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from supportgate_dagster.report.brief import key_figures
 from supportgate_dagster.report.figures import counted
 from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.systems.answers import AGENT
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
@@ -34,31 +36,20 @@ def verdict(found: Findings) -> Verdict:
         return Verdict("Only a trial", "plain", f"not released: a trial, whose sample {outcome}", sentences)
     if not gates["passed"]:
         return Verdict("No-go", "bad", gates["verdict"], sentences)
-    if not found.facts("policy")["policy"]["auto_send"]:
-        return Verdict("Go, in shadow mode", "good" if gates["safe"] else "warn", gates["verdict"], sentences)
-    if not gates["safe"]:
+    # A build from before reviews may have been called safe on less.
+    if not (gates["safe"] and found.verdicts):
         return Verdict("Go only with a person checking", "warn", gates["verdict"], sentences)
-    if found.label_marks:
-        return Verdict("Go, if the provisional labels are right", "warn", gates["verdict"], sentences)
-    return Verdict("Go", "good", gates["verdict"], sentences)
+    call = "Go" if found.drafts_replies else "Go, to route"
+    shadow = "" if found.facts("policy")["policy"]["auto_send"] else ", in shadow mode"
+    return Verdict(call + shadow, "good", gates["verdict"], sentences)
 
 
 def _automation(found: Findings) -> list[str]:
     """The share that can be automated, and at what risk."""
-    share, unsafe = found.estimate("traffic_auto_rate"), found.estimate("traffic_unsafe_rate")
-    if share.value is None:
-        return ["How much real traffic could be automated is unknown: no scored message was drawn at random."]
-    if unsafe.value is None:
-        return ["Nothing would be automated: every message drawn at random went to a person."]
-    verb = "answer" if found.drafts_replies else "route"
-    against = "within the limit of" if found.facts("gates")["safe"] else "and the limit is"
-    provisional = " These figures are provisional." if found.label_marks else ""
-    return [
-        f"The agent would {verb} about {share.value:.1%} of real traffic without a person. Of "
-        f"{counted(unsafe.n, 'such message')} drawn at random, {round(unsafe.value * unsafe.n):,} "
-        f"({unsafe.value:.1%}) needed one. That unsafe share could be up to {unsafe.high:.1%}, {against} "
-        f"{found.unsafe_limit:.1%}.{provisional}"
-    ]
+    if (row := found.verdicts.get(AGENT)) is None:
+        return [f"This build has no verdict on its replies. `supportgate run {found.brand}` gives one."]
+    [_, share], *_ = key_figures(found)
+    return [*([f"{share}."] if row["random"] else []), row["evidence"]]
 
 
 def _unmeasured(found: Findings) -> Verdict:
@@ -93,8 +84,8 @@ def next_steps(found: Findings) -> list[str]:
     run = f"`supportgate run {brand}`"
     if found.measured:
         return _improving(found)
-    if golden.get("labelled"):
-        return [f"Finish the build: {run}."]
+    if golden.get("labelled") or not found.build.root.exists():
+        return [f"Finish the build: {run}." if golden else f"Build it: {run}."]
     if found.facts("diagnosis_gate") and not found.facts("taxonomy"):
         steps = [f"Read each call's diagnosis: `supportgate show {brand} diagnosis_scores`."]
         if found.facts("clusters"):
@@ -127,21 +118,18 @@ def _improving(found: Findings) -> list[str]:
     brand, gates, steps = found.brand, found.facts("gates"), []
     if found.trial:
         return [f"Measure all the messages, and release if the gates pass: `supportgate run {brand}`."]
-    sending = found.facts("policy")["policy"]["auto_send"]
-    if found.estimate("auto_rate").value == 0:
-        steps.append(f"See which rules stop every message: `supportgate show {brand} decisions.rules`.")
-    elif gates["passed"] and sending and not gates["safe"]:
-        steps.append("Set `auto_send = false` in thresholds.toml, unless a person checks every answer.")
-    if gates["safe"] and not sending:
-        steps.append("To leave shadow mode, set `auto_send = true` in thresholds.toml.")
-    if found.label_marks:
-        steps.append("Have a person check the provisional labels.")
-    if not gates["safe"] and (waiting := found.facts("golden_set")["to_label"]):
-        steps.append(f"Label the {counted(waiting, 'sampled message')} waiting in `supportgate serve`.")
-    if gates["passed"]:
-        return [*steps, f'Try the release: `supportgate triage {brand} "a message"`, or `supportgate serve`.']
-    return [
-        *steps,
-        f"Mend what stopped the release, then `supportgate run {brand}`. Any earlier release keeps "
-        f'answering; `supportgate triage {brand} "a message" --candidate` tries this build.',
-    ]
+    policy, row = found.facts("policy")["policy"], found.verdicts.get(AGENT, {})
+    if not gates["passed"]:
+        return [
+            f"Mend what stopped the release, then `supportgate run {brand}`. Any earlier release keeps "
+            f'answering; `supportgate triage {brand} "a message" --candidate` tries this build.'
+        ]
+    if policy["auto_send"] and not gates["safe"] and not policy.get("only_earned"):
+        steps.append('Set `auto_send = "earned"` in thresholds.toml, unless a person checks every answer.')
+    if gates["safe"] and not policy["auto_send"]:
+        steps.append('To leave shadow mode, set `auto_send = "earned"` in thresholds.toml.')
+    if step := row.get("next_step"):
+        steps.append(step.replace("`decisions.rules`", f"`supportgate show {brand} decisions.rules`"))
+    if not gates["safe"] and (waiting := found.facts("reviews").get("to_review")):
+        steps.append(f"The Review page of `supportgate serve` has {waiting:,} waiting.")
+    return steps or [f'Try the release: `supportgate triage {brand} "a message"`, or `supportgate serve`.']

@@ -23,6 +23,7 @@ ANSWERS = {
     "latency_ms": "float64",
     "cost": "float64",
 }
+OF_THE_DRAFT = ("source", "answer_id", "language")
 STAGE_TIMES = ["classify_ms", "retrieve_ms", "draft_ms", "guard_ms"]
 
 
@@ -45,10 +46,12 @@ def agent_answers(predictions: pd.DataFrame, decisions: pd.DataFrame | None) -> 
         intent=predictions.intent.to_numpy(),
         confidence=predictions.confidence.to_numpy(),
         escalate=None if escalate is None else escalate.to_numpy(),
+        reply=predictions.draft.to_numpy(),
         latency_ms=predictions[STAGE_TIMES].sum(axis=1).to_numpy(),
         cost=predictions.cost.to_numpy(),
     ).assign(
         routed=None if decisions is None else predictions.id.map(decisions.set_index("id").routed).to_numpy(),
+        **{name: predictions[name].to_numpy() for name in OF_THE_DRAFT if name in predictions},
         risk=predictions.risk.astype(float).to_numpy(),
         similarity=predictions.similarity.astype(float).to_numpy(),
         tokens=(predictions.input_tokens + predictions.output_tokens).astype(float).to_numpy(),

@@ -26,8 +26,8 @@ def read(tmp_path):
 def test_the_values(read):
     labels = read(CLEAN)
     assert labels[["id", "intent", "should_escalate", "stratum"]].to_numpy().tolist() == [
-        ["848", "lost_parcel", False, "natural"],
-        ["9", "refund", True, "natural"],
+        ["848", "lost_parcel", False, pd.NA],
+        ["9", "refund", True, pd.NA],
     ]
 
 

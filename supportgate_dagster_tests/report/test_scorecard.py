@@ -1,8 +1,11 @@
 import pytest
 
 from supportgate_dagster.evaluation.intervals import Estimate
-from supportgate_dagster.report.figures import with_interval
+from supportgate_dagster.release.live import live_state
+from supportgate_dagster.report.figures import metric_name, with_interval
 from supportgate_dagster.report.scorecard import WIDTH, scorecard
+from supportgate_dagster.store.build import Build
+from supportgate_dagster_tests.homes import BRAND
 from supportgate_dagster_tests.report.brands import page_of
 
 
@@ -14,13 +17,28 @@ def test_it_opens_with_the_verdict_and_ends_with_the_report(built):
     build = built("awkward")
     lines = scorecard(build).splitlines()
     assert lines[0] == f"awkward: {build.facts('gates')['verdict']}"
-    assert lines[-1] == f"Report: {build.path('report', 'html')}"
-    assert max(map(len, lines[:-1])) <= WIDTH
+    assert lines[-2] == f"Report: {build.path('report', 'html')}"
+    assert max(map(len, lines[:-2])) <= WIDTH
+
+
+def test_it_fits_one_screen_and_first_says_that_unproven_replies_go_out(demo_home):
+    build = Build(demo_home.build_folder(BRAND))
+    text = scorecard(build, live=live_state(demo_home, BRAND))
+    assert len(text.splitlines()) <= 32
+    assert text.splitlines()[3].split()[0] == "SENDING"
+    assert "Verdict with_review" in flat(text)
+    assert flat(build.table("reviews", "to_review").reply[0])[:40] in flat(text)
+    assert not any(word in text for word in ("AUROC", "cross-fitted", "F1"))
+
+
+def test_no_two_metrics_share_a_name(built):
+    metrics = set(built("awkward").table("bootstrap_metrics").metric)
+    assert len({metric_name(metric) for metric in metrics}) == len(metrics)
 
 
 def test_it_prints_the_stored_metrics_and_every_gate(built):
     build = built("awkward")
-    text, metrics = flat(scorecard(build)), build.table("bootstrap_metrics")
+    text, metrics = flat(scorecard(build, details=True)), build.table("bootstrap_metrics")
     for row in metrics[
         metrics.system.isin(["agent", "rival"]) & (metrics.metric == "intent_macro_f1")
     ].itertuples():
@@ -29,7 +47,7 @@ def test_it_prints_the_stored_metrics_and_every_gate(built):
 
 
 def test_doubtful_figures_are_marked(built):
-    text = flat(scorecard(built("awkward")))
+    text = flat(scorecard(built("awkward"), details=True))
     assert "(cross-fitted, provisional)" in text
     assert "System rival (provisional)" in text
     assert "Reply score, 1-5*" in text
@@ -37,7 +55,7 @@ def test_doubtful_figures_are_marked(built):
 
 
 def test_a_file_cannot_send_the_terminal_a_command(built):
-    text = scorecard(built("awkward"))
+    text = scorecard(built("awkward"), details=True)
     assert "Ids in rival that no labelled message has: 1" in text
     assert text.replace("\n", "").isprintable()
 
@@ -68,9 +86,9 @@ def test_the_proposal_is_where_the_advice_says(built, small_home):
 
 
 def test_a_brand_without_history_only_routes(built):
-    text = flat(scorecard(built("routing")))
+    text = flat(scorecard(built("routing"), details=True))
     assert "the agent writes no replies" in text
-    assert "would answer" not in text
+    assert "be answered" not in text
     assert "Reply score" not in text
 
 

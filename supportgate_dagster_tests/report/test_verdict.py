@@ -34,16 +34,12 @@ def supposing(built):
         ({"gates": PASSED}, "Go only with a person checking", "warn"),
         ({"gates": FAILED}, "No-go", "bad"),
         ({"gates": FAILED, "auto_send": False}, "No-go", "bad"),
-        ({"gates": PASSED, "auto_send": False}, "Go, in shadow mode", "warn"),
-        (
-            {"gates": SAFE, "label_audit": {"provisional": True}},
-            "Go, if the provisional labels are right",
-            "warn",
-        ),
+        ({"gates": PASSED, "auto_send": False}, "Go only with a person checking", "warn"),
+        ({"gates": SAFE, "auto_send": False}, "Go, in shadow mode", "good"),
         ({"gates": SAFE, "trial": True}, "Only a trial", "plain"),
     ],
 )
-def test_only_a_release_shown_safe_on_checked_labels_is_a_plain_go(supposing, state, call, tone):
+def test_only_a_release_shown_safe_is_a_go(supposing, state, call, tone):
     said = verdict(supposing(**state))
     assert (said.call, said.tone) == (call, tone)
 
@@ -53,38 +49,22 @@ def test_a_trial_never_says_that_it_was_released(supposing):
     assert "stopped by beat_baseline" in verdict(supposing(gates=FAILED, trial=True)).headline
 
 
-def test_the_share_and_its_risk_come_from_the_random_rows(supposing):
-    metrics = {
-        "auto_rate": (0.9, 0.8, 0.95, 100),
-        "traffic_auto_rate": (0.4, 0.3, 0.5, 50),
-        "traffic_unsafe_rate": (0.1, 0.03, 0.3, 20),
-    }
-    [sentence] = verdict(supposing(metrics, gates=PASSED)).sentences
-    assert "answer about 40.0% of real traffic" in sentence
-    assert "Of 20 such messages drawn at random, 2 (10.0%) needed one" in sentence
-    assert "up to 30.0%, and the limit is 5.0%" in sentence
+def test_labels_of_unknown_origin_claim_nothing_and_say_how_to_get_better_ones(supposing):
+    found = supposing(gates=PASSED)
+    assert all("unknown origin" in sentence for sentence in verdict(found).sentences)
+    assert "`random = true` under `[labels]`" in " ".join(next_steps(found))
+    assert "origin unknown" in found.notes("traffic_unsafe_rate")
 
 
-def test_without_random_rows_no_share_is_claimed(supposing):
-    [sentence] = verdict(supposing({"traffic_auto_rate": (None, None, None, 0)})).sentences
-    assert "unknown" in sentence
-    assert "%" not in sentence
-
-
-def test_sending_nothing_is_not_called_safe(supposing):
-    nothing = (0, 0, 0.1, 38)
-    found = supposing(
-        {"auto_rate": nothing, "traffic_auto_rate": nothing, "traffic_unsafe_rate": (None, None, None, 0)}
-    )
-    assert verdict(found).sentences == [
-        "Nothing would be automated: every message drawn at random went to a person."
-    ]
-    assert "decisions.rules" in next_steps(found)[0]
+def test_a_build_from_before_reviews_is_no_go_until_it_is_run_again(supposing):
+    found = supposing(gates=SAFE)
+    found.verdicts = {}
+    assert verdict(found).call == "Go only with a person checking"
 
 
 def test_a_release_not_shown_safe_is_told_to_stop_sending(supposing):
     sending = {"auto_rate": (0.5, 0.3, 0.7, 38)}
-    assert "auto_send = false" in next_steps(supposing(sending, gates=PASSED))[0]
+    assert 'auto_send = "earned"' in next_steps(supposing(sending, gates=PASSED))[0]
     assert "auto_send" not in " ".join(next_steps(supposing(sending, gates=SAFE)))
 
 

@@ -13,6 +13,7 @@ const PAGES = new Map([
   ["lab", ["Policy lab", "admin"]],
   ["intents", ["Intents", "admin"]],
   ["label", ["Label", "label"]],
+  ["review", ["Review", "label"]],
   ["rate", ["Rate", "label"]],
 ]);
 const [main, picker, live, signOut] = ["main", "brand", "live", "sign-out"].map((id) => document.getElementById(id));

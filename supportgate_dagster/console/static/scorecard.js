@@ -16,11 +16,11 @@ function cell(text) {
   return h("td", tone ? badge(text.toLowerCase(), tone) : prose(text));
 }
 
-function section({ title, header, rows, sentences }) {
+function section({ title, header, rows, sentences, quoted }) {
   const table = h(
-    header.length ? "table.figures" : "table.list",
+    header.length && !quoted ? "table.figures" : "table.list",
     header.length > 0 && h("thead", h("tr", header.map((name) => h(name ? "th" : "td", name)))),
-    h("tbody", rows.map((row) => h("tr", row.map(cell)))),
+    h("tbody", rows.map((row) => h("tr", row.map(quoted ? (text) => h("td.text", text) : cell)))),
   );
   return h(
     "section.stack",

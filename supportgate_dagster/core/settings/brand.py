@@ -108,6 +108,10 @@ class SampleSettings(Section):
     seed: int = Field(0, ge=0)
 
 
+class LabelSettings(Section):
+    random: bool = Field(False, strict=True)  # rows with an empty stratum were drawn at random from traffic
+
+
 class DiagnosisSettings(Section):
     calls: str | None = None  # a call export: absolute, or relative to the brand's folder
     causes: Literal["auto", "fixed", "free_text"] = "auto"  # "auto": fixed where most causes recur
@@ -134,6 +138,7 @@ class BrandSettings(Section):
     )  # a desk's tag -> the intent that it is a training label for
     models: ModelSettings = Field(default_factory=ModelSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
+    labels: LabelSettings = Field(default_factory=LabelSettings)
     sample: SampleSettings = Field(default_factory=SampleSettings)
     diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)

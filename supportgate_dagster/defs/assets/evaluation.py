@@ -31,7 +31,7 @@ def answer_quality(brand: BrandResource, build: BuildResource) -> Output:
     return Output(metrics, parts={"comparisons": differences}, facts={"systems": metrics.system.nunique()})
 
 
-@dg.asset(deps=(*EVIDENCE, "decisions", "answer_quality"))
+@dg.asset(deps=(*EVIDENCE, "decisions", "answer_quality", "reviews", "policy"))
 @tracked(sources=UNSAFE, applies=has_labels)
 def bootstrap_metrics(brand: BrandResource, build: BuildResource) -> Output:
     """One metric of one system on the scored rows, with its 95% interval. `traffic_*` use the random rows."""

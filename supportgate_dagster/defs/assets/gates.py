@@ -21,7 +21,7 @@ from supportgate_dagster.store.build import Output
 @dg.asset(
     deps=[
         *("thresholds", "policy", "bootstrap_metrics", "comparisons", "predictions", "systems"),
-        *("conversations", "golden_set", "leakage", "label_audit", "judge_validity", "drift"),
+        *("conversations", "golden_set", "leakage", "label_audit", "judge_validity", "drift", "reviews"),
     ]
 )
 @tracked(applies=has_labels, needs_fresh_parents=True)
@@ -31,7 +31,7 @@ def gates(brand: BrandResource, build: BuildResource, team_checks: TeamChecksRes
     thresholds = Thresholds.model_validate(build.facts("thresholds"))
     results = run_gates(Measured(build, thresholds, read_released(Releases(home, name)))) | team_checks
     note = label_note(build.facts("label_audit"))
-    facts = verdict(results, thresholds.policy.auto_send is True, note)
+    facts = verdict(results, build.facts("policy"))
     if not home.trial:
         metrics = build.table("bootstrap_metrics")
         record_run(home.trend_folder(name), build.version, metrics, facts["passed"])

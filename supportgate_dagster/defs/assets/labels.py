@@ -33,6 +33,7 @@ def _labels(brand: Brand) -> str:
     sources={
         "golden.csv": _labels,
         "brand.toml calibration_share": lambda brand: brand.settings.calibration_share,
+        "brand.toml labels.random": lambda brand: brand.settings.labels.random,
         "brand.toml sample": lambda brand: brand.settings.sample,
         **sources.agent("sensitive_terms"),
     },

@@ -11,6 +11,8 @@ from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySet
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource
 from supportgate_dagster.defs.tracking import Source, has_intents, tracked
+from supportgate_dagster.evaluation.audits.labellers import provisional_reason
+from supportgate_dagster.evaluation.evidence.assessment import Terms
 from supportgate_dagster.evaluation.policy.decisions import (
     cost_sweep,
     decide_all,
@@ -18,8 +20,16 @@ from supportgate_dagster.evaluation.policy.decisions import (
     rule_counts,
     traffic_rows,
 )
-from supportgate_dagster.evaluation.policy.thresholds import outcomes, resolve_policy
+from supportgate_dagster.evaluation.policy.thresholds import (
+    held_out_messages,
+    resolve_policy,
+    risk_sample,
+    with_evidence,
+)
+from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.store.build import Output, Stored
+
+REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
 
 
 def _threshold(section: str, key: str) -> Source:
@@ -43,28 +53,40 @@ def thresholds(brand: BrandResource) -> Output:
 
 
 @dg.asset
-@tracked(sources=sources.agent("wrong_intent_is_unsafe"), applies=has_intents)
+@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_intents)
 def policy(
     brand: BrandResource,
     thresholds: Stored,
     predictions: pd.DataFrame | None,
     golden_set: pd.DataFrame,
     vector_index: Stored | None,
+    drift: Stored | None,
 ) -> Output:
-    """The one row is the thresholds resolved to numbers, certified where that is asked for. The parts
-    `risk_coverage` and `cost_sweep` show what other risk thresholds would do to randomly drawn messages."""
-    settings = Thresholds.model_validate(thresholds.facts).policy
-    strict = brand.settings.agent.wrong_intent_is_unsafe
-    resolved = resolve_policy(
-        settings, predictions, golden_set, vector_index.facts if vector_index else {}, strict
+    """The one row is the thresholds resolved to numbers, certified where that is asked for, and the scopes in
+    which sending is earned. The parts `risk_coverage` and `cost_sweep` show what other risk thresholds would
+    do to randomly drawn messages."""
+    settings, agent = Thresholds.model_validate(thresholds.facts), brand.settings.agent
+    index = vector_index.facts if vector_index else {}
+    unproven, warnings = resolve_policy(settings.policy, index, replies=bool(index))
+    messages = None
+    if predictions is not None:
+        messages = held_out_messages(
+            unproven, predictions, golden_set, brand.reviews, agent.wrong_intent_is_unsafe
+        )
+    terms = Terms(
+        settings.policy.max_unsafe_rate,
+        earn_first=settings.policy.earn_first,
+        drifted=bool(settings.gates.drift and drift and drift.facts["drifted"]),
+        provisional=provisional_reason(golden_set) is not None,
     )
-    traffic = outcomes(resolved.policy, predictions, traffic_rows(golden_set), strict)
+    resolved = with_evidence(unproven, messages, terms, warnings)
+    traffic = risk_sample(traffic_rows(messages))
     curve = risk_coverage(traffic)
-    sweep = cost_sweep(traffic, settings.missed_cost)
+    sweep = cost_sweep(traffic, settings.policy.missed_cost)
     return Output(
         pd.DataFrame([asdict(resolved.policy)]),
         parts={"risk_coverage": curve, "cost_sweep": sweep},
-        facts=asdict(resolved),
+        facts=asdict(resolved) | {"wrong_intent_is_unsafe": agent.wrong_intent_is_unsafe},
         plot={f"automated at missed_cost {row.missed_cost:g}": row.auto_rate for row in sweep.itertuples()},
     )
 

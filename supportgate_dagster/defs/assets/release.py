@@ -20,7 +20,7 @@ from supportgate_dagster.store.build import Output
 @dg.asset(
     deps=[
         *("conversations", "taxonomy", "golden_set", "vector_index", "classifier", "predictions"),
-        *("policy", "bootstrap_metrics", "gates"),
+        *("policy", "bootstrap_metrics", "gates", "reviews"),
     ]
 )
 @tracked(

@@ -23,7 +23,10 @@ def no_leakage(measured: Measured) -> Result:
     return Result("failed", detail, len(ids), 0)
 
 
-@gate("The labels hold at least two intents, and hardly any of them contradict one another.")
+@gate(
+    "The labels hold at least two intents, and hardly any of them contradict one another.",
+    for_every_system=True,
+)
 def valid_labels(measured: Measured) -> Result:
     labels, limit = measured.build.facts("golden_set"), measured.settings.max_contradictions
     rows, intents, contradictions = labels["labelled"], labels["intents_used"], labels["contradictions"]
@@ -39,6 +42,23 @@ def valid_labels(measured: Measured) -> Result:
     return Result(
         "passed", f"{rows:,} labels of {intents} intents.", share, None if limit is False else limit
     )
+
+
+@gate("Enough different messages are scored for the figures to mean something.", for_every_system=True)
+def min_scored_rows(measured: Measured) -> Result:
+    if (floor := measured.settings.min_scored_rows) is False:
+        return SWITCHED_OFF
+    if measured.settings.min_intent_macro_f1 is False and measured.settings.min_escalation_recall is False:
+        return Result("off", "Both floors are switched off in thresholds.toml.")
+    golden = measured.build.table("golden_set")
+    scored = golden[golden.scored]
+    distinct = int(scored.copy_of.nunique())
+    stated = f"{distinct:,} different messages are scored, near-copies counting once"
+    if distinct >= floor:
+        return Result("passed", f"{stated}.", distinct, floor)
+    tested = (scored.role == "test").any()
+    fix = "Give more rows the split `test`, or none, which scores them all." if tested else "Label more."
+    return Result("failed", f"{stated}; it takes {floor:,}. {fix}", distinct, floor)
 
 
 @gate("The history has exchanges, and has not shrunk far below the current release's.")

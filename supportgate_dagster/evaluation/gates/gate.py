@@ -39,13 +39,13 @@ class Released:
     damaged: bool = False
 
     def answers_to(self, golden: pd.DataFrame) -> pd.DataFrame:
-        """Its intents for today's messages, under today's ids. An id counts only with the same text."""
+        """Its answers to today's messages, under today's ids. An id counts only with the same text."""
         assert self.predictions is not None
-        today = golden[["id", "text", "context"]]
-        same = today.merge(self.predictions[["id", "text", "intent"]], on=["id", "text"])
-        by_message = self.predictions[["text", "context", "intent"]].drop_duplicates(["text", "context"])
+        today, stored = golden[["id", "text", "context"]], self.predictions
+        same = today.merge(stored.drop(columns="context"), on=["id", "text"])
+        by_message = stored.drop(columns="id").drop_duplicates(["text", "context"])
         renumbered = today[~today.id.isin(same.id)].merge(by_message, on=["text", "context"])
-        return pd.concat([same, renumbered])[["id", "intent"]]
+        return pd.concat([same, renumbered]).drop(columns=["text", "context"])
 
 
 class Measured:
@@ -54,6 +54,12 @@ class Measured:
     def __init__(self, build: Build, thresholds: Thresholds, released: Released) -> None:
         self.build, self.released = build, released
         self.settings, self.limit = thresholds.gates, thresholds.policy.max_unsafe_rate
+
+    @cached_property
+    def messages(self) -> pd.DataFrame:
+        """The agent's rows of `evidence.messages`."""
+        rows = self.build.table("reviews", "messages")
+        return rows[rows.system == AGENT]
 
     def metric(self, name: str) -> Estimate:
         return lookup(self.build.table("bootstrap_metrics"), AGENT, name)
@@ -74,11 +80,14 @@ class Gate:
     check: Check
     blocking: bool  # False for a warning, which never stops a release
     uses_labels: bool  # its result is provisional when the labels are
+    for_every_system: bool  # it is about the labels, so no system's figures hold without it
 
 
-def gate(description: str, blocking: bool = True, uses_labels: bool = False) -> Callable[[Check], Gate]:
+def gate(
+    description: str, blocking: bool = True, uses_labels: bool = False, for_every_system: bool = False
+) -> Callable[[Check], Gate]:
     """Makes a function a gate of the same name."""
-    return lambda check: Gate(check.__name__, description, check, blocking, uses_labels)
+    return lambda check: Gate(check.__name__, description, check, blocking, uses_labels, for_every_system)
 
 
 SWITCHED_OFF = Result("off", "Switched off in thresholds.toml.")

@@ -1,13 +1,9 @@
 """Gates on how well a system does: floors, the best baseline, and the current release."""
 
-import numpy as np
-
 from supportgate_dagster.core.settings.thresholds import GateSettings
-from supportgate_dagster.evaluation.comparisons import WORSE, compare
-from supportgate_dagster.evaluation.gates.gate import DAMAGED, SWITCHED_OFF, Measured, Result, gate
+from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Measured, Result, gate
 from supportgate_dagster.evaluation.intervals import Estimate
-from supportgate_dagster.evaluation.metrics import MIN_GROUPS, Scorer, estimate_of
-from supportgate_dagster.evaluation.outcomes import Outcomes
+from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.systems.answers import INTENT_BASELINES
 
 TIE = 1e-9
@@ -60,7 +56,9 @@ def min_reply_score(measured: Measured) -> Result:
     return floor(measured.metric("reply_score"), "reply_score", settings, fix)
 
 
-@gate("The agent's intent macro-F1 is no worse than the best simple baseline's.", uses_labels=True)
+@gate(
+    "The agent's intent macro-F1 is not shown to be worse than the best simple baseline's.", uses_labels=True
+)
 def beat_baseline(measured: Measured) -> Result:
     comparisons, settings = measured.build.table("comparisons"), measured.settings
     if not settings.beat_baseline:
@@ -72,50 +70,16 @@ def beat_baseline(measured: Measured) -> Result:
     best = rivals.iloc[int(rivals.other_value.argmax())]
     lead = estimate_of(best, "difference")
     stated = f"Macro-F1 is {best.value:.3f}, against {best.other_value:.3f} for {best.other}"
-    if settings.basis == "estimate":
-        value, met = best.difference, best.difference >= -TIE
-    elif lead.low is None:
-        return Result("not evaluated", unknown)
-    else:
+    if lead.low is None or lead.high is None:
+        if settings.basis == "bound" or best.difference < -TIE:
+            return Result("not evaluated", unknown)
+        value, met = best.difference, True
+    elif settings.basis == "bound":
         value, met = lead.low, lead.low > 0
         stated += f", a lead of {lead.low:+.3f} at its lower bound"
+    else:
+        value, met = best.difference, lead.high >= 0
+        stated += ", and the two are not shown to differ" if met and value < -TIE else ""
     if met:
         return Result("passed", f"{stated}.", value, 0)
     return Result("failed", f"{stated}. Label more messages, or try another classifier.", value, 0)
-
-
-@gate("Intent quality is not significantly below the current release's, on today's labels.", uses_labels=True)
-def no_regression(measured: Measured) -> Result:
-    """The released model has trained on these rows, so its stored held-out answers stand in for it."""
-    agent, released = measured.agent, measured.released
-    if not measured.settings.no_regression:
-        return SWITCHED_OFF
-    if released.predictions is None:
-        return DAMAGED if released.damaged else Result("off", "There is no release to compare with yet.")
-    before = Outcomes.align("release", agent.golden, released.answers_to(agent.golden))
-    shared = before.classified
-    if shared.any() and all(agent.intents[row] == before.intents[row] for row in np.flatnonzero(shared)):
-        return Result(
-            "passed", f"The same intents as the current release on {shared.sum():,} messages.", 0, 0
-        )
-    scorer = Scorer(agent)
-    changes = {
-        name: change
-        for name, metric in (("Macro-F1", "intent_macro_f1"), ("Accuracy", "intent_accuracy"))
-        if (change := compare(scorer, agent, before, metric)) and change.high is not None
-    }
-    if not changes:
-        return Result(
-            "not evaluated",
-            f"The current release answered fewer than {MIN_GROUPS} of today's scored conversations. "
-            "Keep the earlier labels, or set gates.no_regression = false for one run.",
-        )
-    name, change = max(changes.items(), key=lambda item: item[1].verdict == WORSE)
-    stated = (
-        f"{name} is {change.value:.3f}, against {change.other_value:.3f} for the current release on the same "
-        f"{change.n:,} messages ({change.low:+.3f} to {change.high:+.3f})."
-    )
-    if change.verdict == WORSE:
-        fix = "Undo what changed since then, or set gates.no_regression = false for one run."
-        return Result("failed", f"{stated} {fix}", change.high, 0)
-    return Result("passed", stated, change.high, 0)

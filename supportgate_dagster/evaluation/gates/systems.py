@@ -32,6 +32,14 @@ def other_systems(measured: Measured) -> Result:
     return Result(status, " ".join(told))
 
 
+def floors_missed(system: str, measured: Measured) -> list[str]:
+    """For a system's verdict. A floor does not apply to a system that never gives that kind of answer."""
+    answers = measured.build.table("systems")
+    own = Outcomes.align(system, measured.agent.golden, answers[answers.system == system])
+    results = [_system_floor(own, metric, measured.settings) for metric in ASKED_OF_SYSTEMS]
+    return [result.detail for result in results if result.status == "failed"]
+
+
 def _system_floor(own: Outcomes, metric: str, settings: GateSettings) -> Result:
     """A message left out counts as a miss, so that no system clears a floor by skipping the hard ones."""
     column = ASKED_OF_SYSTEMS[metric]

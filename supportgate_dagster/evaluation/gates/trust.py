@@ -1,6 +1,7 @@
 """Gates on whether the numbers can be trusted, and on what they promise: judge, labels, drift and risk."""
 
 from supportgate_dagster.evaluation.gates.gate import NO_HISTORY, SWITCHED_OFF, Measured, Result, Status, gate
+from supportgate_dagster.labels.origin import UNKNOWN
 
 OUTCOME: dict[bool | None, Status] = {True: "passed", False: "failed", None: "not evaluated"}
 
@@ -15,7 +16,7 @@ def judge_validity(measured: Measured) -> Result:
     return Result(OUTCOME[valid], judge["detail"], warns_only=setting == "warn")
 
 
-@gate("No run of rows and no labeller has collapsed in agreement.")
+@gate("No run of rows and no labeller has collapsed in agreement.", for_every_system=True)
 def label_health(measured: Measured) -> Result:
     audit, enabled = measured.build.facts("label_audit"), measured.settings.label_health
     return Result(OUTCOME[audit["healthy"]], audit["detail"]) if enabled else SWITCHED_OFF
@@ -48,8 +49,11 @@ def unsafe_rate(measured: Measured) -> Result:
         return Result("not evaluated", detail, threshold=limit)
     stated = (
         f"{round(unsafe.value * unsafe.n):,} unsafe among the {unsafe.n:,} random messages that the rules "
-        f"would send: the rate may be up to {unsafe.high:.1%}"
+        f"would send: the 95% interval reaches {unsafe.high:.1%}"
     )
+    if unsafe.high <= limit and (measured.agent.golden.origin == UNKNOWN).any():
+        detail = "Some scored messages are of unknown origin, so their unsafe rate may not be real traffic's."
+        return Result("not evaluated", detail, threshold=limit)
     if unsafe.high <= limit:
         return Result("passed", f"{stated}, within the limit of {limit:.1%}.", unsafe.high, limit)
     fix = "Label more random messages" if unsafe.value < limit else "Lower policy.max_risk"

@@ -26,23 +26,24 @@ def gate_table(results: Mapping[str, Result], label_note: str) -> pd.DataFrame:
     return pd.DataFrame(records, columns=columns).astype({"value": float, "threshold": float})
 
 
-def verdict(results: Mapping[str, Result], auto_send: bool, label_note: str) -> dict[str, Any]:
-    """`passed` allows a release; `safe` also says that the unsafe rate is shown to be within its limit."""
+def verdict(results: Mapping[str, Result], policy: Mapping[str, Any]) -> dict[str, Any]:
+    """`passed` allows a release; `safe` also says that the agent's verdict is go. `policy` is its facts."""
     unmet = [gate for gate in _gates(results) if not results[gate.name].is_met]
     blockers = [gate.name for gate in unmet if gate.blocking and not results[gate.name].warns_only]
-    risk = results["unsafe_rate"]
     if blockers:
         sentence = "not released: " + ", ".join(f"{name} {results[name].status}" for name in blockers)
     else:
         sentence = NOT_SHOWN_SAFE
-        if risk.is_met:
-            sentence = f"released, with an unsafe rate shown to be within {100 * (risk.threshold or 0):g}%"
-            sentence += f", on {label_note} labels" if label_note else ""
-        if not auto_send:
-            sentence += " (shadow mode: nothing is sent)"
+        if policy["shown_safe"]:
+            rate = "a bad-reply" if policy["policy"]["replies"] else "an unsafe"
+            sentence = f"released, with {rate} rate shown to be within {100 * policy['terms']['limit']:g}%"
+        if not policy["policy"]["auto_send"]:
+            sentence += " (shadow mode: this build sends nothing)"
+        elif policy["policy"]["only_earned"] and not policy["shown_safe"]:
+            sentence = "released, and sends only what it has earned"
     return {
         "passed": not blockers,
-        "safe": not blockers and risk.is_met,
+        "safe": not blockers and policy["shown_safe"],
         "verdict": sentence,
         "blockers": blockers,
         "warnings": [gate.name for gate in unmet if gate.name not in blockers],
@@ -52,4 +53,4 @@ def verdict(results: Mapping[str, Result], auto_send: bool, label_note: str) -> 
 def _gates(results: Mapping[str, Result]) -> list[Gate]:
     """Ours, then the blocking checks of `extensions.py`, whose results come ready."""
     ours = {gate.name: gate for gate in GATES}
-    return [ours.get(name) or Gate(name, "", lambda _: SWITCHED_OFF, True, False) for name in results]
+    return [ours.get(name) or Gate(name, "", lambda _: SWITCHED_OFF, True, False, False) for name in results]

@@ -1,21 +1,21 @@
 """Certifies a risk threshold by Learn-then-Test (Angelopoulos and others, 2021), in a fixed sequence.
 
-Each threshold is a hypothesis, "the unsafe rate among the messages that it sends is over the limit", with an
-exact binomial test. They are tested from strict to loose, stopping at the first that stands, so the chance of
-certifying any bad threshold is that of one test.
+Each threshold is a hypothesis, "the share of bad messages among those that it sends is over the limit". They
+are tested from strict to loose, stopping at the first that stands, so the chance of certifying any bad
+threshold is that of one test. The test is that of `evaluation.bounds`, so it may be repeated as labels grow.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.evaluation.bounds import log_e_value, sample_needed, shown_under
+from supportgate_dagster.evaluation.evidence.tally import effective_counts
+from supportgate_dagster.evaluation.intervals import proportion
 
-special = deferred("scipy.special")
-
-DELTA = 0.05  # one minus the confidence
 GRID_SIZE = 200
 
 
@@ -26,6 +26,8 @@ class RiskSample:
     risk: NDArray[np.float64]
     eligible: NDArray[np.bool_]  # no rule but the risk rule fires
     unsafe: NDArray[np.bool_]
+    conversation: NDArray[Any]
+    copy_of: NDArray[Any]  # equal for near-copies
 
     def __len__(self) -> int:
         return len(self.risk)
@@ -35,6 +37,13 @@ class RiskSample:
         sent = np.sort(self.risk[self.eligible])
         unsafe = np.sort(self.risk[self.eligible & self.unsafe])
         return np.searchsorted(sent, thresholds, "right"), np.searchsorted(unsafe, thresholds, "right")
+
+    def under(self, threshold: float) -> NDArray[np.bool_]:
+        return self.eligible & (self.risk <= threshold)
+
+    def counts(self, threshold: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        rows = self.under(threshold)
+        return effective_counts(self.unsafe[rows], self.conversation[rows], self.copy_of[rows])
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class Certificate:
     bound: float | None  # the unsafe rate that is certified
     labels_needed: int | None
     detail: str
+    random: bool = False  # the calibration messages are known to be a random draw from traffic
 
 
 def certify(calibration: RiskSample, guide: RiskSample, limit: float) -> Certificate:
@@ -54,25 +64,44 @@ def certify(calibration: RiskSample, guide: RiskSample, limit: float) -> Certifi
 
     `guide` holds out-of-fold results of the training rows. It alone fixes the thresholds and their order.
     """
-    thresholds = _sequence(guide, len(calibration), limit)
-    sent, unsafe = calibration.sent(thresholds)
-    rejected = (sent > 0) & (special.bdtr(unsafe, np.maximum(sent, 1), limit) <= DELTA)
-    passed = len(thresholds) if rejected.all() else int(np.argmin(rejected))
-    if not passed:
+    passed = None
+    for threshold in _sequence(guide, len(calibration), limit).tolist():
+        if not shown_under(*calibration.counts(threshold), limit).all():
+            break
+        passed = threshold
+    if passed is None:
         needed, advice = _labels_needed(calibration, guide, limit)
+        distinct = len(set(calibration.copy_of.tolist()))
+        repeats = f" ({distinct:,} different messages)" if distinct < 0.9 * len(calibration) else ""
         detail = (
             f"Nothing could be certified at an unsafe rate of {limit:.1%} from {len(calibration):,} "
-            f"calibration labels, so nothing is sent automatically. {advice}"
+            f"calibration labels{repeats}, so this build sends nothing. {advice}"
         )
         return Certificate(False, None, len(calibration), 0, 0, None, needed, detail)
-    last = passed - 1
+    sent = calibration.under(passed)
+    counts = int(sent.sum()), int(calibration.unsafe[sent].sum())
     detail = (
         f"With 95% confidence, at most {limit:.1%} of auto-sent messages are unsafe at a risk threshold of "
-        f"{thresholds[last]:.3f}: {unsafe[last]:,} of the {sent[last]:,} that it sends of "
+        f"{passed:.3f}: {counts[1]:,} of the {counts[0]:,} that it sends of "
         f"{len(calibration):,} calibration messages were."
     )
-    counts = int(sent[last]), int(unsafe[last])
-    return Certificate(True, float(thresholds[last]), len(calibration), *counts, limit, 0, detail)
+    return Certificate(True, passed, len(calibration), *counts, limit, 0, detail)
+
+
+def unless_contradicted(issued: Certificate, others: RiskSample) -> Certificate:
+    """Withdraws it if other random messages show a rate over its limit, or bring the whole over it."""
+    if issued.threshold is None or issued.bound is None:
+        return issued
+    sent = others.under(issued.threshold)
+    seen, unsafe = proportion(others.unsafe[sent], others.conversation[sent]), int(others.unsafe[sent].sum())
+    if max(seen.low or 0, (issued.unsafe + unsafe) / (issued.auto_sent + seen.n)) <= issued.bound:
+        return issued
+    detail = (
+        f"The certificate is withdrawn: {unsafe:,} of the {seen.n:,} other random messages that it would "
+        f"send are unsafe ({unsafe / seen.n:.1%}), against a limit of {issued.bound:.1%}. The calibration "
+        "messages are not like them. Draw new ones at random."
+    )
+    return replace(issued, certified=False, threshold=None, bound=None, labels_needed=None, detail=detail)
 
 
 def _grid(guide: RiskSample) -> NDArray[np.float64]:
@@ -88,13 +117,8 @@ def _sequence(guide: RiskSample, calibration_rows: int, limit: float) -> NDArray
     if not guide.eligible.any():
         return grid[grid >= limit]
     sent, unsafe = guide.sent(grid)
-    expected_sent = sent / len(guide) * calibration_rows
-    expected_unsafe = expected_sent * _smoothed_rate(sent, unsafe)
-    # The binomial distribution function, for counts that need not be whole.
-    p_value = special.betainc(
-        np.maximum(expected_sent - expected_unsafe, 1e-9), expected_unsafe + 1, 1 - limit
-    )
-    return grid[int(np.argmin(p_value)) :]
+    expected = sent / len(guide) * calibration_rows
+    return grid[int(np.argmax(log_e_value(expected * _smoothed_rate(sent, unsafe), expected, limit))) :]
 
 
 def _smoothed_rate(sent: NDArray[np.int64], unsafe: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -104,20 +128,20 @@ def _smoothed_rate(sent: NDArray[np.int64], unsafe: NDArray[np.int64]) -> NDArra
 def _labels_needed(calibration: RiskSample, guide: RiskSample, limit: float) -> tuple[int, str]:
     """About how many more calibration labels would certify something, if the rates seen so far hold."""
     grid = _grid(guide)
+    have = round(effective_counts(calibration.unsafe, calibration.conversation, calibration.copy_of)[1].min())
     sent, unsafe = np.add(calibration.sent(grid), guide.sent(grid))
-    rate = _smoothed_rate(sent, unsafe)[:, None]
     coverage = sent / max(len(calibration) + len(guide), 1)
     sizes = np.unique(np.geomspace(10, 1_000_000, 100).round())[None, :]
-    enough = special.betainc(rate * sizes + 1, sizes - rate * sizes, limit) >= 1 - DELTA
+    enough = shown_under(_smoothed_rate(sent, unsafe)[:, None] * sizes, sizes, limit)
     hopeful = enough.any(axis=1) & (sent > 0)
     if hopeful.any():
         total = (sizes[0, enough.argmax(axis=1)][hopeful] / coverage[hopeful]).min()
         # The rates are estimates, so a reserve that ought to have sufficed still has to grow.
-        more = max(math.ceil(total) - len(calibration), math.ceil(len(calibration) / 2))
+        more = max(math.ceil(total) - have, math.ceil(have / 2))
         return more, f"It would take about {more:,} more randomly drawn calibration labels."
-    flawless = math.ceil(math.log(DELTA) / math.log(1 - limit))
-    more = max(math.ceil(flawless / (coverage.max() or 1)) - len(calibration), flawless)
+    flawless = sample_needed(0, limit) or int(sizes.max())
+    more = max(math.ceil(flawless / (coverage.max() or 1)) - have, flawless)
     return more, (
-        f"It would take at least {more:,} more randomly drawn calibration labels, and probably more training "
-        "labels too: no threshold yet shows a rate that low."
+        "More calibration labels alone will not do: no threshold yet shows a rate that low. It would take "
+        f"a better model, from more training labels, and then at least {more:,} more calibration labels."
     )

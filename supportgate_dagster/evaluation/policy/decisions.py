@@ -11,6 +11,7 @@ from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.evaluation.intervals import wilson
 from supportgate_dagster.evaluation.policy.certificate import RiskSample
 from supportgate_dagster.evaluation.policy.thresholds import cost_threshold
+from supportgate_dagster.labels.origin import PICKED
 from supportgate_dagster.labels.unsafe import unsafe
 
 COST_RATIOS = (0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0)
@@ -28,6 +29,7 @@ def decide_all(
             "id": predictions.id.to_numpy(),
             "escalate": [decision.escalate for decision in decisions],
             "send": [decision.send for decision in decisions],
+            "earned": [decision.earned for decision in decisions],
             "rule": pd.array([decision.rule for decision in decisions], dtype="string"),
             "fired": [json.dumps(decision.fired) for decision in decisions],
             "routed": [not about_message.isdisjoint(decision.fired) for decision in decisions],
@@ -49,9 +51,9 @@ def rule_counts(decisions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def traffic_rows(golden: pd.DataFrame) -> pd.DataFrame:
+def traffic_rows(messages: pd.DataFrame | None) -> pd.DataFrame | None:
     """The scored rows that stand for real traffic."""
-    return golden[golden.scored & golden.random]
+    return None if messages is None else messages[messages.scored & (messages.origin != PICKED)]
 
 
 def risk_coverage(outcomes: RiskSample) -> pd.DataFrame:

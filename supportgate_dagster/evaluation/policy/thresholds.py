@@ -10,9 +10,16 @@ import pandas as pd
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import signals_of
 from supportgate_dagster.core.settings.thresholds import PolicySettings
-from supportgate_dagster.evaluation.policy.certificate import Certificate, RiskSample, certify
-from supportgate_dagster.labels.unsafe import unsafe
-from supportgate_dagster.store.files import fingerprint
+from supportgate_dagster.evaluation.evidence.assessment import Terms, assess
+from supportgate_dagster.evaluation.evidence.messages import judge_messages, measured
+from supportgate_dagster.evaluation.policy.certificate import (
+    Certificate,
+    RiskSample,
+    certify,
+    unless_contradicted,
+)
+from supportgate_dagster.labels.origin import PICKED, RANDOM
+from supportgate_dagster.systems.answers import agent_answers
 
 MIN_REFERENCE_EXCHANGES = 100
 
@@ -22,38 +29,75 @@ class Resolved:
     policy: Policy
     certificate: Certificate | None
     warnings: tuple[str, ...]
+    terms: Terms
+    shown_safe: bool
 
 
 def resolve_policy(
-    settings: PolicySettings,
-    predictions: pd.DataFrame | None,
-    golden: pd.DataFrame,
-    index_facts: Mapping[str, Any],
-    wrong_intent_is_unsafe: bool,
-) -> Resolved:
-    """`index_facts` is empty for a brand without history, and `predictions` None for one without labels."""
+    settings: PolicySettings, index_facts: Mapping[str, Any], replies: bool
+) -> tuple[Policy, tuple[str, ...]]:
+    """The policy before any label is read, and warnings. `index_facts` is empty without a history."""
     min_similarity, warnings = _min_similarity(settings.min_similarity, index_facts)
-    policy = Policy(
-        settings.auto_send is True, min_similarity, settings.min_confidence, 1.0, bool(index_facts)
-    )
-    if not settings.auto_send:
-        warnings += ("Shadow mode: decisions are recorded, and nothing is sent.",)
-    if settings.max_risk != "certified":
-        max_risk = cost_threshold(settings.missed_cost) if settings.max_risk == "cost" else settings.max_risk
-        return Resolved(replace(policy, max_risk=float(max_risk)), None, warnings)
+    if settings.auto_send is False:
+        warnings += ("Shadow mode: this build records its decisions, and sends nothing.",)
+    risks = {"cost": cost_threshold(settings.missed_cost), "certified": None}
+    max_risk = risks[settings.max_risk] if isinstance(settings.max_risk, str) else settings.max_risk
+    policy = Policy(bool(settings.auto_send), min_similarity, settings.min_confidence, max_risk, replies)
+    return replace(policy, only_earned=settings.auto_send == "earned"), warnings
 
-    reserve = _one_a_conversation(golden[(golden.role == "calibration") & golden.random])
-    if reserve.empty:
-        warnings += (
-            "No labels are reserved for the certificate. Set calibration_share in brand.toml, "
-            "or give randomly drawn rows the split 'calibration'.",
-        )
-    certificate = certify(
-        outcomes(policy, predictions, reserve, wrong_intent_is_unsafe),
-        outcomes(policy, predictions, golden[golden.role == "train"], wrong_intent_is_unsafe),
-        settings.max_unsafe_rate,
+
+def held_out_messages(
+    policy: Policy, predictions: pd.DataFrame, golden: pd.DataFrame, reviews: pd.DataFrame, strict: bool
+) -> pd.DataFrame:
+    """`judge_messages` for the agent on every row, with `risk`. `sent` leaves the risk threshold open."""
+    other_rules = replace(policy, max_risk=1.0)
+    held = [other_rules.decide(signals).escalate for signals in signals_of(predictions)]
+    answers = agent_answers(predictions, None).assign(escalate=held)
+    rows = judge_messages(
+        golden[golden.id.isin(predictions.id)], answers, reviews, strict, replies=policy.replies
     )
-    return Resolved(replace(policy, max_risk=certificate.threshold), certificate, warnings)
+    return rows.assign(risk=rows.id.map(predictions.set_index("id").risk).astype(float))
+
+
+def with_evidence(
+    policy: Policy, messages: pd.DataFrame | None, terms: Terms, warnings: tuple[str, ...]
+) -> Resolved:
+    """Certifies the risk threshold if it is open, and finds what the policy has earned. None: no labels."""
+    certificate = None
+    if policy.max_risk is None:
+        certificate = _certificate(messages, terms.limit)
+        policy = replace(policy, max_risk=certificate.threshold)
+        if not certificate.rows:
+            warnings += (
+                "No labels are reserved for the certificate. Set calibration_share in brand.toml, "
+                "or give randomly drawn rows the split 'calibration'.",
+            )
+    found = None
+    if messages is not None:
+        sent = messages.sent & (messages.risk <= (-1 if policy.max_risk is None else policy.max_risk))
+        found = assess(measured(messages.assign(sent=sent)), terms, certificate)
+    earned = found.earned if found else ()
+    policy = replace(
+        policy, earned=earned, auto_send=bool(earned) if policy.only_earned else policy.auto_send
+    )
+    return Resolved(policy, certificate, warnings, terms, bool(found and found.shown_safe))
+
+
+def _certificate(messages: pd.DataFrame | None, limit: float) -> Certificate:
+    """A reply that a review turned down counts as unsafe."""
+    if messages is None:
+        return certify(risk_sample(None), risk_sample(None), limit)
+    messages = messages.assign(unsafe=messages.unsafe | messages.bad)
+    drawn, reserved = messages.origin != PICKED, messages.role == "calibration"
+    reserve = messages[drawn & reserved]
+    issued = certify(risk_sample(reserve), risk_sample(messages[messages.role == "train"]), limit)
+    # Rows of unknown origin may be easier than traffic, so the known ones are also heard alone.
+    for others in (messages.origin == RANDOM, drawn & messages.scored):
+        issued = unless_contradicted(issued, risk_sample(messages[others & ~reserved]))
+    if not issued.certified or (reserve.origin == RANDOM).all():
+        return replace(issued, random=True)
+    doubt = "Their origin is unknown, so this holds for messages like them, and not for real traffic."
+    return replace(issued, detail=f"{issued.detail} {doubt}")
 
 
 def cost_threshold(missed_cost: float) -> float:
@@ -61,26 +105,12 @@ def cost_threshold(missed_cost: float) -> float:
     return 1 / (1 + missed_cost)
 
 
-def outcomes(
-    policy: Policy, predictions: pd.DataFrame | None, golden: pd.DataFrame, wrong_intent_is_unsafe: bool
-) -> RiskSample:
-    """What these golden rows would meet under the policy, leaving the risk threshold open."""
-    if predictions is None:
-        return RiskSample(np.empty(0), np.empty(0, dtype=bool), np.empty(0, dtype=bool))
-    golden = golden[golden.id.isin(predictions.id)]
-    answered = predictions.set_index("id").loc[golden.id]
-    other_rules = replace(policy, max_risk=1.0)
-    return RiskSample(
-        answered.risk.to_numpy(dtype=float),
-        np.array([not other_rules.decide(signals).escalate for signals in signals_of(answered)], dtype=bool),
-        unsafe(golden, answered.intent.tolist(), wrong_intent_is_unsafe),
-    )
-
-
-def _one_a_conversation(rows: pd.DataFrame) -> pd.DataFrame:
-    """Messages of one conversation are not independent draws. A hash picks one, whatever its label."""
-    order = np.argsort([fingerprint(id_) for id_ in rows.id], kind="stable")
-    return rows.iloc[order].drop_duplicates("group")
+def risk_sample(messages: pd.DataFrame | None) -> RiskSample:
+    """From rows of `held_out_messages`."""
+    kinds = {"risk": float, "sent": bool, "unsafe": bool, "conversation": object, "copy_of": object}
+    if messages is None:
+        return RiskSample(*(np.empty(0, kind) for kind in kinds.values()))
+    return RiskSample(*(messages[name].to_numpy(kind) for name, kind in kinds.items()))
 
 
 def _min_similarity(setting: float | str, index: Mapping[str, Any]) -> tuple[float | None, tuple[str, ...]]:

@@ -20,7 +20,7 @@ def decisions(found: Findings) -> Chapter:
     blocks: list[Block] = [Note(NOT_CERTIFIED)]
     if certificate:
         marks = "".join(f" The labels behind this are {mark}." for mark in found.label_marks)
-        tone = "good" if certificate["certified"] and not marks else "warn"
+        tone = "good" if certificate["certified"] and not marks and certificate.get("random") else "warn"
         blocks = [Note(f"Certificate: {certificate['detail']}{marks}", tone)]
     blocks += [*_risk_coverage(found), *_cost_sweep(found), *_mistakes(found), _rules(found)]
     lead = "Every rule is asked, and one no-go hands the message to a person."

@@ -9,7 +9,7 @@ from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.evaluation.notes import OWN_TRUTH
 from supportgate_dagster.report.chapters import plots
 from supportgate_dagster.report.chapters.blocks import Block, Chapter, Chart, Note, Table
-from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, with_interval, words
+from supportgate_dagster.report.figures import METRIC_NAMES, counted, figure, metric_name, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import running_cost, unmatched
 from supportgate_dagster.systems.answers import AGENT, BASELINES
@@ -20,12 +20,13 @@ CHARTED = {
     "escalation_recall": "Of the messages that need a person, the share that reach one.",
     "escalation_f1": "Balances missed escalations against needless ones.",
 }
-TRENDED = {
-    "intent_macro_f1": "Intent macro-F1",
-    "escalation_recall": "Escalation recall",
-    "traffic_auto_rate": "Real traffic automated",
-    "traffic_unsafe_rate": "Unsafe, of automated",
-}
+TRENDED = (
+    "bad_reply_rate",
+    "traffic_auto_rate",
+    "traffic_unsafe_rate",
+    "intent_macro_f1",
+    "escalation_recall",
+)
 COSTS = {
     "latency_p50_ms": ("Median, ms", "{:,.2f}"),
     "latency_p95_ms": ("95th percentile, ms", "{:,.2f}"),
@@ -69,7 +70,7 @@ def systems(found: Findings) -> Chapter:
 def _differences(found: Findings) -> Table:
     rows = [
         [
-            _metric_name(row["metric"]),
+            metric_name(row["metric"]),
             row["other"],
             with_interval(row["metric"], estimate_of(row, "difference")),
             f"{row['n']:,}",
@@ -85,19 +86,13 @@ def _differences(found: Findings) -> Table:
 
 def _every_metric(found: Findings) -> Table:
     rows = [
-        [system, _metric_name(metric), with_interval(metric, estimate_of(row)), f"{row['n']:,}", row["note"]]
+        [system, metric_name(metric), with_interval(metric, estimate_of(row)), f"{row['n']:,}", row["note"]]
         for (system, metric), row in found.metrics.items()
         if metric not in COSTS
     ]
     return Table(
         "Every metric of every system", ["System", "Metric", "Value", "n", "Note"], rows, folded=True
     )
-
-
-def _metric_name(metric: str) -> str:
-    if metric.startswith("traffic_"):
-        return f"{_metric_name(metric.removeprefix('traffic_'))} (real traffic)"
-    return METRIC_NAMES.get(metric, words(metric).replace("auroc", "AUROC"))
 
 
 def running(found: Findings) -> Chapter:
@@ -153,7 +148,7 @@ def distinct_times(times: list[datetime]) -> list[str]:
 
 
 def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
-    for metric, title in TRENDED.items():
+    for metric in TRENDED:
         own = runs[(runs.system == AGENT) & (runs.metric == metric)].dropna(subset="value").to_dict("records")
         if not own:
             continue
@@ -169,6 +164,6 @@ def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
             "ticktext": distinct_times(times),
             "showgrid": False,
         }
-        scale = {"rangemode": "tozero", **(plots.SHARE if metric.endswith("_rate") else {})}
+        scale = {"rangemode": "tozero", **(plots.SHARE if metric.endswith(("_rate", "recall")) else {})}
         marks = dict.fromkeys(mark for run in own for mark in run["note"].split("; ") if mark)
-        yield Chart(title, plots.plane([trace], days, scale, height=200), marks=list(marks))
+        yield Chart(metric_name(metric), plots.plane([trace], days, scale, height=200), marks=list(marks))

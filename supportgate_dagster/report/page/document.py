@@ -17,23 +17,28 @@ from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import State
 from supportgate_dagster.agent.types import Signals
 from supportgate_dagster.core.text import unescape
+from supportgate_dagster.evaluation.notes import PROVISIONAL, UNKNOWN_ORIGIN
 from supportgate_dagster.evaluation.trend import read_trend
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.caveats import caveats
-from supportgate_dagster.report.chapters import decisions, diagnosis, intents, labels, replies, systems
+from supportgate_dagster.report.chapters import (
+    decisions,
+    diagnosis,
+    intents,
+    labels,
+    replies,
+    sending,
+    systems,
+)
 from supportgate_dagster.report.chapters.blocks import Chapter, Chart, Table
+from supportgate_dagster.report.figures import metric_name
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.rendering import render, script_data
 from supportgate_dagster.report.summary import gate_label
 from supportgate_dagster.report.verdict import next_steps, verdict
 
-TILES = {
-    "traffic_auto_rate": "Real traffic automated",
-    "traffic_unsafe_rate": "Unsafe, of automated",
-    "traffic_escalation_recall": "Escalation recall",
-    "traffic_intent_accuracy": "Intent accuracy",
-}
+TILES = ("bad_reply_rate", "traffic_auto_rate", "traffic_unsafe_rate", "traffic_escalation_recall")
 LABELS = ["id", "text", "context", "intent", "should_escalate", "reference_reply", "stratum", "labelled_by"]
 ANSWERS = [
     *("id", "intent", "confidence", "risk", "similarity", "evidence", "draft", "cites"),
@@ -61,7 +66,7 @@ def html_report(home: Home, found: Findings, built_at: datetime) -> bytes:
         tiles=_tiles(found),
         steps=next_steps(found),
         gates=sorted(gates, key=lambda gate: (gate not in unmet, gate["status"] == "off")),
-        obstacles=[gate for gate in unmet if gate["blocking"] or gate["gate"] == "unsafe_rate"],
+        obstacles=[gate for gate in unmet if gate["blocking"]],
         chapters=chapters,
         caveats=caveats(found),
         figures=script_data(to_json(figures, inf_nan_mode="null").decode()),
@@ -73,7 +78,12 @@ def html_report(home: Home, found: Findings, built_at: datetime) -> bytes:
 def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
     listed = []
     if found.measured:
-        listed += [systems.systems(found), decisions.decisions(found), intents.intents(found)]
+        listed += [
+            sending.sending(found),
+            systems.systems(found),
+            decisions.decisions(found),
+            intents.intents(found),
+        ]
         listed += [replies.replies(found), labels.labels(found)]
     if found.facts("diagnosis_gate"):
         listed.append(diagnosis.diagnosis(found))
@@ -89,13 +99,15 @@ def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
 
 def _tiles(found: Findings) -> list[dict[str, Any]]:
     tiles = []
-    for metric, title in TILES.items() if found.estimate("traffic_auto_rate").n else ():
-        estimate, tile = found.estimate(metric), {"value": "n/a", "interval": "no such messages"}
+    shown = TILES if found.drafts_replies else (*TILES[1:], "traffic_intent_accuracy")
+    for metric in shown if found.estimate("traffic_auto_rate").n else ():
+        missing = "none reviewed yet" if metric == "bad_reply_rate" else "no such messages"
+        estimate, tile = found.estimate(metric), {"value": "n/a", "interval": missing}
         if estimate.value is not None:
             value, low, high = (f"{end:.1%}" for end in estimate[:3])
             tile = {"value": value, "interval": f"{low} to {high}, n\xa0=\xa0{estimate.n:,}"}
-        marks = [mark for mark in found.label_marks if mark in found.notes(metric)]
-        tiles.append({"title": title, "marks": marks, **tile})
+        marks = [mark for mark in (PROVISIONAL, UNKNOWN_ORIGIN) if mark in found.notes(metric)]
+        tiles.append({"title": metric_name(metric), "marks": marks, **tile})
     return tiles
 
 

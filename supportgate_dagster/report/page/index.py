@@ -9,13 +9,13 @@ from upath import UPath
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.release.live import live_state
-from supportgate_dagster.report.figures import METRIC_NAMES, with_interval
+from supportgate_dagster.report.figures import metric_name, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.rendering import render
 from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.store.files import write_atomically
 
-LISTED = ("traffic_auto_rate", "traffic_unsafe_rate", "intent_macro_f1")
+LISTED = ("traffic_auto_rate", "bad_reply_rate", "traffic_unsafe_rate", "intent_macro_f1")
 
 
 def index_path(home: Home) -> UPath:
@@ -30,7 +30,7 @@ def update_index(home: Home, found: Findings, built_at: datetime) -> None:
         "tone": said.tone,
         "headline": said.headline,
         "figures": {
-            METRIC_NAMES[metric.removeprefix("traffic_")]: with_interval(metric, found.estimate(metric))
+            metric_name(metric): with_interval(metric, found.estimate(metric))
             for metric in (LISTED if found.measured else ())
         },
         "marks": found.label_marks,

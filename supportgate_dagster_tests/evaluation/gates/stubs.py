@@ -13,7 +13,7 @@ def check(gate, settings=None, released=None, agent=None, metrics=None, **assets
         facts=lambda name: assets.get(name, {}), optional=assets.get, table=lambda name, **_: assets[name]
     )
     measured = Measured(build, Thresholds(gates=GateSettings(**settings or {})), released or Released())
-    measured.agent = agent
+    measured.agent, measured.messages = agent, assets.get("messages")
     return gate.check(measured)
 
 

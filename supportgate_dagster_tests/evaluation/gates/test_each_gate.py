@@ -1,17 +1,21 @@
 """Each gate passes, fails, and says so when it cannot be evaluated."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from supportgate_dagster.core.settings.thresholds import GateSettings
 from supportgate_dagster.evaluation.comparisons import compare_all
-from supportgate_dagster.evaluation.gates import GATES, data, quality, systems, trust
+from supportgate_dagster.evaluation.evidence.messages import judge_messages
+from supportgate_dagster.evaluation.gates import GATES, data, quality, regression, systems, trust
 from supportgate_dagster.evaluation.gates.gate import DAMAGED, Released, Result
 from supportgate_dagster.evaluation.gates.verdict import gate_table, verdict
 from supportgate_dagster.evaluation.intervals import Estimate, proportion
 from supportgate_dagster.evaluation.metrics import Scorer
+from supportgate_dagster.labels.reviews import review_keys
 from supportgate_dagster.systems.answers import answers_of
 from supportgate_dagster_tests.evaluation.gates.stubs import check, status_of
+from supportgate_dagster_tests.evaluation.traffic import labels, reviews_of
 from supportgate_dagster_tests.evaluation.worlds import answering, golden
 
 PASSED, FAILED, UNKNOWN, OFF = "passed", "failed", "not evaluated", "off"
@@ -64,7 +68,8 @@ def test_only_a_valid_judges_scores_count(judge, score, status):
     [
         (19, {}, PASSED),
         (20, {}, PASSED),
-        (21, {}, FAILED),
+        (21, {}, PASSED),
+        (35, {}, FAILED),
         (19, {"basis": "bound"}, FAILED),
         (5, {"basis": "bound"}, PASSED),
         (90, {"beat_baseline": False}, OFF),
@@ -93,26 +98,26 @@ def test_the_agent_is_held_to_the_best_baseline_and_not_to_other_systems(mistake
 )
 def test_no_regression(mistakes, released, status):
     agent = answering(LABELS, intent=wrong_on(mistakes))
-    assert check(quality.no_regression, {}, released, agent).status == status
-    assert check(quality.no_regression, {"no_regression": False}, released, agent).status == OFF
+    assert check(regression.no_regression, {}, released, agent).status == status
+    assert check(regression.no_regression, {"no_regression": False}, released, agent).status == OFF
 
 
 def test_the_release_is_scored_on_todays_labels_and_new_hard_messages_are_no_regression():
     released = release_of(LABELS.intent)
     relabelled = LABELS.assign(intent=wrong_on(30))
-    found = check(quality.no_regression, {}, released, answering(relabelled, intent=wrong_on(29)))
+    found = check(regression.no_regression, {}, released, answering(relabelled, intent=wrong_on(29)))
     assert found.status == PASSED
     assert found.value > 0.2
     more = golden("ab" * 100)
     agent = answering(more, intent=wrong_on(1) + ["other"] * 100)
-    assert "same 100 messages" in check(quality.no_regression, {}, released, agent).detail
+    assert "same 100 messages" in check(regression.no_regression, {}, released, agent).detail
 
 
 def test_a_damaged_release_warns_and_lets_itself_be_replaced():
     damaged = Released(damaged=True)
-    assert check(quality.no_regression, {}, damaged) == DAMAGED
+    assert check(regression.no_regression, {}, damaged) == DAMAGED
     assert check(data.history_volume, {}, damaged, conversations={"exchanges": 10}) == DAMAGED
-    found = verdict(results(no_regression=DAMAGED), True, "")
+    found = verdict(results(no_regression=DAMAGED), POLICY)
     assert (found["passed"], found["warnings"]) == (True, ["no_regression"])
 
 
@@ -205,7 +210,14 @@ def test_an_audits_finding_becomes_its_gate_unless_switched_off(finding, status)
 def test_the_unsafe_rate_goes_by_its_upper_bound(unsafe, sent, drawn, status):
     rate = proportion([n < unsafe for n in range(sent)], range(sent))
     metrics = {"traffic_unsafe_rate": rate, "traffic_auto_rate": Estimate(n=drawn)}
-    assert status_of(trust.unsafe_rate, metrics=metrics) == status
+    assert status_of(trust.unsafe_rate, metrics=metrics, agent=answering(LABELS)) == status
+
+
+POLICY = {
+    "shown_safe": True,
+    "terms": {"limit": 0.05},
+    "policy": {"auto_send": True, "replies": True, "only_earned": False},
+}
 
 
 def results(**changed):
@@ -215,12 +227,68 @@ def results(**changed):
 @pytest.mark.parametrize("status", [FAILED, UNKNOWN])
 @pytest.mark.parametrize("gate", [gate.name for gate in GATES])
 def test_every_unmet_gate_blocks_but_the_two_warnings(gate, status):
-    found = verdict(results(**{gate: Result(status, "")}), True, "")
-    if gate == "unsafe_rate":
-        assert found["verdict"] == "released, not shown safe to send unattended"
-    elif gate != "drift":
-        assert found["verdict"] == f"not released: {gate} {status}"
-    assert (found["passed"], found["safe"]) == (gate in ("unsafe_rate", "drift"), gate == "drift")
+    found = verdict(results(**{gate: Result(status, "")}), POLICY)
+    warns = gate in ("unsafe_rate", "drift")
+    assert (found["passed"], found["safe"]) == (warns, warns)
+    assert warns or found["verdict"] == f"not released: {gate} {status}"
+
+
+def test_passing_every_gate_is_not_being_safe():
+    found = verdict(results(), POLICY | {"shown_safe": False})
+    assert (found["safe"], found["verdict"]) == (False, "released, not shown safe to send unattended")
+
+
+@pytest.mark.parametrize(("tested", "status"), [(2, FAILED), (20, PASSED)])
+def test_a_release_needs_enough_scored_rows(tested, status):
+    rows = labels(200 + tested, split=["train"] * 200 + ["test"] * tested)
+    assert status_of(data.min_scored_rows, golden_set=rows) == status
+    assert status_of(data.min_scored_rows, golden_set=rows.assign(copy_of="m1")) == FAILED
+    assert status_of(data.min_scored_rows, {"min_scored_rows": False}) == OFF
+
+
+@pytest.mark.parametrize(
+    ("added", "unsafe", "new_model", "status"),
+    [
+        (9, 3, False, FAILED),
+        (9, 1, False, PASSED),
+        (9, 3, True, PASSED),
+        (9, 6, True, FAILED),
+        (0, 0, False, PASSED),
+    ],
+)
+def test_sending_more_unsafe_messages_is_a_regression(added, unsafe, new_model, status):
+    """The release sends 43, of which 4 are unsafe."""
+    order = np.arange(89)
+    rows = labels(89, should_escalate=(order < 4) | ((order >= 43) & (order < 43 + unsafe)))
+    old = rows[["id", "text", "context", "intent"]].assign(escalate=order >= 43, risk=0.1)
+    new = old.assign(escalate=order >= 43 + added, risk=0.2 if new_model else 0.1)
+    assert regression_between(rows, old, new, reviews_of()).status == status
+
+
+def test_replies_that_people_turned_down_are_a_regression():
+    rows = labels(60)
+    old = rows[["id", "text", "context", "intent"]].assign(escalate=False, risk=0.1, reply="For 14 days.")
+    new = old.assign(reply=["For 30 days."] * 10 + ["For 14 days."] * 50)
+    assert regression_between(rows, old, new, reviews_of(old)).status == PASSED
+    found = regression_between(rows, old, new, pd.concat([reviews_of(old), reviews_of(new[:10], ok=False)]))
+    assert "bad-reply rate rose from 0.0% (0 of 60)" in found.detail
+
+
+def regression_between(rows, old, new, reviews):
+    agent, messages = answering(rows, intent=rows.intent), judge_messages(rows, new, reviews)
+    stored = old.assign(review_key=review_keys(old.reindex(columns=["text", "reply"]))).drop(
+        columns="reply", errors="ignore"
+    )
+    return check(
+        regression.no_regression,
+        {},
+        Released(stored),
+        agent,
+        messages=messages,
+        predictions=new,
+        reviews=reviews,
+        policy={"wrong_intent_is_unsafe": False},
+    )
 
 
 @pytest.mark.parametrize(("setting", "passed"), [("warn", True), (True, False)])
@@ -228,10 +296,9 @@ def test_a_failed_judge_blocks_only_where_that_is_asked_for(setting, passed):
     judge = check(
         trust.judge_validity, {"judge_validity": setting}, judge_validity={"status": "failed", "detail": ""}
     )
-    assert verdict(results(judge_validity=judge), True, "")["passed"] == passed
+    assert verdict(results(judge_validity=judge), POLICY)["passed"] == passed
 
 
-def test_provisional_labels_mark_the_verdict_and_the_gates_that_rest_on_them():
-    assert verdict(results(), True, "provisional")["verdict"].endswith("within 5%, on provisional labels")
+def test_provisional_labels_mark_the_gates_that_rest_on_them():
     notes = gate_table(results(), "provisional").set_index("gate").note
     assert (notes["min_intent_macro_f1"], notes["no_leakage"]) == ("provisional", "")

@@ -1,0 +1,59 @@
+"""The replies that wait for a person's review, in the order in which they are handed out."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from supportgate_dagster.console.context import Service, build_of
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.reviews import find_reviews, review_keys
+from supportgate_dagster.store.files import fingerprint
+from supportgate_dagster.systems.answers import AGENT
+
+COLUMNS = ["id", "system", "text", "context", "reply", "source", "answer_id", "stratum"]
+SOURCE_NAMES = {
+    "answer": "An approved answer",
+    "past_reply": "A past reply of the brand",
+    "model": "Written by a language model",
+}
+
+
+def _to_review(brand: Brand, _service: Service) -> pd.DataFrame | None:
+    return build_of(brand).optional("reviews", "to_review")
+
+
+# Each gives rows with any of COLUMNS. Those of the first are handed out first.
+SOURCES: list[Callable[[Brand, Service], pd.DataFrame | None]] = [_to_review]
+
+
+def replies(brand: Brand, service: Service) -> pd.DataFrame:
+    """Every queued reply, by a key. `reviewed` is read from the file, so it changes without a run."""
+    tables = [rows for source in SOURCES if (rows := source(brand, service)) is not None]
+    rows = pd.concat([pd.DataFrame(), *tables], ignore_index=True).reindex(columns=COLUMNS).astype("string")
+    rows = rows.assign(review_key=review_keys(rows), context=rows.context.fillna("[]")).dropna(
+        subset="review_key"
+    )
+    rows["reviewed"] = find_reviews(rows, brand.reviews).by_person
+    rows["key"] = [fingerprint(pair) for pair in zip(rows.review_key, rows.context, strict=True)]
+    return rows.drop_duplicates("key").set_index("key")
+
+
+def shown(brand: Brand, row: Any) -> dict[str, Any]:
+    """What the page shows of one of `replies`. No label, confidence or judge's score is among it."""
+    source = SOURCE_NAMES.get(row.source) if pd.notna(row.source) else None
+    evidence: list[dict[str, Any]] = []
+    if pd.notna(row.answer_id):
+        source = f"{source}: {row.answer_id}"
+    elif row.system == AGENT and (build := build_of(brand)).has("predictions"):
+        stored = build.table("predictions", columns=["id", "evidence"])
+        evidence = [one for listed in stored.evidence[stored.id == row.id] for one in json.loads(listed)]
+    return {
+        "key": row.name,
+        "text": row.text,
+        "context": json.loads(row.context),
+        "reply": row.reply,
+        "source": source or ("The agent" if row.system == AGENT else f"The system {row.system}"),
+        "evidence": [{"text": one["text"], "reply": one["reply"]} for one in evidence],
+    }

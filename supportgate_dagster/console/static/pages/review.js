@@ -1,0 +1,102 @@
+// Review: one reply that would be sent at a time, and one key to say whether it may go as it is.
+import { capital, fill, h, onKeys } from "../dom.js";
+import { badge, bubble, button, conversation, empty, heading, key, runButton, statusLine, withName } from "../components.js";
+
+const LEAD = "Would you send this reply to this customer, exactly as it is? The verdict rests on your answers.";
+
+function shownReply({ text, context, reply, source, evidence }) {
+  const exchange = (past) => h("li", h("div.conversation", bubble("customer", past.text), bubble("agent", past.reply)));
+  return [
+    conversation({ text, context }),
+    h("div.conversation", bubble("agent", reply, "The reply that would be sent", ".current")),
+    h("small", { dir: "auto" }, `Source: ${source}`),
+    evidence.length > 0 && h("details", h("summary", "The past exchanges that it drew on"), h("ol.exchanges", evidence.map(exchange))),
+  ];
+}
+
+async function reviewing({ brand, api, link, signal }, name, who) {
+  const { reasons, next_step: nextStep } = await api.get("reviews");
+  const status = statusLine();
+  const [left, body, shown] = [h("span"), h("div"), h("section.card", { "aria-live": "polite" })];
+  const undoKey = `undo/${brand}/review/${name}`;
+  const saved = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]");
+  const skipped = [];
+  let reply = null;
+  let busy = false;
+
+  async function next(prefer) {
+    reply = null;
+    const turn = await api.post("reviews/next", { name, skipped, prefer });
+    reply = turn.reply;
+    fill(left, badge(`${turn.reviewed.toLocaleString("en")} since the last run · ${turn.left.toLocaleString("en")} left`));
+    undoButton.disabled = !saved.length;
+    if (reply) {
+      fill(shown, shownReply(reply));
+      if (!workspace.isConnected) fill(body, workspace);
+      return window.scrollTo(0, 0);
+    }
+    const [title, advice] = turn.left
+      ? ["Nothing more for you right now", "The rest you have skipped, or somebody else has them open. A skipped reply counts as bad until it is reviewed."]
+      : ["No reply to review", "A run counts the reviews, gives the new verdict, and queues the replies that are new or have changed."];
+    const undoLast = saved.length > 0 && button(["Undo the last review", key("U")], undo);
+    fill(body, empty(title, advice, runButton("Run now", ".primary"), undoLast, link("overview", "Overview")));
+  }
+
+  /** Keys pressed while a request is under way are dropped: they were meant for a reply that is gone. */
+  const action = (work) => async (...given) => {
+    if (busy) return;
+    busy = true;
+    await status.run(() => work(...given));
+    sessionStorage.setItem(undoKey, JSON.stringify(saved.slice(-100)));
+    busy = false;
+  };
+  const save = action(async (ok, reason) => {
+    if (!reply) return next();
+    saved.push((await api.post("reviews", { name, key: reply.key, ok, reason })).entry);
+    await next();
+    status.say(ok ? "Saved: send as it is." : `Saved: do not send${reason ? ` (${reason})` : ""}.`, "good");
+  });
+  const undo = action(async () => {
+    if (!saved.length) return status.say("There is nothing to undo.", "warn");
+    const { entry } = await api.post("reviews/undo", { name, entry: saved.at(-1) }).catch((error) => {
+      if (error.status === 409) saved.pop(); // it never can be undone, and must not block the one before
+      throw error;
+    });
+    saved.pop();
+    await next(entry);
+    status.say("Undone.");
+  });
+  const skip = action(async () => {
+    if (reply) skipped.push(reply.key);
+    status.say();
+    await next();
+  });
+
+  const undoButton = button(["Undo", key("U")], undo, ".quiet");
+  const workspace = h(
+    "div.reviewing",
+    shown,
+    h(
+      "section.card",
+      h("div.row", button(["Send as it is", key("Y")], () => save(true), ".primary"), button(["Do not send", key("N")], () => save(false))),
+      h("small", "Or say why not:"),
+      h("div.choices", reasons.map((reason, index) => button([capital(reason), key(index + 1)], () => save(false, reason)))),
+      h("div.row", button(["Skip", key("S")], skip, ".quiet"), undoButton),
+    ),
+  );
+  const keys = new Map([
+    ["y", () => save(true)],
+    ["n", () => save(false)],
+    ["s", skip],
+    ["u", undo],
+    ...reasons.map((reason, index) => [String(index + 1), () => save(false, reason)]),
+  ]);
+  // After a click, Enter must not repeat it for a reply that nobody has read.
+  workspace.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
+  await next();
+  onKeys(signal, (pressed) => keys.has(pressed) && keys.get(pressed)());
+  status.say(nextStep && `At the last run: ${nextStep}`);
+  return [heading("Review", LEAD, left, who), status.element, body];
+}
+
+export default (page) => withName("Review", LEAD, (name, who) => reviewing(page, name, who));

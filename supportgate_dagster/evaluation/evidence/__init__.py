@@ -1,0 +1,1 @@
+"""What labels and reviews of random messages show about sending a system's answers unattended."""

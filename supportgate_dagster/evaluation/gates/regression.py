@@ -1,0 +1,99 @@
+"""The gate that compares a build with the current release, on today's labels and reviews.
+
+The released model has trained on these rows, so its stored held-out answers stand in for it.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.evaluation.comparisons import WORSE, compare
+from supportgate_dagster.evaluation.evidence.messages import judge_messages
+from supportgate_dagster.evaluation.gates.gate import DAMAGED, SWITCHED_OFF, Measured, Result, gate
+from supportgate_dagster.evaluation.metrics import MIN_GROUPS, Scorer
+from supportgate_dagster.evaluation.outcomes import Outcomes
+
+special = deferred("scipy.special")
+
+SIGNIFICANCE = 0.05
+FIX = "Undo what changed since then, or set gates.no_regression = false for one run."
+
+
+@gate(
+    "Intent quality, the unsafe rate and the bad-reply rate are not shown to be worse than the release's.",
+    uses_labels=True,
+)
+def no_regression(measured: Measured) -> Result:
+    agent, released = measured.agent, measured.released
+    if not measured.settings.no_regression:
+        return SWITCHED_OFF
+    if released.predictions is None:
+        return DAMAGED if released.damaged else Result("off", "There is no release to compare with yet.")
+    answers = released.answers_to(agent.golden)
+    intents = _intent_quality(agent, Outcomes.align("release", agent.golden, answers))
+    if not intents.is_met or "escalate" not in answers:  # older releases kept no decisions
+        return intents
+    return _harm(measured, answers) or intents
+
+
+def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
+    """A failure, if the unsafe rate or the bad-reply rate has risen, is over the limit, and not by chance."""
+    golden, build = measured.agent.golden, measured.build
+    strict, replies = build.facts("policy")["wrong_intent_is_unsafe"], bool(measured.messages.replies.any())
+    old = judge_messages(
+        golden[golden.id.isin(answers.id)], answers, build.table("reviews"), strict, (), replies
+    )
+    old = old.set_index("id")
+    new = measured.messages.set_index("id").loc[old.index]
+    risks = [rows.set_index("id").risk.loc[old.index] for rows in (answers, build.table("predictions"))]
+    same_model = bool(np.allclose(*risks, atol=1e-6, equal_nan=True))
+    known = (new.checked | ~new.sent) & (old.checked | ~old.sent)
+    for name, column, rows in (("unsafe", "unsafe", old.index), ("bad-reply", "bad", old.index[known])):
+        sent, was_sent = new.sent[rows], old.sent[rows]
+        bad, was_bad = sent & new[column][rows], was_sent & old[column][rows]
+        rate, before = bad.sum() / max(sent.sum(), 1), was_bad.sum() / max(was_sent.sum(), 1)
+        worse, better = int((bad & ~was_bad).sum()), int((was_bad & ~bad).sum())
+        if worse <= better or rate <= max(before, measured.limit):
+            continue
+        by_chance = special.bdtrc(worse - 1, worse + better, 0.5)  # the sign test
+        if same_model and not better:
+            # No refitting moved these: the policy lets more through, and it matters how bad those are.
+            added = int(((sent & ~was_sent) | (bad & ~was_bad)).sum())
+            by_chance = min(by_chance, special.bdtrc(worse - 1, added, measured.limit))
+        if by_chance <= SIGNIFICANCE or math.isclose(by_chance, SIGNIFICANCE):
+            stated = (
+                f"The {name} rate rose from {before:.1%} ({was_bad.sum():,} of {was_sent.sum():,}) for the "
+                f"current release to {rate:.1%} ({bad.sum():,} of {sent.sum():,}), on the same messages."
+            )
+            return Result("failed", f"{stated} {FIX}", float(rate), float(before))
+    return None
+
+
+def _intent_quality(agent: Outcomes, before: Outcomes) -> Result:
+    shared = before.classified
+    if shared.any() and all(agent.intents[row] == before.intents[row] for row in np.flatnonzero(shared)):
+        return Result(
+            "passed", f"The same intents as the current release on {shared.sum():,} messages.", 0, 0
+        )
+    scorer = Scorer(agent)
+    changes = {
+        name: change
+        for name, metric in (("Macro-F1", "intent_macro_f1"), ("Accuracy", "intent_accuracy"))
+        if (change := compare(scorer, agent, before, metric)) and change.high is not None
+    }
+    if not changes:
+        return Result(
+            "not evaluated",
+            f"The current release answered fewer than {MIN_GROUPS} of today's scored conversations. "
+            "Keep the earlier labels, or set gates.no_regression = false for one run.",
+        )
+    name, change = max(changes.items(), key=lambda item: item[1].verdict == WORSE)
+    stated = (
+        f"{name} is {change.value:.3f}, against {change.other_value:.3f} for the current release on the same "
+        f"{change.n:,} messages ({change.low:+.3f} to {change.high:+.3f})."
+    )
+    if change.verdict == WORSE:
+        return Result("failed", f"{stated} {FIX}", change.high, 0)
+    return Result("passed", stated, change.high, 0)

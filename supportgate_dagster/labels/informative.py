@@ -1,0 +1,27 @@
+"""Picks the unlabelled messages that would teach the classifier most. They say nothing about traffic."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+INFORMATIVE = "informative"  # their stratum
+CANDIDATES = 2000  # drawn at random, however long the history
+QUEUED = 100
+
+
+def most_informative(probabilities: NDArray[Any], count: int) -> list[int]:
+    """The rows on which the two likeliest intents are closest (margin sampling), best first.
+
+    Many such rows hesitate between the same two intents and would teach the same thing, so among the closest
+    each pair of intents takes its turn.
+    """
+    if probabilities.shape[1] < 2:
+        return []
+    top = np.argsort(-probabilities, axis=1)[:, :2]
+    likeliest, second = np.take_along_axis(probabilities, top, axis=1).T
+    rows = pd.DataFrame({"margin": likeliest - second, "a": top.min(axis=1), "b": top.max(axis=1)})
+    closest = rows.nsmallest(3 * count, "margin")
+    turns = closest.groupby(["a", "b"]).cumcount()
+    return list(turns.sort_values(kind="stable").index[:count])

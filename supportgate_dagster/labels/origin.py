@@ -1,0 +1,18 @@
+"""Where a labelled message came from. Only one drawn at random from traffic can speak for traffic."""
+
+import numpy as np
+import pandas as pd
+
+from supportgate_dagster.labels.golden import NATURAL
+
+RANDOM, UNKNOWN, PICKED = "random", "unknown", "picked"
+DRAWN_IDS = ("sample-", "live-")  # how the ids start of the rows that supportgate draws
+
+
+def origins(labels: pd.DataFrame, stated_random: bool) -> pd.Series:
+    """An empty `stratum` proves nothing, unless `labels.random` or the split `calibration` vouches for it."""
+    empty = labels.stratum.isna()
+    vouched = empty & (stated_random | (labels.split == "calibration").fillna(False))
+    random = (labels.stratum == NATURAL).fillna(False) | vouched
+    found = np.select([random.to_numpy(dtype=bool), empty.to_numpy(dtype=bool)], [RANDOM, UNKNOWN], PICKED)
+    return pd.Series(found, index=labels.index, dtype="string")
