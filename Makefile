@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: run dev serve test lint test-ollama test-browser test-slow test-fleet benchmark lock
+.PHONY: run dev serve test lint test-ollama test-browser test-slow test-local test-fleet benchmark lock
 
 run: .venv/.core  ## Build the demo brands and print their scorecards
 	$(BIN)/supportgate run
@@ -33,12 +33,15 @@ test-browser: .venv/.dev  ## Needs chromium on PATH
 test-slow: .venv/.dev
 	$(PYTEST) -m slow -n 2
 
+test-local: .venv/.local  ## Installs PyTorch, for `local:` encoders
+	$(PYTEST) -m local
+
 test-fleet: export LOCAL_FLEET_DIR ?= $(or $(TMPDIR),/tmp)/supportgate-test-fleet-$(shell id -u)
 test-fleet: export LOCAL_FLEET_PORT ?= 17500
 test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
 	trap 'scripts/local-fleet down' EXIT; servers=$$(scripts/local-fleet up) && eval "$$servers" && $(PYTEST) -m fleet
 
-benchmark: .venv/.dev .venv-peers/.done  ## make benchmark DATA=DIR; see docs/performance.md
+benchmark: .venv/.local  ## make benchmark DATA=DIR; see docs/performance.md
 	$(PIP) --group benchmark
 	for name in ingest embedding triage runs; do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
 
@@ -56,8 +59,6 @@ lock: .venv/.dev
 	$(PIP) --editable '.[openai,anthropic,fleet]' --group dev
 	touch $@
 
-.venv-peers/.done:
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet --upgrade 'pip>=25.1'
-	.venv-peers/bin/python -m pip install --quiet --group peer-encoder
+.venv/.local: .venv/.dev
+	$(PIP) --editable '.[local]'
 	touch $@

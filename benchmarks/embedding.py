@@ -3,7 +3,7 @@
     python -m benchmarks.embedding --data DIR
 
 Each side has every core, a warm model and no cache. They take turns, so that other load on the machine falls
-on both, and each is shown at its best round. `peer_encoder` says where the peer is installed.
+on both, and each is shown at its best round.
 """
 
 import argparse

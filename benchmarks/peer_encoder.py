@@ -1,11 +1,10 @@
 """Times sentence-transformers on the same model as the embedded encoder.
 
-It needs another release of `tokenizers` than supportgate does, so it has an environment of its own
-(`make benchmark` sets up .venv-peers; PEER_PYTHON names another), in which this file runs as a script.
+It runs as a script in a process of its own, so that PyTorch's threads and memory stay apart from ours.
+`make benchmark` installs it with the `local` extra.
 """
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -16,9 +15,12 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 def peer_seconds(texts: Sequence[str]) -> float:
     """The time to embed the texts with a warm model: no import and no loading is counted."""
-    python = os.environ.get("PEER_PYTHON", ".venv-peers/bin/python")
     done = subprocess.run(
-        [python, __file__], input=json.dumps(list(texts)), text=True, stdout=subprocess.PIPE, check=True
+        [sys.executable, __file__],
+        input=json.dumps(list(texts)),
+        text=True,
+        stdout=subprocess.PIPE,
+        check=True,
     )
     return float(done.stdout)
 

@@ -17,6 +17,7 @@ from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster.models.types import Unusable
 
 Affinity = Callable[[NDArray[Any]], NDArray[Any]]
 
@@ -69,6 +70,7 @@ class Responder:
                 case.draft, case.draft_seconds = draft, draft.usage.seconds or share
             else:
                 case.error, case.draft_seconds = str(draft), share
+                case.draft = Draft(None, usage=draft.usage) if isinstance(draft, Unusable) else None
 
     def guard(self, case: Case) -> Prediction:
         started = time.perf_counter()

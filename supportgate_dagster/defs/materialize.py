@@ -102,8 +102,8 @@ def _run_checks(asset: BrandAsset, brand: Brand, run: str, context: Any) -> Team
 
 
 @lru_cache(maxsize=1)
-def _models(brand: Brand, _run: str) -> Models:
-    return Models(brand.settings.models, brand.home.cache)
+def _models(brand: Brand, run: str) -> Models:
+    return Models(brand.settings.models, brand.home.cache, run)
 
 
 def _require_fresh_parents(asset: BrandAsset, brand: Brand) -> None:

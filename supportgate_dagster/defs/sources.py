@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from supportgate_dagster.agent.rules.custom import rules_version
-from supportgate_dagster.core.settings.brand import EMBEDDED
+from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL
 from supportgate_dagster.defs.tracking import Source
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.files import file_digest
 
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
@@ -19,12 +20,19 @@ def model(*roles: str) -> dict[str, Source]:
             models = brand.settings.models.with_endpoints()
             if (name := getattr(models, role)) == EMBEDDED:
                 return name
+            if name.startswith(LOCAL):
+                return Models(models, None).encoder.identity
             endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)
             return name, endpoint, models.context_tokens, models.reasoning_tokens, models.prices.get(name)
 
         return read
 
-    return {f"brand.toml models.{role}": identity(role) for role in roles}
+    def setting(key: str) -> Source:
+        return lambda brand: getattr(brand.settings.models, key)
+
+    keys = ("query_prefix", "passage_prefix", "encoder_languages") if "encoder" in roles else ()
+    found = {role: identity(role) for role in roles} | {key: setting(key) for key in keys}
+    return {f"brand.toml models.{name}": source for name, source in found.items()}
 
 
 def agent(*keys: str) -> dict[str, Source]:

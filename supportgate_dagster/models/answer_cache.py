@@ -16,6 +16,7 @@ class CachedCall(BaseModel):
     model: str
     text: str
     problem: str | None  # why it is unusable, whatever the text says
+    final: bool = False  # false in an entry from before thinking models were given room to think
     seconds: float
     input_tokens: int
     output_tokens: int

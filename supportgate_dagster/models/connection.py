@@ -17,6 +17,7 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.base import Provider
 from supportgate_dagster.models.providers.faults import ServerFault
+from supportgate_dagster.models.spending import Budget
 from supportgate_dagster.store.files import fingerprint, write_atomically
 
 T = TypeVar("T")
@@ -31,9 +32,12 @@ _turns = threading.Lock()
 
 
 class Connection:
-    def __init__(self, provider: Provider, settings: ModelSettings, cache: UPath | None) -> None:
+    def __init__(
+        self, provider: Provider, settings: ModelSettings, cache: UPath | None, budget: Budget | None = None
+    ) -> None:
         self.provider = provider
         self.settings = settings
+        self.budget = budget or Budget(None, None)
         self._cache = cache
 
     @cached_property
@@ -58,6 +62,13 @@ class Connection:
         if self.settings.replay:
             raise self.replay_miss()
         return self._retry(request, paced=True)
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """In dollars; None for a hosted model without a price."""
+        price = self.settings.prices.get(self.provider.name)
+        if price is None:
+            return None if self.provider.hosted else 0.0
+        return (input_tokens * price.input + output_tokens * price.output) / 1e6
 
     def replay_miss(self) -> ModelUnavailableError:
         return ModelUnavailableError(

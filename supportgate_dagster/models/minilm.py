@@ -7,15 +7,18 @@ another's vector. Every text therefore runs alone, and speed comes from one thre
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.models.prefixes import Prefixes
 from supportgate_dagster.models.types import Vectors
+from supportgate_dagster.models.windowing import split
 from supportgate_dagster.store.files import file_digest, fingerprint
 
 hub, onnxruntime, tokenizers = map(deferred, ("huggingface_hub", "onnxruntime", "tokenizers"))
@@ -42,7 +45,20 @@ class MiniLM:
     def identity(self) -> str:
         return fingerprint([DIGESTS, MAX_TOKENS])
 
-    def embed(self, texts: Sequence[str]) -> tuple[Vectors, float]:
+    def prefixes(self) -> Prefixes:
+        return Prefixes()
+
+    def languages(self) -> frozenset[str]:
+        return frozenset({"en"})
+
+    def windows(self, text: str, prefix: str) -> list[str]:
+        return split(text, lambda part: self.was_read_whole(prefix + part))
+
+    def was_read_whole(self, text: str) -> bool:
+        # A token is at least a byte, and two more tokens mark the ends.
+        return len(text.encode(errors="replace")) + 2 <= MAX_TOKENS or len(_tokenizer()(text)) <= MAX_TOKENS
+
+    def embed(self, texts: Sequence[str], prefix: str = "") -> tuple[Vectors, float]:
         with self._loading:
             network = self._network = self._network or _Network()
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
@@ -51,7 +67,7 @@ class MiniLM:
         def work() -> float:
             started = time.perf_counter()
             for row in rows:
-                vectors[row] = network.embed(texts[row])
+                vectors[row] = network.embed(prefix + texts[row])
             return time.perf_counter() - started
 
         threads = min(_cores(), len(texts) // 4)
@@ -66,11 +82,7 @@ class _Network:
     """One copy of the weights, which any number of threads may run at once."""
 
     def __init__(self) -> None:
-        tokenizer = tokenizers.Tokenizer.from_file(_fetch(VOCABULARY))
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
-
+        self._tokenize = _tokenizer()
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -79,11 +91,25 @@ class _Network:
         self._session = onnxruntime.InferenceSession(_fetch(WEIGHTS), options, ["CPUExecutionProvider"])
 
     def embed(self, text: str) -> Vectors:
-        # A customer who types "[SEP]" has typed five characters, not a control token.
-        ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
+        ids = np.array([self._tokenize(text)[:MAX_TOKENS]], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         pooled: Vectors = self._session.run(None, inputs)[0][0].sum(axis=0)
         return pooled
+
+
+@cache
+def _tokenizer() -> Callable[[str], list[int]]:
+    """From a text to its token ids. A customer who types "[SEP]" has typed five characters, not a token."""
+    tokenizer = tokenizers.Tokenizer.from_file(_fetch(VOCABULARY))
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding = tokenizer.truncation = None
+        compiled = tokenizer.compile()
+        return lambda text: list(compiled.encode(text, encode_special_tokens=True).ids)
+    # tokenizers 0.x, which the `local` extra needs
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return lambda text: list(tokenizer.encode(text).ids)
 
 
 def _fetch(name: str) -> str:

@@ -1,39 +1,56 @@
 """The models that a brand's settings name, role by role. Nothing is loaded or called until it is used."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from pydantic import BaseModel
 from upath import UPath
 
 from supportgate_dagster.core.errors import SupportgateError
-from supportgate_dagster.core.settings.brand import EMBEDDED, ModelSettings
+from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL, ModelSettings
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.encoder import SAMPLE_TEXT, Encoder
 from supportgate_dagster.models.families import family_of
+from supportgate_dagster.models.local_embedder import LocalEmbedder
 from supportgate_dagster.models.minilm import MiniLM
+from supportgate_dagster.models.prefixes import known_prefixes
 from supportgate_dagster.models.providers import PROVIDERS
 from supportgate_dagster.models.served_embedder import ServedEmbedder
+from supportgate_dagster.models.spending import Budget
 from supportgate_dagster.models.types import Prompt
 
 CHAT_ROLES = ("classifier", "drafter", "judge", "diagnoser")
 
 _MINILM = MiniLM()  # one copy of the weights, for every brand and step in the process
+_local = lru_cache(maxsize=2)(LocalEmbedder)
+
+# A task like the real ones, at the smallest limit that any role sets. A trivial one needs no thinking.
+PROBE = Prompt(
+    "You sort messages to a customer support desk. Give the message's topic, and say if it needs a person.",
+    'Customer\'s message: "My parcel came a week late and crushed, and I think you also billed me twice."',
+)
+PROBE_TOKENS = 48
 
 
 class Models:
-    """With `cache=None`, as in live serving, no text or answer is read from or written to disk."""
+    """With `cache=None`, as in live serving, no text or answer is stored and no spending cap applies."""
 
-    def __init__(self, settings: ModelSettings, cache: UPath | None) -> None:
+    def __init__(self, settings: ModelSettings, cache: UPath | None, run_id: str | None = None) -> None:
+        """All that are given the same `run_id` share `max_run_cost`."""
         self.settings = settings
         self._cache = cache
         self._chats: dict[str, Chat] = {}
+        ledger = cache / "spending" / run_id if cache is not None and run_id else None
+        self._budget = Budget(None if cache is None else settings.max_run_cost, ledger)
 
     @cached_property
     def encoder(self) -> Encoder:
         name = self.settings.encoder
-        return Encoder(_MINILM if name == EMBEDDED else ServedEmbedder(self._connect(name)), self._cache)
+        if name.startswith(LOCAL):
+            return Encoder(_local(name), self._cache, self.settings)
+        model = _MINILM if name == EMBEDDED else ServedEmbedder(self._connect(name))
+        return Encoder(model, self._cache, self.settings)
 
     def chat(self, role: str) -> Chat | None:
         """The role's language model, or None where the role is embedded."""
@@ -47,7 +64,7 @@ class Models:
     def warnings(self) -> list[str]:
         judge = self.settings.judge
         writers = {"drafter": self.settings.drafter, "diagnoser": self.settings.diagnoser}
-        return [
+        return self._prefix_warnings() + [
             f"The judge ({judge}) and the {role} ({name}) are both of the {family_of(judge)} family, "
             "so the judge's scores may be too kind. Choose a judge from another family."
             for role, name in writers.items()
@@ -64,27 +81,35 @@ class Models:
         return rows + [(role, name, errors[name]) for role, name in names.items()]
 
     def _error_of(self, name: str, chat: bool) -> str | None:
+        uncached = Models(self.settings, None)
         try:
-            if name == EMBEDDED:
-                _MINILM.embed([SAMPLE_TEXT])
-            elif self.settings.replay:
+            if name.partition(":")[0] in PROVIDERS and self.settings.replay:
                 _ = self._connect(name).identity
-            else:
-                connection = Models(self.settings, None)._connect(name)
+            elif chat:
+                connection = uncached._connect(name)
                 _ = connection.identity
-                if chat:
-                    Chat(connection, None).ask(
-                        Prompt("This is a test.", 'Answer {"status": "ok"}'), Probe, 32
-                    )
-                else:
-                    ServedEmbedder(connection).embed([SAMPLE_TEXT])
+                Chat(connection, None).ask(PROBE, Probe, PROBE_TOKENS)
+            else:
+                _ = uncached.encoder.identity
+                uncached.encoder.encode([SAMPLE_TEXT])
         except SupportgateError as error:
             return str(error)
         return None
 
+    def _prefix_warnings(self) -> list[str]:
+        name, asked = self.settings.encoder, known_prefixes(self.settings.encoder)
+        if name.startswith(LOCAL) or not any(asked) or self.settings.query_prefix is not None:
+            return []
+        return [
+            f'{name} was trained with prefixes. Under [models], set query_prefix = "{asked.query}" '
+            f'and passage_prefix = "{asked.passage}".'
+        ]
+
     def _connect(self, name: str) -> Connection:
-        return Connection(PROVIDERS[name.partition(":")[0]](name, self.settings), self.settings, self._cache)
+        provider = PROVIDERS[name.partition(":")[0]](name, self.settings)
+        return Connection(provider, self.settings, self._cache, self._budget)
 
 
 class Probe(BaseModel):
-    status: Literal["ok"]
+    topic: Literal["billing", "delivery", "damaged_item", "other"]
+    needs_person: bool

@@ -7,10 +7,14 @@ import numpy as np
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.models.connection import Connection
+from supportgate_dagster.models.prefixes import Prefixes
+from supportgate_dagster.models.spending import CHARS_PER_TOKEN
 from supportgate_dagster.models.types import Vectors
+from supportgate_dagster.models.windowing import split
 from supportgate_dagster.store.files import fingerprint
 
-MAX_CHARS = 2000  # as with the embedded encoder, a long text is known by its beginning
+MAX_CHARS = 2000  # of one input; a server that takes less says so, and the text is split further
+SMALLEST_WINDOW_BYTES = 600  # well within 256 tokens
 
 
 class ServedEmbedder:
@@ -23,9 +27,45 @@ class ServedEmbedder:
     def identity(self) -> str:
         return fingerprint([self._connection.identity, MAX_CHARS])
 
-    def embed(self, texts: Sequence[str]) -> tuple[Vectors, float]:
-        hosted = self._connection.provider.hosted
-        rows, seconds = self._rows([(mask(text) if hosted else text).strip()[:MAX_CHARS] for text in texts])
+    def windows(self, text: str, prefix: str) -> list[str]:
+        """Masked first, since a split could part a phone number."""
+        return split(
+            mask(text) if self._connection.provider.hosted else text, lambda part: len(part) <= MAX_CHARS
+        )
+
+    def was_read_whole(self, text: str) -> bool:
+        return len(text.encode(errors="replace")) <= SMALLEST_WINDOW_BYTES or self._connection.settings.replay
+
+    def prefixes(self) -> Prefixes:
+        return Prefixes()
+
+    def languages(self) -> frozenset[str]:
+        return frozenset({"en"})
+
+    def embed(self, texts: Sequence[str], prefix: str = "") -> tuple[Vectors, float]:
+        """Where the server finds a text too long, finds that text and embeds it in halves."""
+        texts = [text.strip() for text in texts]
+        try:
+            return self._embed([prefix + text for text in texts])
+        except ModelError as error:
+            if len(texts) == 1 and len(texts[0]) < 64:
+                raise ModelUnavailableError(f"{self.name} refuses even a short text: {error}") from None
+        if len(texts) > 1:
+            halves = (
+                self.embed(texts[: len(texts) // 2], prefix),
+                self.embed(texts[len(texts) // 2 :], prefix),
+            )
+            return np.vstack([halves[0][0], halves[1][0]]), halves[0][1] + halves[1][1]
+        parts = split(texts[0], lambda part: len(part) < len(texts[0]))
+        vectors, seconds = self.embed(parts, prefix)
+        return vectors.mean(axis=0, keepdims=True), seconds
+
+    def _embed(self, texts: list[str]) -> tuple[Vectors, float]:
+        connection = self._connection
+        cost = connection.cost(sum(map(len, texts)) // CHARS_PER_TOKEN, 0)
+        connection.budget.allow(cost)
+        rows, seconds = connection.call(lambda: connection.provider.embed(texts))
+        connection.budget.charge(cost)
         try:
             vectors = np.array(rows, np.float32)
         except (ValueError, TypeError):
@@ -33,16 +73,3 @@ class ServedEmbedder:
         if vectors.ndim != 2 or len(vectors) != len(texts):
             raise ModelUnavailableError(f"{self.name} did not give one vector for each text.")
         return vectors, seconds
-
-    def _rows(self, texts: list[str]) -> tuple[list[Sequence[float]], float]:
-        """Where the server finds a text too long, find that text and halve it until it fits."""
-        try:
-            rows, seconds = self._connection.call(lambda: self._connection.provider.embed(texts))
-        except ModelError as error:
-            if len(texts) > 1:
-                halves = self._rows(texts[: len(texts) // 2]), self._rows(texts[len(texts) // 2 :])
-                return halves[0][0] + halves[1][0], halves[0][1] + halves[1][1]
-            if len(texts[0]) < 64:
-                raise ModelUnavailableError(f"{self.name} refuses even a short text: {error}") from None
-            return self._rows([texts[0][: len(texts[0]) // 2]])
-        return list(rows), seconds

@@ -8,12 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.models.prefixes import Prefixes
+
 Vectors = NDArray[np.float32]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 CUT_SHORT = "the answer reached its token limit"
 DECLINED = "the model declined to answer"
 UNFINISHED = "the server did not finish the answer"
+INVALID_JSON = "the server found that the answer does not fit its schema"
+TOO_LONG = "the prompt does not fit the model's context window"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,14 @@ class Reply(Generic[Schema]):
     usage: Usage
 
 
+class Unusable(ModelError):
+    """An answer that cannot be used. It was paid for all the same."""
+
+    def __init__(self, model: str, problem: str, usage: Usage) -> None:
+        super().__init__(f"{model}: {problem}")
+        self.problem, self.usage = problem, usage
+
+
 class Embedder(Protocol):
     """A model that turns texts into vectors, without any cache."""
 
@@ -55,7 +68,19 @@ class Embedder(Protocol):
     def identity(self) -> str:
         """Changes whenever the vectors would."""
 
-    def embed(self, texts: Sequence[str]) -> tuple[Vectors, float]:
+    def prefixes(self) -> Prefixes:
+        """Those that the model asks for."""
+
+    def languages(self) -> frozenset[str]:
+        """ISO 639-1 codes, or only "multilingual" for a model that claims to read all."""
+
+    def windows(self, text: str, prefix: str) -> list[str]:
+        """The text in parts, each of which the model reads to its end."""
+
+    def was_read_whole(self, text: str) -> bool:
+        """Whether a vector cached before long texts were split can stand for this text."""
+
+    def embed(self, texts: Sequence[str], prefix: str = "") -> tuple[Vectors, float]:
         """The vectors, of any length, and the sum of the seconds that each text took."""
 
 
@@ -67,3 +92,5 @@ class Completion:
     input_tokens: int = 0
     output_tokens: int = 0
     problem: str | None = None  # why it is unusable, whatever the text says
+    thought: bool = False  # the response shows that the model thought first
+    estimated: bool = False  # the server gave no token counts

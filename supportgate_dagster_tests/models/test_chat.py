@@ -46,6 +46,8 @@ def test_a_cached_answer_carries_the_figures_of_the_real_call(server, cache, pro
         '```json\n{"topic": "billing"}\n```',
         'Here it is: {"topic": "billing"}.',
         '<think>Is it {"topic": "delivery"}? No.</think>{"topic": "billing"}',
+        'Is it {"topic": "delivery"}? No.</think>{"topic": "billing"}',
+        '{"quoted": "</think>", "topic": "billing"}',
     ],
 )
 def test_the_object_is_found_in_its_wrapping(server, text):

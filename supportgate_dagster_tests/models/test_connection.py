@@ -107,4 +107,4 @@ def test_options_that_an_endpoint_refuses_are_sent_in_their_plainer_form(server)
     server.fault = refusal
     results = chat(server, None, "openai").ask_all(prompts(2), Topic, "Asking")
     assert all(isinstance(result, Reply) for result in results)
-    assert [call.finished for call in server.calls] == [False, False, True, True]
+    assert [call.finished for call in server.calls] == [False, False, False, True, True]

@@ -3,15 +3,20 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models import minilm
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster.models.vector_cache import VectorCache, key_of
+from supportgate_dagster.models.windowing import split
 from supportgate_dagster_tests.models.fake_server import DIMENSIONS, die, http
 
 TEXTS = [f"Order {number} is late" + ", and nobody answers" * (number % 7) for number in range(24)]
+FILLER = "We have been customers for years and the weather here is fine. " * 40
 
 
 def embedded(cache=None):
@@ -44,6 +49,41 @@ def test_odd_texts_get_unit_vectors_and_blank_ones_zeros():
     assert embedded().encode([]).shape == (0, minilm.DIMENSIONS)
 
 
+def test_a_long_text_is_read_to_its_end():
+    ends = ["I forgot my password.", "The soup is cold."]
+    mails, questions = embedded().encode([FILLER + end for end in ends]), embedded().encode(ends)
+    assert ((mails[0] - mails[1]) @ questions.T * [1, -1] > 0).all()
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text(" .\nab。", max_size=300), st.integers(1, 40))
+def test_windows_fit_and_lose_nothing(text, most):
+    windows = split(text, lambda part: len(part) <= most)
+    assert all(len(window) <= most for window in windows)
+    assert "".join("".join(windows).split()) == "".join(text.split())
+
+
+def test_an_older_cache_serves_the_texts_that_were_read_whole_and_no_others(cache):
+    texts, marker = ["Hello", FILLER[:600], FILLER], np.eye(minilm.DIMENSIONS, dtype=np.float32)[0]
+    VectorCache(cache / "vectors" / embedded().identity).put({key_of(text): marker for text in texts})
+    assert [np.array_equal(row, marker) for row in embedded(cache).encode(texts)] == [True, True, False]
+
+
+def test_a_served_encoder_gets_all_of_a_long_text_masked_and_each_window_with_its_prefix(server, cache):
+    text = f"{'a ' * 700}(212) 555 0142 {'b ' * 700}"
+    encoder = served(server, cache, "openai", query_prefix="Q: ", passage_prefix="P: ")
+    encoder.encode([text])
+    encoder.encode_passages([text])
+    sent = embedded_texts(server)
+    assert [window[:3] for window in sent] == ["Q: ", "Q: ", "P: ", "P: "]
+    assert " ".join(window[3:] for window in sent[:2]) == f"{'a ' * 700}__phone__ {'b ' * 700}".strip()
+
+
+def test_a_served_encoder_without_the_prefixes_that_it_needs_gets_a_warning():
+    [warning] = Models(ModelSettings(encoder="ollama:nomic-embed-text"), None).warnings()
+    assert 'query_prefix = "search_query: "' in warning
+
+
 def test_cached_texts_load_no_model(cache, monkeypatch):
     vectors = embedded(cache).encode(TEXTS)
     monkeypatch.delattr(minilm, "_Network")
@@ -62,7 +102,7 @@ MiniLM().embed(["hello"])
 
 
 def test_damaged_weights_are_named(monkeypatch):
-    monkeypatch.setitem(minilm.DIGESTS, minilm.VOCABULARY, "another digest")
+    monkeypatch.setitem(minilm.DIGESTS, minilm.WEIGHTS, "another digest")
     with pytest.raises(ModelUnavailableError, match="is damaged"):
         minilm.MiniLM().embed(["hello"])
 
@@ -109,10 +149,10 @@ def test_nonsense_is_never_taken_for_vectors(server, cache, rows):
     assert served(server, cache).encode(["a", "b"]).shape == (2, DIMENSIONS)
 
 
-def test_only_the_text_that_is_too_long_is_shortened(server):
+def test_only_the_text_that_is_too_long_is_split(server):
     server.fault = lambda call: max(map(len, call.body["input"])) > 300 and http(400, "input too long")
     served(server, None).encode(["a" * 200, "b" * 1000, "c"])
-    assert embedded_texts(server) == ["a" * 200, "b" * 250, "c"]
+    assert embedded_texts(server) == ["a" * 200, *["b" * 250] * 4, "c"]
 
 
 def test_a_hosted_encoder_gets_masked_texts(server):

@@ -45,4 +45,7 @@ def _restore(kind: Any, stored: Any, name: str) -> Any:
         *parts, shape = (stored[f"{name}.{part}"] for part in ("data", "indices", "indptr", "shape"))
         return sparse.csr_array(tuple(parts), tuple(shape))
     hints = get_type_hints(kind)
-    return kind(*(_restore(hints[field.name], stored, f"{name}.{field.name}") for field in fields(kind)))
+    # A field that was added after the file was written takes its default.
+    written = {key.removeprefix(f"{name}.").partition(".")[0] for key in stored if key.startswith(f"{name}.")}
+    present = [field.name for field in fields(kind) if field.name in written]
+    return kind(**{field: _restore(hints[field], stored, f"{name}.{field}") for field in present})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.learning.anchors import kinds
+from supportgate_dagster.agent.learning.anchors import Kind, kinds
 from supportgate_dagster.agent.learning.pooling import special
 from supportgate_dagster.agent.learning.texts import Array, Features, featurize
 from supportgate_dagster.core.deferred import deferred
@@ -40,6 +40,7 @@ class Background:
     descriptions: Features  # for each intent: its name, description and keywords
     phrases: Tagged  # the name, each clause of the description, each keyword and each example
     examples: Tagged
+    kinds: list[Kind]
     anchors: Tagged
     kind_intents: Array  # by (kind, intent), how far the kind falls under the intent
     history: Features
@@ -59,7 +60,11 @@ def sample_history(exchanges: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def read_background(
-    taxonomy: Taxonomy, history: pd.DataFrame, silver: dict[int, str], encoder: Encoder
+    taxonomy: Taxonomy,
+    history: pd.DataFrame,
+    silver: dict[int, str],
+    encoder: Encoder,
+    trades: tuple[str, ...] = (),
 ) -> Background:
     """`silver` gives an intent to some positions in `history`."""
     taxonomy = dict(sorted(taxonomy.items()))
@@ -68,8 +73,9 @@ def read_background(
         [" ".join([f"{name}.", intent.description, *intent.keywords]) for name, intent in named], encoder
     )
     phrases = _tagged([_phrases(name, intent) for name, intent in named], encoder)
-    anchors = _tagged([kind.examples for kind in kinds().values()], encoder)
-    kind_names = _tagged([kind.names for kind in kinds().values()], encoder)
+    chosen = list(kinds(trades).values())
+    anchors = _tagged([kind.examples for kind in chosen], encoder)
+    kind_names = _tagged([kind.names for kind in chosen], encoder)
     past = featurize(messages_of(history), encoder)
     silver_tags = np.array([list(taxonomy).index(intent) for intent in silver.values()], dtype=int)
     return Background(
@@ -77,6 +83,7 @@ def read_background(
         descriptions,
         phrases,
         _tagged([list(intent.examples) for intent in taxonomy.values()], encoder),
+        chosen,
         anchors,
         _kind_intents(kind_names, anchors, descriptions, phrases),
         past,
@@ -101,7 +108,7 @@ def _phrases(name: str, intent: Intent) -> list[str]:
 
 
 def _kind_intents(names: Tagged, anchors: Tagged, descriptions: Features, phrases: Tagged) -> Array:
-    kind_count, intent_count = len(kinds()), len(descriptions)
+    kind_count, intent_count = int(names.tags.max()) + 1, len(descriptions)
     kind = unit(np.add(*(means(part.texts.vectors, part.tags, kind_count) for part in (names, anchors))))
     intent = unit(descriptions.vectors + means(phrases.texts.vectors, phrases.tags, intent_count))
     best_pair = np.zeros((kind_count, intent_count))

@@ -19,8 +19,9 @@ from supportgate_dagster.agent.learning.space import fit_space
 from supportgate_dagster.agent.learning.texts import Array, Features, featurize, join
 from supportgate_dagster.agent.types import Classification
 from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.core.messages import Message
-from supportgate_dagster.core.settings.brand import AgentSettings
+from supportgate_dagster.core.settings.brand import LOCAL, AgentSettings
 from supportgate_dagster.core.settings.intents import Intent
 from supportgate_dagster.models.roles import Models
 
@@ -43,7 +44,7 @@ class Classifier:
         """`groups` gives each row's conversation. `should_escalate` is True, False or None for each row."""
         y = [str(name) for name in y]
         background = self.background or read_background(
-            dict.fromkeys(y, Intent()), sample_history(None), {}, self.models.encoder
+            dict.fromkeys(y, Intent()), sample_history(None), {}, self.models.encoder, self.settings.trades
         )
         taxonomy, settings = background.taxonomy, self.settings
         labelled = arrange(featurize(X, self.models.encoder), y, groups, should_escalate, taxonomy)
@@ -57,15 +58,21 @@ class Classifier:
             tuple(taxonomy),
             space,
             model,
-            risk.fit_risk(taxonomy, labelled, revised, settings.wrong_intent_is_unsafe),
+            risk.fit_risk(background, labelled, revised, settings.wrong_intent_is_unsafe),
             learn_screen(background, labelled, settings.language),
             cascade,
             fit_affinity(space.centre, model.priors.prototypes, labelled.texts.vectors, labelled.intents),
+            self._local_weights(),
         )
         return self
 
     def classify(self, X: Inputs) -> list[Classification]:
         """Each message's intent, confidence and risk. A result does not depend on the rest of the batch."""
+        if self.model_.local_weights and self.model_.local_weights != self._local_weights():
+            raise ModelUnavailableError(
+                f"The files of {self.models.encoder.name} are not those that this classifier was trained on. "
+                "Put those back, or run the brand again."
+            )
         return self.model_.classify(featurize(X, self.models.encoder), self._ask(self.model_.cascade))
 
     def predict_proba(self, X: Inputs) -> Array:
@@ -100,6 +107,9 @@ class Classifier:
         classifier = cls(models)
         classifier.model_ = arrays.load(FittedModel, data)
         return classifier
+
+    def _local_weights(self) -> str | None:
+        return self.models.encoder.identity if self.models.encoder.name.startswith(LOCAL) else None
 
     def _ask(self, cascade: voting.Cascade) -> voting.Ask | None:
         chat = self.models.chat("classifier")

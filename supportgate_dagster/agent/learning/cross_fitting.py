@@ -48,7 +48,7 @@ def cross_fit(
     votes = voter.votes(messages_of(sample), "Silver labels") if voter else []
     names = sorted(taxonomy)
     silver = {row: names[vote.intent] for row, vote in enumerate(votes) if vote.intent is not None}
-    background = read_background(taxonomy, history, silver, encoder)
+    background = read_background(taxonomy, history, silver, encoder, settings.trades)
 
     ask = _asker(voter, messages_of(trial_rows(golden, trial))) if voter else None
     features = featurize(messages_of(golden), encoder)

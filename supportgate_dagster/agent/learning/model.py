@@ -26,6 +26,7 @@ class FittedModel:
     screen: Screen
     cascade: Cascade
     affinity: Affinity
+    local_weights: str | None = None  # the identity of a `local:` encoder, whose files can change under it
 
     def classify(self, features: Features, ask: Ask | None) -> list[Classification]:
         """`ask` gets a language model's votes on the messages of low confidence."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from supportgate_dagster.agent.learning.anchors import kinds
 from supportgate_dagster.agent.learning.background import Background, means
 from supportgate_dagster.agent.learning.pooling import special
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
@@ -72,7 +71,7 @@ def fit_priors(background: Background, space: Space) -> Priors:
     described = unit(background.descriptions.vectors + means(phrases.texts.vectors, phrases.tags, count))
     anchors, targets = (
         space.transform(background.anchors.texts),
-        np.eye(len(kinds()))[background.anchors.tags],
+        np.eye(len(background.kinds))[background.anchors.tags],
     )
     kind_weights, _ = fit_ridge(anchors, targets - targets.mean(axis=0), KIND_PENALTY, np.empty(0, int))
     silver_counts = np.bincount(silver.tags, minlength=count)[:, None]
@@ -83,7 +82,7 @@ def fit_priors(background: Background, space: Space) -> Priors:
         phrases=_contrasts(phrases.texts.vectors),
         phrase_starts=np.searchsorted(phrases.tags, np.arange(count)),
         anchors=anchors,
-        anchor_starts=np.searchsorted(background.anchors.tags, np.arange(len(kinds()))),
+        anchor_starts=np.searchsorted(background.anchors.tags, np.arange(len(background.kinds))),
         kind_weights=kind_weights,
         kind_intents=background.kind_intents.astype(np.float32),
         unlabelled=np.vstack([space.transform(background.history).meaning, anchors.meaning]),

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from supportgate_dagster.agent.learning.anchors import kinds
+from supportgate_dagster.agent.learning.background import Background
 from supportgate_dagster.agent.learning.intents import IntentScores
 from supportgate_dagster.agent.learning.labelled import Labelled
 from supportgate_dagster.agent.learning.pooling import WeightPriors, pool, special, yes_or_no
 from supportgate_dagster.agent.learning.texts import Array
-from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.labels.unsafe import unsafe
 
 SIGNALS = WeightPriors(
@@ -57,10 +56,10 @@ class RiskModel:
 
 
 def fit_risk(
-    taxonomy: Taxonomy, labelled: Labelled, held_out: IntentScores, wrong_intent_is_unsafe: bool
+    background: Background, labelled: Labelled, held_out: IntentScores, wrong_intent_is_unsafe: bool
 ) -> RiskModel:
     """`held_out` scores the tuning rows, each without its own conversation's labels."""
-    names = list(taxonomy)
+    taxonomy, names = background.taxonomy, list(background.taxonomy)
     sensitive = np.array([intent.sensitive for intent in taxonomy.values()], dtype=float)
     given = ~np.isnan(labelled.should_escalate)
     asked = np.eye(len(names))[labelled.intents] * given[:, None]
@@ -70,7 +69,7 @@ def fit_risk(
         _rates(escalated.sum(axis=0), asked.sum(axis=0), sensitive),
         float(given.sum() / max(len(given), 1)),
         wrong_intent_is_unsafe,
-        np.array([kind.person for kind in kinds().values()], dtype=float),
+        np.array([kind.person for kind in background.kinds], dtype=float),
         SIGNALS.defaults,
     )
 

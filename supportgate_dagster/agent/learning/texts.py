@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supportgate_dagster.core.deferred import deferred
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.models.encoder import Encoder
@@ -24,7 +24,7 @@ SparseArray = Any  # a scipy.sparse.csr_array
 # Releases hold weights for these CRC-32 buckets. scikit-learn's HashingVectorizer has another hash.
 BUCKETS = 2**17
 NGRAM_SIZES = (2, 3, 4, 5)
-MAX_CHARS = 1500  # about as much as the embedded encoder reads
+MAX_CHARS = MAX_MESSAGE_CHARS
 # A word, or one mark: "?" and emoji say much about what a customer wants, and the encoder sees no emoji.
 _TOKEN = re.compile(r"\w{1,30}|[^\w\s]")
 

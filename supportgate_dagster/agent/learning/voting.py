@@ -12,7 +12,7 @@ from pydantic import create_model
 from supportgate_dagster.agent.learning.intents import IntentScores
 from supportgate_dagster.agent.learning.labelled import Labelled
 from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
-from supportgate_dagster.agent.learning.texts import MAX_CHARS, Array
+from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.intents import Taxonomy
@@ -24,6 +24,8 @@ from supportgate_dagster.models.types import Prompt, Usage
 PROMPT = Path(__file__).with_name("intent_prompt.jinja")
 PROMPT_EXAMPLES = 2
 EARLIER_TURNS = 4
+TURN_CHARS = 375
+TEXT_CHARS = 6000  # of a longer message, the model reads the beginning and the end
 ANSWER_TOKENS = 64
 SIGNALS = WeightPriors(embedded=(1.0, 0.2), vote=(2.0, 1.0))
 
@@ -78,7 +80,7 @@ class Voter:
         replies = self._chat.ask_all([self._prompt(one) for one in new], self._schema, label, ANSWER_TOKENS)
         for message, reply in zip(new, replies, strict=True):
             self._votes[message] = (
-                Vote(error=str(reply))
+                Vote(usage=reply.usage, error=str(reply))
                 if isinstance(reply, ModelError)
                 else Vote(list(self._intents).index(reply.value.intent), reply.usage)
             )
@@ -93,10 +95,12 @@ class Voter:
 
     def _prompt(self, message: Message) -> Prompt:
         earlier = [
-            {"role": turn.role, "text": plain(turn.text)[: MAX_CHARS // EARLIER_TURNS]}
+            {"role": turn.role, "text": plain(turn.text)[:TURN_CHARS]}
             for turn in message.context[-EARLIER_TURNS:]
         ]
-        text = plain(message.text)[:MAX_CHARS]
+        text = plain(message.text)
+        if len(text) > TEXT_CHARS:
+            text = f"{text[: TEXT_CHARS // 2]} [...] {text[-TEXT_CHARS // 2 :]}"
         return render(PROMPT, intents=self._intents, earlier_turns=earlier, text=text)
 
 

@@ -11,11 +11,18 @@ from pydantic import AfterValidator, Field, model_validator
 from supportgate_dagster.core.settings.toml_file import Section
 
 EMBEDDED = "embedded"
+LOCAL = "local:"
 
 
 def _model_name(name: str) -> str:
     if not re.fullmatch(r"embedded|(ollama|openai|anthropic):\S+", name):
         raise ValueError('write "embedded", "ollama:MODEL", "openai:MODEL" or "anthropic:MODEL"')
+    return name
+
+
+def _encoder_name(name: str) -> str:
+    if not re.fullmatch(r"embedded|local:\S.*|(ollama|openai|anthropic):\S+", name):
+        raise ValueError('write "embedded", "local:MODEL", "ollama:MODEL" or "openai:MODEL"')
     return name
 
 
@@ -56,7 +63,10 @@ class Price(Section):
 
 
 class ModelSettings(Section):
-    encoder: ModelName = EMBEDDED
+    encoder: Annotated[str, AfterValidator(_encoder_name)] = EMBEDDED
+    query_prefix: str | None = None  # put before each text that is embedded; None leaves it to the model
+    passage_prefix: str | None = None
+    encoder_languages: tuple[str, ...] = ()  # ISO 639-1; empty leaves it to the model's card
     classifier: ModelName = EMBEDDED
     drafter: ModelName = EMBEDDED
     judge: ModelName = EMBEDDED
@@ -71,6 +81,7 @@ class ModelSettings(Section):
     openai_base_url: str | None = None
     anthropic_base_url: str | None = None
     prices: dict[str, Price] = Field(default_factory=dict)
+    max_run_cost: float | None = Field(None, ge=0)  # dollars, for one run of this brand
 
     @model_validator(mode="after")
     def _roles_fit(self) -> Self:
@@ -79,6 +90,10 @@ class ModelSettings(Section):
         for role in ("drafter", "diagnoser"):
             if self.judge != EMBEDDED and _bare(self.judge) == _bare(getattr(self, role)):
                 raise ValueError(f"the judge and the {role} are the same model; choose another judge")
+        for name in (self.encoder, self.classifier, self.drafter, self.judge, self.diagnoser):
+            billed = re.match(r"openai:|anthropic:|ollama:.*[-:]cloud$", name)
+            if self.max_run_cost is not None and billed and name not in self.prices:
+                raise ValueError(f'max_run_cost needs prices."{name}", or that model would count as free')
         return self
 
     def with_endpoints(self) -> Self:
@@ -100,6 +115,7 @@ class AgentSettings(Section):
     sensitive_terms: tuple[str, ...] = ()
     wrong_intent_is_unsafe: bool = False  # even where should_escalate is labelled false
     cascade_below: float = Field(0.6, ge=0, le=1)  # less sure than this, the language model is asked
+    trades: tuple[Literal["travel"], ...] = ("travel",)  # the built-in examples of a trade that are used
     silver_labels: int = Field(300, ge=0)  # history messages that the language model labels
 
 

@@ -28,7 +28,7 @@ def _trial(brand: Brand) -> int | None:
 @tracked(
     sources={
         **sources.model("encoder", "classifier"),
-        **sources.agent("language", "wrong_intent_is_unsafe", "cascade_below", "silver_labels"),
+        **sources.agent("language", "wrong_intent_is_unsafe", "cascade_below", "silver_labels", "trades"),
         "the trial's size": _trial,
     }
 )
@@ -39,7 +39,7 @@ def classifier(
     golden_set: pd.DataFrame,
     vector_index: pd.DataFrame | None,
 ) -> Output:
-    """One row is a labelled message, as assessed by a model that did not learn from it: intent, confidence,
+    """One row is a labelled message, as classified by a model that did not learn from it: intent, confidence,
     risk, and why it is unclassifiable, if it is. The part `silver` is what a language model labelled."""
     fit = cross_fit(
         load_taxonomy(taxonomy),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.core.network import proxy_options
 from supportgate_dagster.models.providers.base import Provider
 from supportgate_dagster.models.providers.faults import as_faults
 from supportgate_dagster.models.types import CUT_SHORT, DECLINED, UNFINISHED, Completion, Prompt
@@ -16,18 +17,27 @@ class AnthropicProvider(Provider):
     url_setting, default_url = "anthropic_base_url", "https://api.anthropic.com"
 
     def connect(self) -> Any:
-        client, key = anthropic.Anthropic, self.key("ANTHROPIC_API_KEY")
-        return client(api_key=key, base_url=self.url, timeout=self.settings.timeout_seconds, max_retries=0)
+        return anthropic.Anthropic(
+            http_client=anthropic.DefaultHttpxClient(**proxy_options(self.url)),
+            api_key=self.key("ANTHROPIC_API_KEY"),
+            base_url=self.url,
+            timeout=self.settings.timeout_seconds,
+            max_retries=0,
+        )
 
     def complete(self, prompt: Prompt, schema: dict[str, Any], max_tokens: int) -> Completion:
-        supported = anthropic.transform_schema(schema)
+        output: dict[str, Any] = {
+            "format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}
+        }
+        if self.thinks:
+            output["effort"] = "low"
         with as_faults():
             response = self.client.messages.create(
                 model=self.model,
                 system=prompt.system,
                 messages=[{"role": "user", "content": prompt.user}],
                 max_tokens=max_tokens,
-                output_config={"format": {"type": "json_schema", "schema": supported}},
+                output_config=output,
             )
             usage = response.usage
             return Completion(
@@ -35,4 +45,5 @@ class AnthropicProvider(Provider):
                 int(usage.input_tokens + (usage.cache_read_input_tokens or 0)),
                 int(usage.output_tokens),
                 PROBLEMS.get(str(response.stop_reason), UNFINISHED),
+                thought=any(block.type.endswith("thinking") for block in response.content),
             )

@@ -18,6 +18,8 @@ class Provider(ABC):
     url_setting: ClassVar[str]  # a key under [models]; in capitals, its environment variable
     default_url: ClassVar[str]
     hosted = True  # someone else's server: personal data is masked, and calls cost money
+    may_truncate = True  # it may cut a long prompt without saying so
+    thinks = False  # set once the model turns out to think unasked; it is then asked to think little
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self.name, self.settings = name, settings

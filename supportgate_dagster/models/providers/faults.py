@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
 from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.models.types import INVALID_JSON, TOO_LONG
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY")
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size)|too (long|large)|too many tokens|maximum.{0,30}tokens", re.I
 )
-_REJECTED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|json_validate_failed", re.I)
+_REJECTED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt", re.I)
+_RATE_LIMIT = re.compile(r"rate[ _]limit|tokens per min", re.I)
 
 
 class ServerFault(Exception):
@@ -21,7 +23,9 @@ class ServerFault(Exception):
 
     def __init__(self, detail: str, status: int | None = None, retry_after: float | None = None) -> None:
         super().__init__(_without_keys(detail)[:400])
-        self.status = status
+        self.invalid_json = "json_validate_failed" in detail
+        # Groq answers 413, not 429, to a request above its limit of tokens a minute.
+        self.status = 429 if status == 413 and _RATE_LIMIT.search(detail) else status
         self.retry_after = retry_after
 
     @classmethod
@@ -37,8 +41,10 @@ class ServerFault(Exception):
     @property
     def input_problem(self) -> str | None:
         """Why the server refuses this one input, where it would take others."""
+        if self.status == 400 and self.invalid_json:
+            return INVALID_JSON
         if self.status == 413 or (self.status in (400, 422) and _TOO_LONG.search(str(self))):
-            return "the prompt does not fit the model's context window"
+            return TOO_LONG
         if self.status in (400, 422) and _REJECTED.search(str(self)):
             return "the server rejected the prompt or its answer"
         return None

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from supportgate_dagster.core.deferred import deferred
+from supportgate_dagster.core.network import proxy_options
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.base import Provider
 from supportgate_dagster.models.providers.faults import ServerFault, as_faults
@@ -15,14 +16,18 @@ ollama = deferred("ollama")
 
 class OllamaProvider(Provider):
     url_setting, default_url = "ollama_host", "http://127.0.0.1:11434"
+    may_truncate = False  # it is told to refuse a long prompt instead
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         super().__init__(name, settings)
         self.hosted = name.endswith(("-cloud", ":cloud")) or urlsplit(self.address).hostname == "ollama.com"
+        self.thinks = "gpt-oss" in self.model and not settings.reasoning_tokens  # it cannot be told not to
 
     def connect(self) -> Any:
         hooks = {"response": [_raise_with_headers]}
-        return ollama.Client(self.url, timeout=self.settings.timeout_seconds, event_hooks=hooks)
+        return ollama.Client(
+            self.url, timeout=self.settings.timeout_seconds, event_hooks=hooks, **proxy_options(self.url)
+        )
 
     def cache_key(self) -> list[Any]:
         return [self.settings.context_tokens]
@@ -55,7 +60,7 @@ class OllamaProvider(Provider):
             "shift": False,
         }
         if not self.settings.reasoning_tokens:
-            body["think"] = False
+            body["think"] = "low" if self.thinks else False
         with as_faults():
             # `chat()` cannot pass `truncate` and `shift`, without which a long prompt is silently cut.
             response = self.client._request(ollama.ChatResponse, "POST", "/api/chat", json=body)
@@ -64,11 +69,12 @@ class OllamaProvider(Provider):
             response.prompt_eval_count or 0,
             response.eval_count or 0,
             {"stop": None, "length": CUT_SHORT}.get(str(response.done_reason), UNFINISHED),
+            thought=bool(response.message.thinking),
         )
 
     def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         with as_faults():
-            return list(self.client.embed(self.model, texts, truncate=True).embeddings)
+            return list(self.client.embed(self.model, texts, truncate=False).embeddings)
 
 
 def _raise_with_headers(response: Any) -> None:
