@@ -66,14 +66,15 @@ class Classifier:
         )
         return self
 
-    def classify(self, X: Inputs) -> list[Classification]:
-        """Each message's intent, confidence and risk. A result does not depend on the rest of the batch."""
+    def classify(self, X: Inputs, batch_size: int = 1) -> list[Classification]:
+        """Each message's intent, confidence and risk. By default no result depends on another message."""
         if self.model_.local_weights and self.model_.local_weights != self._local_weights():
             raise ModelUnavailableError(
                 f"The files of {self.models.encoder.name} are not those that this classifier was trained on. "
                 "Put those back, or run the brand again."
             )
-        return self.model_.classify(featurize(X, self.models.encoder), self._ask(self.model_.cascade))
+        features = featurize(X, self.models.encoder)
+        return self.model_.classify(features, self._ask(self.model_.cascade), batch_size)
 
     def predict_proba(self, X: Inputs) -> Array:
         """A row for each message and a column for each of `classes_`."""

@@ -10,7 +10,7 @@ from supportgate_dagster.agent.learning.pooling import WeightPriors, pool
 from supportgate_dagster.agent.learning.priors import Priors, PriorScores, fit_priors
 from supportgate_dagster.agent.learning.ridge import fit_ridge, kernel
 from supportgate_dagster.agent.learning.space import Points, Space
-from supportgate_dagster.agent.learning.texts import Array, join
+from supportgate_dagster.agent.learning.texts import Array, join, sparse
 from supportgate_dagster.core.vectors import unit
 
 SIGNALS = WeightPriors(
@@ -96,7 +96,7 @@ def fit_intents(background: Background, space: Space, labelled: Labelled) -> tup
 
     tuning = np.arange(len(known) - len(groups), len(known))
     points = known.take(tuning)
-    prior, similarity = priors.scores(points), known.bulk_similarity(points)
+    prior, similarity = priors.scores(points), known.similarity(points)
     similarity[:, tuning] = np.where(groups[:, None] == groups, -1, similarity[:, tuning])
     scores = SIGNALS.stack(
         **prior.signals,
@@ -126,11 +126,17 @@ def _held_out_views(
     prior: PriorScores, sums: dict[str, Array], members: Array, groups: Array
 ) -> dict[str, Array]:
     """In each view, a row's cosine to each intent's centroid, once its group is taken out of that."""
-    cosines = {name: np.zeros(members.shape) for name in sums}
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
-        for name, view in prior.views.items():
-            cosines[name][rows] = view[rows] @ unit(sums[name] - members[rows].T @ view[rows]).T
+    # Taking a group out changes only the centroids of its own intents: one cell for each row and such intent.
+    _, group_of = np.unique(groups, return_inverse=True)
+    in_group = sparse.csr_array(
+        (np.ones(len(groups), np.float32), (group_of, np.arange(len(groups)))), (len(groups),) * 2
+    )
+    rows, intents = np.nonzero((in_group @ members)[group_of])
+    removed = in_group[group_of[rows]] * sparse.csr_array(members.T)[intents]
+    cosines = {}
+    for name, view in prior.views.items():
+        cosines[name] = view @ unit(sums[name]).T
+        cosines[name][rows, intents] = (view[rows] * unit(sums[name][intents] - removed @ view)).sum(axis=1)
     return cosines
 
 

@@ -28,28 +28,47 @@ class FittedModel:
     affinity: Affinity
     local_weights: str | None = None  # the identity of a `local:` encoder, whose files can change under it
 
-    def classify(self, features: Features, ask: Ask | None) -> list[Classification]:
-        """`ask` gets a language model's votes on the messages of low confidence."""
-        messages, rows = features.messages, range(len(features))
-        # One at a time: a product of larger matrices rounds differently, and a threshold could tell.
-        scores = [self.model.predict(self.space.transform(features.take(np.array([row])))) for row in rows]
-        rejected = [self.screen.reason(messages[row].text, features.vectors[row]) for row in rows]
-        uncertain = [
-            row for row in rows if not rejected[row] and scores[row].confidence[0] < self.cascade.below
-        ]
-        votes = dict(zip(uncertain, ask([messages[row] for row in uncertain]), strict=True)) if ask else {}
-        return [self._classification(scores[row], votes.get(row, Vote()), rejected[row]) for row in rows]
+    def classify(self, features: Features, ask: Ask | None, batch_size: int = 1) -> list[Classification]:
+        """`ask` gets a language model's votes on the messages of low confidence.
 
-    def _classification(self, scores: IntentScores, vote: Vote, rejected: str | None) -> Classification:
-        if vote.intent is not None:
-            scores = replace(scores, probabilities=self.cascade.revise(scores.probabilities, [vote]))
-        [probabilities], [best] = scores.probabilities, scores.intents
-        return Classification(
-            self.intents[best],
-            float(probabilities[best]),
-            float(self.risk.predict(scores)[0]),
-            tuple(probabilities.tolist()),
-            rejected or ("a fallback intent" if self.model.priors.fallback[best] else None),
-            vote.usage,
-            vote.error,
+        Products of larger matrices round differently, and a threshold could tell. So only a model that will
+        never answer live messages, such as a fold's, may be given a `batch_size`.
+        """
+        messages, rows = features.messages, np.arange(len(features))
+        batches = [rows[start : start + batch_size] for start in rows[::batch_size]]
+        scores = [self.model.predict(self.space.transform(features.take(batch))) for batch in batches]
+        confidence = [value for batch in scores for value in batch.confidence]
+        rejected = [self.screen.reason(messages[row].text, features.vectors[row]) for row in rows]
+        uncertain = [row for row in rows if not rejected[row] and confidence[row] < self.cascade.below]
+        votes = dict(zip(uncertain, ask([messages[row] for row in uncertain]), strict=True)) if ask else {}
+        results = []
+        for batch, scored in zip(batches, scores, strict=True):
+            results += self._decide(
+                scored, [votes.get(row, Vote()) for row in batch], [rejected[row] for row in batch]
+            )
+        return results
+
+    def _decide(
+        self, scores: IntentScores, votes: list[Vote], rejected: list[str | None]
+    ) -> list[Classification]:
+        if any(vote.intent is not None for vote in votes):
+            scores = replace(scores, probabilities=self.cascade.revise(scores.probabilities, votes))
+        columns = (
+            scores.intents,
+            scores.probabilities.tolist(),
+            self.risk.predict(scores).tolist(),
+            votes,
+            rejected,
         )
+        return [
+            Classification(
+                self.intents[best],
+                probabilities[best],
+                risk,
+                tuple(probabilities),
+                reason or ("a fallback intent" if self.model.priors.fallback[best] else None),
+                vote.usage,
+                vote.error,
+            )
+            for best, probabilities, risk, vote, reason in zip(*columns, strict=True)
+        ]

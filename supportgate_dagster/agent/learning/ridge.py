@@ -15,7 +15,7 @@ linalg = deferred("scipy.linalg")
 
 SHARPNESS = 1.5
 # An exact fit takes cubic time and square memory. Beyond this many rows, separate fits are averaged.
-MAX_EXACT_ROWS = 12_000
+MAX_EXACT_ROWS = 8000
 
 
 def kernel(similarity: Array) -> Array:
@@ -38,13 +38,13 @@ def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> 
         weights[rows], held_out[last] = _fit_exactly(points.take(rows), targets[rows], penalty, groups[last])
     if shards > 1 and len(groups):
         # The other shards never saw these rows, so their plain predictions are held out too.
-        others = kernel(points.bulk_similarity(points.take(np.arange(first, len(points)))))
+        others = kernel(points.similarity(points.take(np.arange(first, len(points)))))
         held_out += (others * (shard_of[first:, None] != shard_of)) @ weights
     return weights / shards, held_out / shards
 
 
 def _fit_exactly(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:
-    gram = points.bulk_similarity(points)
+    gram = points.similarity(points)
     for row in gram:  # in place, since this is the largest array of a run
         row[:] = kernel(row)
     gram[np.diag_indices_from(gram)] += penalty

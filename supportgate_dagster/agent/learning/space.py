@@ -14,7 +14,7 @@ sklearn_text = deferred("sklearn.feature_extraction.text")
 WORDING_SHARE = 0.3
 REPLY_SHARE = 0.2  # of what is left, where the history is large enough to tell
 REPLY_PENALTY = 3.0
-COMMON_NGRAM_SHARE = 0.02
+COMMON_NGRAM_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,24 +32,23 @@ class Points:
 
     def similarity(self, others: "Points") -> Array:
         """One row for each of the others, one column for each of these."""
-        meaning: Array = others.meaning @ self.meaning.T
-        return (1 - WORDING_SHARE) * meaning + WORDING_SHARE * self.shared_wording(others)
+        if len(others) == 1:
+            meaning: Array = others.meaning @ self.meaning.T
+            return (1 - WORDING_SHARE) * meaning + WORDING_SHARE * self.shared_wording(others)
+        # For many at once, the n-grams that many texts share are faster as dense columns.
+        common = np.diff(self._postings.indptr) > COMMON_NGRAM_SHARE * len(self)
+        own = self._dense(common)
+        result: Array = (own if others is self else others._dense(common)) @ own.T
+        rare, own_rare = others.wording[:, ~common] * WORDING_SHARE, self._postings[~common]
+        for start in range(0, len(others), 500):
+            result[start : start + 500] += (rare[start : start + 500] @ own_rare).toarray()
+        return result
 
     def shared_wording(self, others: "Points") -> Array:
         if len(others) == 1:  # as in serving, where a sparse product is mostly overhead
             return np.array([others.wording.data @ self._postings[others.wording.indices]])
         shared: Array = (others.wording @ self._postings).toarray()
         return shared
-
-    def bulk_similarity(self, others: "Points") -> Array:
-        """`similarity` for thousands at once: the n-grams that many texts share become dense columns."""
-        common = np.diff(self._postings.indptr) > COMMON_NGRAM_SHARE * len(self)
-        own = self._dense(common)
-        result: Array = (own if others is self else others._dense(common)) @ own.T
-        rare, own_rare = others.wording[:, ~common] * WORDING_SHARE, self._postings[~common]
-        for start in range(0, len(others), 1000):
-            result[start : start + 1000] += (rare[start : start + 1000] @ own_rare).toarray()
-        return result
 
     def _dense(self, ngrams: Array) -> Array:
         wording = self.wording[:, ngrams].toarray()

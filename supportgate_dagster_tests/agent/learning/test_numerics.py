@@ -27,11 +27,18 @@ def points(classifier, texts):
     return classifier.model_.space.transform(texts)
 
 
-def test_the_fast_similarities_are_the_plain_ones(points):
-    assert points.bulk_similarity(points) == pytest.approx(points.similarity(points), abs=1e-5)
-    assert np.diag(points.similarity(points)) == pytest.approx(1, abs=1e-5)
-    for some in (points.take(np.array([3])), points.take(np.array([5, 3]))):
-        assert points.similarity(some) == pytest.approx(points.bulk_similarity(some), abs=1e-5)
+def test_similarities_in_bulk_are_those_of_one_at_a_time(points):
+    alone = np.vstack([points.similarity(points.take(np.array([row]))) for row in range(len(points))])
+    assert np.diag(alone) == pytest.approx(1, abs=1e-5)
+    assert points.similarity(points) == pytest.approx(alone, abs=1e-5)
+    assert points.similarity(points.take(np.array([5, 3]))) == pytest.approx(alone[[5, 3]], abs=1e-5)
+
+
+def test_a_folds_batches_change_results_only_by_rounding(classifier, texts):
+    def numbers(batch_size):
+        return np.array([[one.risk, *one.probabilities] for one in classifier.classify(texts, batch_size)])
+
+    assert numbers(50) == pytest.approx(numbers(1), abs=1e-4)
 
 
 def test_held_out_predictions_are_those_of_a_refit_without_the_group(points):
