@@ -34,7 +34,7 @@ def _no_ambient_home(monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo_home(tmp_path_factory):
-    """Both demo brands, through the whole graph. Built once for all workers; do not write to it.
+    """The demo brands, through the whole graph. Built once for all workers; do not write to it.
 
     SUPPORTGATE_TEST_HOME names one that is built already, to save that time while working on a test.
     """

@@ -10,6 +10,8 @@ from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.conftest import invoke
 
 BRAND, OTHER = "lumora", "parcelwick"
+MAIL = "fernhollow"
+DEMOS = [MAIL, BRAND, OTHER]
 
 
 def set_key(home, brand, file, key, value):

@@ -92,6 +92,8 @@ def remove_intent(brand: Brand, name: str, version: str) -> None:
 
 
 def _refuse_if_used(brand: Brand, name: str) -> None:
+    if tags := [tag for tag, intent in brand.settings.tags.items() if fold(intent) == fold(name)]:
+        raise ConflictError(f"{name} is the intent of the tag {tags[0]}. Map that tag to another first.")
     if used := int((brand.labels.intent == name).sum()):
         raise ConflictError(
             f"{name} is the intent of {used:,} of the labels. Change them in the golden file first."

@@ -20,7 +20,9 @@ def listed_tags(brand: Brand) -> list[dict[str, Any]]:
     mapped = {fold(tag): intent for tag, intent in brand.settings.tags.items()}
     shown = [tag for place, tag in enumerate(counts) if place < LISTED_TAGS or fold(tag) in mapped]
     shown += [tag for tag in brand.settings.tags if fold(tag) not in map(fold, shown)]
-    return [{"tag": tag, "conversations": counts.get(tag, 0), "intent": mapped.get(fold(tag))} for tag in shown]
+    return [
+        {"tag": tag, "conversations": counts.get(tag, 0), "intent": mapped.get(fold(tag))} for tag in shown
+    ]
 
 
 def map_tag(brand: Brand, tag: str, intent: str | None, was: str | None) -> None:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import BrandSettings
-from supportgate_dagster.core.settings.intents import IntentsFile, Taxonomy
+from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxonomy
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
+from supportgate_dagster.files.cells import fold
 from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
 from supportgate_dagster.labels.reviews import read_reviews
 
@@ -49,8 +50,10 @@ class Brand:
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
-        """The intents of `intents.toml`, or without it those that the labels use."""
-        return taxonomy_from_labels(self.labels, self.intents)
+        """The intents of `intents.toml`, or without it those that the labels and the mapped tags use."""
+        used = taxonomy_from_labels(self.labels, self.intents)
+        tagged = () if self.intents else sorted(set(self.settings.tags.values()))
+        return used | {name: Intent() for name in tagged if fold(name) not in map(fold, used)}
 
     @cached_property
     def reviews(self) -> pd.DataFrame:

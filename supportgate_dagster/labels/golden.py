@@ -17,6 +17,7 @@ from supportgate_dagster.files.cells import (
     parse_choices,
     parse_ids,
     refuse,
+    refuse_errors,
     without_null_words,
 )
 from supportgate_dagster.files.tables import read_table
@@ -39,7 +40,8 @@ COLUMNS = {
     "split": "string",
     "labelled_by": "string",
 }
-ALIASES = {"labeled_by": "labelled_by", "message": "text", "label": "intent", "escalate": "should_escalate"}
+ALIASES = {"labeled_by": "labelled_by", "label": "intent", "escalate": "should_escalate"}
+ALIASES |= dict.fromkeys(("message", "sentence", "utterance"), "text")
 
 
 def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
@@ -54,6 +56,12 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     table = read_table(path, required=("text", "intent"), aliases=ALIASES)
     skipped = dict(table.attrs.pop("skipped"))
     labels = table.reindex(columns=list(COLUMNS)).astype("string")
+    for name in COLUMNS:
+        refuse_errors(without_null_words(labels[name]), path)
+    several = labels.intent.str.startswith('{"choices"')
+    refuse(
+        labels.intent, several, path, "is several labels. Keep one, or give the export to `supportgate add`."
+    )
     refuse(labels.text, labels.text.isna(), path, "is empty. Fill in the message, or remove the row.")
     long = labels.text[labels.text.str.len() > MAX_MESSAGE_CHARS]
     check_length(long.map(lambda text: read_mail(text, turns=False).own_text).astype("string"), path)

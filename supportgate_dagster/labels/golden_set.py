@@ -21,6 +21,12 @@ class Pool:
     exchanges: pd.DataFrame
     turns: pd.DataFrame
     members: pd.DataFrame  # of the clusters
+    unanswered: pd.DataFrame | None = None
+
+    @property
+    def messages(self) -> pd.DataFrame:
+        """All that customers asked. A sample of answered messages alone would flatter the agent."""
+        return pd.concat([self.exchanges, self.unanswered], ignore_index=True)
 
 
 def build_golden_set(
@@ -36,9 +42,12 @@ def build_golden_set(
     if pool is None:
         to_label = golden.loc[golden.intent.isna(), COLUMNS].reset_index(drop=True)
     else:
-        golden = link_to_history(golden, pool.exchanges, pool.turns)
+        messages = pool.messages
+        # A message that was sent again after its reply is still that exchange's.
+        is_resent = messages.duplicated(["conversation_id", "text"]) & messages.reply.isna()
+        golden = link_to_history(golden, messages[~is_resent], pool.turns)
         size = settings.sample.size if len(golden) < settings.sample.size else 0
-        sample = draw_sample(pool.exchanges, pool.members, is_sensitive, size, settings.sample.seed)
+        sample = draw_sample(messages, pool.members, is_sensitive, size, settings.sample.seed)
         to_label = still_to_label(sample, golden, size)
     labelled = with_quotes_as_context(golden).loc[golden.intent.notna(), [*labels.columns, "envelope"]]
     rows = assign_roles(labelled, taxonomy, settings.calibration_share, settings.labels.random)

@@ -17,7 +17,7 @@ from supportgate_dagster.labels.golden import NATURAL
 
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
 ENRICHED_SHARES = {"sensitive": 0.15, "adversarial": 0.1, "rare_cluster": 0.15}
-MAX_CONVERSATION_SHARE = 0.2  # the sample is kept out of the index, which needs the rest
+MAX_CONVERSATION_SHARE = 0.5  # the classifier learns from the conversations that have no label
 MAX_SEARCHED = 5_000  # for each stratum, however long the history
 
 _HARD = re.compile(

@@ -6,6 +6,7 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.importers.summary import summarize
 from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster.labels.tags import tag_intents
 from supportgate_dagster.release.alerts import check_alert_urls
 from supportgate_dagster.systems.recorded import read_system
 
@@ -23,6 +24,8 @@ def validate_brand(brand: Brand) -> list[str]:
             log.warning("%s", warning)
     if brand.has_intents:
         found.append(f"intents: {len(brand.taxonomy)}")
+    if tags := tag_intents(brand.settings.tags, brand.taxonomy):
+        found.append(f"tags used as training labels: {len(tags)}")
     if brand.has_labels:
         found.append(f"labels: {brand.labels.intent.notna().sum():,}")
     if ratings := brand.table_file("ratings"):

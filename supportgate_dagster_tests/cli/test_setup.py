@@ -1,7 +1,7 @@
 import pytest
 
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster_tests.homes import BRAND, OTHER, set_key
+from supportgate_dagster_tests.homes import BRAND, DEMOS, OTHER, set_key
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def test_init_never_overwrites(cli, fresh):
     golden.write_text("text,intent\nhello,membership\n")
     assert cli("init", "--home", fresh.root).exit_code == 0
     assert golden.read_text() == "text,intent\nhello,membership\n"
-    assert fresh.brand_names() == [BRAND, OTHER]
+    assert fresh.brand_names() == DEMOS
 
 
 def test_the_home_may_come_from_the_environment_or_before_the_command(cli, fresh, monkeypatch):
@@ -27,7 +27,7 @@ def test_the_home_may_come_from_the_environment_or_before_the_command(cli, fresh
 @pytest.mark.parametrize("name", ["../up", "a/b", "", ".hidden", "two words", BRAND.upper()])
 def test_add_refuses_a_bad_or_taken_name(cli, fresh, name):
     assert cli("add", name, "--home", fresh.root).exit_code == 2
-    assert sorted(path.name for path in (fresh.root / "brands").iterdir()) == [BRAND, OTHER]
+    assert sorted(path.name for path in (fresh.root / "brands").iterdir()) == DEMOS
 
 
 def test_add_names_the_users_own_file_and_leaves_no_half_made_brand(cli, fresh, tmp_path):
@@ -36,7 +36,7 @@ def test_add_names_the_users_own_file_and_leaves_no_half_made_brand(cli, fresh, 
     assert result.exit_code == 2
     assert str(labels) in result.stderr
     assert "intent" in result.stderr
-    assert sorted(path.name for path in (fresh.root / "brands").iterdir()) == [BRAND, OTHER]
+    assert sorted(path.name for path in (fresh.root / "brands").iterdir()) == DEMOS
 
 
 def test_brands_adds_the_best_accounts_once(cli, fresh, tmp_path):

@@ -11,7 +11,7 @@ from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.instance import open_instance
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.store.build import Build
-from supportgate_dagster_tests.homes import BRAND, OTHER, downstream, set_key, states
+from supportgate_dagster_tests.homes import BRAND, DEMOS, MAIL, OTHER, downstream, set_key, states
 
 CONTRACT = [
     *("raw_tweets", "conversations", "clusters", "golden_set", "vector_index", "predictions"),
@@ -44,6 +44,7 @@ def test_jobs_schedules_and_sensors(repository):
     assert {schedule.name for schedule in repository.schedule_defs} == {
         f"nightly_{BRAND}",
         f"nightly_{OTHER}",
+        f"nightly_{MAIL}",
     }
     assert [sensor.name for sensor in repository.sensor_defs] == ["staleness"]
     assert all(each.default_status.value == "RUNNING" for each in repository.schedule_defs)
@@ -53,7 +54,7 @@ def test_every_asset_is_described_and_partitioned_by_brand(repository):
     for name in catalog():
         node = repository.asset_graph.get(dg.AssetKey(name))
         assert node.description, name
-        assert node.partitions_def.get_partition_keys() == [BRAND, OTHER]
+        assert node.partitions_def.get_partition_keys() == DEMOS
 
 
 def test_every_gate_is_a_check(repository):

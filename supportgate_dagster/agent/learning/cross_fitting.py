@@ -1,7 +1,7 @@
 """Trains the released model, and has every golden row classified by a model that did not learn from it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.knowledge.copies import text_key
+from supportgate_dagster.labels.tags import labels_from_tags
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Usage
 
@@ -31,7 +32,7 @@ class CrossFit:
     released: Classifier  # it has learned from every `train` row, and classified all the others
     affinities: dict[int | None, Affinity]  # of each fold's model, and under None of the released one
     classifications: list[Classification]  # one a golden row
-    silver: pd.DataFrame  # text, intent
+    silver: pd.DataFrame  # text, intent, and its source: model or tag
     silver_usage: Usage
 
 
@@ -42,8 +43,9 @@ def cross_fit(
     settings: AgentSettings,
     models: Models,
     trial: int | None = None,
+    tags: Mapping[str, str] | None = None,
 ) -> CrossFit:
-    """`exchanges` are the rows of `vector_index`."""
+    """`exchanges` are the rows of `vector_index`, and `tags` maps the desk's tags to intents."""
     taxonomy = _without_labelled_examples(taxonomy, golden)
     encoder, chat, history = models.encoder, models.chat("classifier"), sample_history(exchanges)
     voter = Voter(chat, describe(taxonomy)) if chat else None
@@ -51,6 +53,8 @@ def cross_fit(
     votes = voter.votes(messages_of(sample), "Silver labels") if voter else []
     names = sorted(taxonomy)
     silver = {row: names[vote.intent] for row, vote in enumerate(votes) if vote.intent is not None}
+    tagged = labels_from_tags(history, tags or {}, taxonomy)
+    silver |= tagged
     background = read_background(taxonomy, history, silver, encoder, settings.trades)
 
     ask = _asker(voter, messages_of(trial_rows(golden, trial))) if voter else None
@@ -79,7 +83,12 @@ def cross_fit(
     released = hold_out(~trains)
     affinities[None] = released.affinity
     labels = pd.DataFrame(
-        {"text": sample.text.iloc[list(silver)], "intent": list(silver.values())}, dtype="string"
+        {
+            "text": history.text.iloc[list(silver)],
+            "intent": list(silver.values()),
+            "source": ["tag" if row in tagged else "model" for row in silver],
+        },
+        dtype="string",
     )
     classifications = [found[row] for row in range(len(golden))]
     return CrossFit(

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from supportgate_dagster.console import intent_editing
+from supportgate_dagster.console import intent_editing, tag_editing
 from supportgate_dagster.console.context import TheBrand
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.core.settings.intents import Intent
@@ -29,9 +29,15 @@ class Remove(Body):
     version: Name
 
 
+class MapTag(Body):
+    tag: Text
+    intent: Text | None
+    was: Text | None
+
+
 @router.get("")
 def intents(brand: TheBrand) -> dict[str, Any]:
-    return intent_editing.intents_and_clusters(brand)
+    return intent_editing.intents_and_clusters(brand) | {"tags": tag_editing.listed_tags(brand)}
 
 
 @router.post("")
@@ -39,6 +45,12 @@ def save(body: Save, brand: TheBrand) -> dict[str, str]:
     intent = Intent(**body.model_dump(include=set(Intent.model_fields)))
     intent_editing.save_intent(brand, body.name, intent, body.was, body.version, body.clusters)
     return {"name": body.name}
+
+
+@router.post("/tags")
+def map_tag(body: MapTag, brand: TheBrand) -> dict[str, str]:
+    tag_editing.map_tag(brand, body.tag, body.intent, body.was)
+    return {"tag": body.tag}
 
 
 @router.post("/remove")

@@ -1,6 +1,7 @@
 // Intents: name and merge the history's clusters, and edit what intents.toml holds.
 import { count, fill, h, percent } from "../dom.js";
 import { badge, bar, button, checkbox, field, heading, runButton, statusLine } from "../components.js";
+import { tagsCard } from "../tags.js";
 
 const LEAD = "Clusters only propose. Name those that a person would answer alike; each change is saved to `intents.toml`.";
 const BLANK = { name: "", description: "", sensitive: false, fallback: false, keywords: [], examples: [], labels: 0 };
@@ -86,7 +87,7 @@ export default async function intents({ api, link }) {
   const body = h("div.columns");
 
   async function show(note) {
-    const { intents, clusters } = await api.get("intents");
+    const { intents, clusters, tags } = await api.get("intents");
     const chosen = () => clusters.filter(({ cluster }) => body.querySelector(`.cluster input[value="${cluster}"]`).checked);
     const edit = (intent, from) => body.appendChild(editor(intent, from, api, show)).showModal();
     const target = h("select", { "aria-label": "Intent to merge into" }, intents.map(({ name }, index) => h("option", { value: index }, name)));
@@ -126,6 +127,7 @@ export default async function intents({ api, link }) {
         { "aria-label": "Clusters" },
         clusters.length ? clusters.map((cluster) => clusterCard(cluster, clusters[0].share, onchange)) : h("div.card", h("p.muted", "No clusters yet. With a history, a run finds them."), h("div.row", runButton())),
         actions,
+        tagsCard(tags, intents, api),
       ),
     );
     status.say(note, "good");

@@ -1,0 +1,52 @@
+import json
+
+import pandas as pd
+import pytest
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.intents import Intent
+from supportgate_dagster.labels.tags import labels_from_tags
+from supportgate_dagster.store.build import Build
+from supportgate_dagster_tests.console.servers import client_of, ok
+from supportgate_dagster_tests.homes import MAIL, unfresh
+
+TAXONOMY = {"delivery": Intent(), "refund": Intent()}
+
+
+def test_a_tag_labels_the_opener_unless_another_tag_disagrees():
+    tags = [["Late Parcel", "vip"], ["late_parcel"], ["late_parcel", "money"], ["vip"], None, ["money"]]
+    exchanges = pd.DataFrame(
+        {"tags": [each and json.dumps(each) for each in tags], "is_opener": [True, False, *[True] * 4]}
+    )
+    mapping = {"late-parcel": "Delivery", "money": "refund"}
+    assert labels_from_tags(exchanges, mapping, TAXONOMY) == {0: "delivery", 5: "refund"}
+    with pytest.raises(InputError, match="'money' is mapped to 'billing', which is not in"):
+        labels_from_tags(exchanges, {"money": "billing"}, TAXONOMY)
+
+
+def test_the_mail_demo_trains_on_its_tags_and_is_scored_on_its_labels_alone(demo_home):
+    build = Build(demo_home.build_folder(MAIL))
+    silver, golden = build.table("classifier.silver"), build.table("golden_set")
+    assert set(silver.source) == {"tag"}
+    assert set(silver.intent) == set(demo_home.brand(MAIL).settings.tags.values())
+    assert len(golden) == len(build.table("predictions")) == len(demo_home.brand(MAIL).labels)
+    assert not set(silver.text) & set(golden.text)
+
+
+def test_the_console_maps_a_tag_and_refuses_a_stale_page(home):
+    client, url = client_of(home), f"/console/brands/{MAIL}/intents"
+    listed = {each["tag"]: each for each in ok(client.get(url))["tags"]}
+    assert listed["feedback"] == {"tag": "feedback", "conversations": 4, "intent": None}
+    ok(client.post(f"{url}/tags", json={"tag": "feedback", "intent": "other", "was": None}))
+    assert home.brand(MAIL).settings.tags["feedback"] == "other"
+    stale = unfresh(home, MAIL)
+    assert ("classifier" in stale, "conversations" in stale) == (True, False)
+    assert (
+        client.post(f"{url}/tags", json={"tag": "feedback", "intent": "billing", "was": None}).status_code
+        == 409
+    )
+    assert client.post(
+        f"{url}/tags", json={"tag": "feedback", "intent": "no such", "was": "other"}
+    ).is_client_error
+    ok(client.post(f"{url}/tags", json={"tag": "feedback", "intent": None, "was": "other"}))
+    assert "feedback" not in home.brand(MAIL).settings.tags
