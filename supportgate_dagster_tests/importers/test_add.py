@@ -93,7 +93,8 @@ def test_each_errors_advice_can_be_followed_until_the_brand_is_added(add, replie
         "1,Staff,Press the catch.,all,03/02/2024\n"
     )
     steps = {
-        "--column text=Body": "--column conversation_id=Ref --column role=Who --column text=Words --column created_at=Date",
+        "--column text=Body": "--column conversation_id=Ref --column role=Who --column text=Words"
+        " --column created_at=Date",
         "--role Assistant=bot": None,
         '--column kind="Audience"': '--column kind="Audience" --role "team"=note',
         "--date-format '%d/%m/%Y %H:%M'": "--date-format %d/%m/%Y",

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
@@ -78,8 +79,8 @@ def test_the_seed_decides_the_sample_and_new_history_moves_it_little(build):
     assert len(set(build(seed=1)[1].id) & ids) < 30
 
 
-def test_a_small_history_keeps_most_of_its_conversations(build):
-    assert len(build(conversations=50)[1]) == 10
+def test_a_small_history_keeps_half_of_its_conversations_unlabelled(build):
+    assert len(build(conversations=50)[1]) == 25
 
 
 def test_labelling_strikes_rows_off_and_leaves_the_rest_in_place(build):
@@ -116,3 +117,11 @@ def test_a_label_learns_its_conversation_only_where_that_is_certain(build):
         ["box 4 is late", "Which day?"],
         ["box 5 is late", "Which day?", "it was on monday", "Noted."],
     ]
+
+
+def test_messages_that_nobody_answered_are_drawn_too():
+    answered = pool(200)
+    unanswered = answered.exchanges.assign(exchange_id="open-" + answered.exchanges.exchange_id, reply=None)
+    whole, no_labels = replace(answered, unanswered=unanswered), read_golden(None, TAXONOMY)
+    _, sample = build_golden_set(no_labels, TAXONOMY, whole, BrandSettings(), lambda _: False)
+    assert 0.35 < sample.id[sample.stratum == "natural"].str.startswith("sample-open-").mean() < 0.65
