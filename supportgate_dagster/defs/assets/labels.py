@@ -47,7 +47,8 @@ def golden_set(
     intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
     pool = None
     if conversations and clusters:
-        pool = Pool(conversations.table(), conversations.table("turns"), clusters.table("members"))
+        turns, unanswered = conversations.table("turns"), conversations.table("unanswered")
+        pool = Pool(conversations.table(), turns, clusters.table("members"), unanswered)
     keywords = [word for intent in intents.values() if intent.sensitive for word in intent.keywords]
     terms = (*brand.settings.agent.sensitive_terms, *keywords)
     rows, to_label = build_golden_set(

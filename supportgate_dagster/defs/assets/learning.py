@@ -29,6 +29,7 @@ def _trial(brand: Brand) -> int | None:
     sources={
         **sources.model("encoder", "classifier"),
         **sources.agent("language", "wrong_intent_is_unsafe", "cascade_below", "silver_labels", "trades"),
+        "brand.toml tags": lambda brand: brand.settings.tags,
         "the trial's size": _trial,
     }
 )
@@ -40,7 +41,7 @@ def classifier(
     vector_index: pd.DataFrame | None,
 ) -> Output:
     """One row is a labelled message, as classified by a model that did not learn from it: intent, confidence,
-    risk, and why it is unclassifiable, if it is. The part `silver` is what a language model labelled."""
+    risk, and why it is unclassifiable, if it is. The part `silver` is what a model or a tag labelled."""
     fit = cross_fit(
         load_taxonomy(taxonomy),
         golden_set,
@@ -48,6 +49,7 @@ def classifier(
         brand.settings.agent,
         models,
         _trial(brand),
+        brand.settings.tags,
     )
     weights = fit.released.weights()
     return Output(
