@@ -45,4 +45,4 @@ def unmark(reply: str) -> tuple[str, bool]:
 
 def _in_place_of_signature(signature: re.Match[str]) -> str:
     """A signature also ended its sentence."""
-    return "." if signature.string[: signature.start()][-1:].isalnum() else ""
+    return "." if signature.string[: signature.start()][-1:].isalpha() else ""
