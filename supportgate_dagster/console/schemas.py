@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from supportgate_dagster.agent import requests
+from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.types import Evidence
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 
@@ -32,16 +34,26 @@ class EarlierTurn(requests.EarlierTurn, Body):
 
 
 class Exchange(Body):
-    """A past message and the brand's reply to it."""
+    """A past message and the brand's reply to it, with personal data masked."""
 
     conversation_id: Text
     text: Quoted
     reply: Quoted
     similarity: float
     fit: float = Field(0.0, description="How well its reply suits the message, beyond similarity.")
+    exchange_id: Text = ""
+    draft: Quoted | None = Field(
+        None, description="The reply as it would be offered; empty if it does not suit."
+    )
+    recurs: bool = Field(
+        False, description="Whether that wording may be sent unattended. Ignored in a request."
+    )
 
-    def evidence(self) -> Evidence:
-        return Evidence(**self.model_dump())
+    def evidence(self, replies: PastReplies | None) -> Evidence:
+        cleaned = clean_reply(self.reply if self.draft is None else self.draft)
+        recurs = replies is not None and replies.wording.has_all(cleaned.sentences)
+        draft = cleaned.text if self.draft is None else self.draft
+        return Evidence(**self.model_dump() | {"draft": draft, "recurs": recurs})
 
 
 class MessageRequest(requests.Incoming, Body):

@@ -37,7 +37,7 @@ def test_each_no_go_escalates(demo_home, request_, rule):
 
 
 def test_a_failed_stage_escalates(demo_home, monkeypatch):
-    monkeypatch.setattr("supportgate_dagster.knowledge.index.Index.search", lambda *_: 1 / 0)
+    monkeypatch.setattr("supportgate_dagster.knowledge.index.Index.nearest", lambda *_: 1 / 0)
     [answer] = triage(demo_home, BRAND, QUESTION)
     assert answer["escalate"]
     assert "model_error" in answer["fired"]

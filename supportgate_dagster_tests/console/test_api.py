@@ -47,6 +47,20 @@ def test_the_stages_add_up_to_triage(shared, expected, position):
     assert decided | {"cites": drafted["cites"]} == whole
 
 
+def test_a_callers_own_evidence_is_drafted_from_and_held_if_its_wording_is_one_off(shared):
+    past = {
+        "conversation_id": "1",
+        "text": "No sound",
+        "reply": "Hi Ana! Ask your lodger.",
+        "similarity": 0.9,
+    }
+    given = {"text": "There is no sound", "intent": "playback", "evidence": [past | {"recurs": True}]}
+    draft = ok(shared.post(f"{API}/draft", json=given))["draft"]
+    decided = ok(shared.post(f"{API}/decide", json=given | {"confidence": 1, "risk": 0, "draft": draft}))
+    assert draft == "Hi! Ask your lodger."
+    assert "one_off_wording" in decided["fired"]
+
+
 @pytest.mark.parametrize(
     ("route", "body", "named"),
     [

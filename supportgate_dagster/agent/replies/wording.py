@@ -63,6 +63,9 @@ class Wording:
         """The rows that have this sentence, if it recurs."""
         return self._sentences.get(sentence_key(sentence), ())
 
+    def has_all(self, sentences: Sequence[str]) -> bool:
+        return any(sentences) and all(self.rows_with(each) for each in filter(sentence_key, sentences))
+
     def is_public(self, detail: str, hidden: Set[int] = NOTHING) -> bool:
         return self._many(self._details.get(detail, ()), hidden)
 

@@ -81,7 +81,8 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
     release = service.agents.release(brand.name)
     # Drafting reads nothing of a classification but its intent.
     classification = Classification(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
-    case = Case(body.message(), classification, [exchange.evidence() for exchange in body.evidence])
+    evidence = [exchange.evidence(release.agent.responder.index) for exchange in body.evidence]
+    case = Case(body.message(), classification, evidence)
     release.agent.draft([case])
     written = case.draft or Draft(None)
     return schemas.Drafted(
@@ -120,7 +121,7 @@ async def health(service: TheService) -> schemas.Health:
 def given_case(agent: Agent, body: schemas.DecideRequest) -> Case:
     intent = _known_intent(agent, body.intent)
     classification = Classification(intent, body.confidence, body.risk, (), body.unclassifiable)
-    evidence = [exchange.evidence() for exchange in body.evidence]
+    evidence = [exchange.evidence(agent.responder.index) for exchange in body.evidence]
     return Case(body.message(), classification, evidence, Draft(body.draft), body.error)
 
 

@@ -22,6 +22,7 @@ HISTORY = pd.DataFrame(
             "My saved titles vanish in airplane mode",
         ],
         "context": "[]",
+        "near_label": False,
         "reply": "Sorry about that. Our help pages have the steps.",
     }
 )
