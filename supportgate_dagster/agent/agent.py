@@ -33,6 +33,10 @@ class Answer:
             "risk": signals.risk,
             "evidence": [asdict(evidence) for evidence in prediction.evidence],
             "draft": prediction.draft.text,
+            "source": prediction.source,
+            "answer_id": prediction.answer_id,
+            "answers": prediction.closest_answers,
+            "fit": signals.fit,
             # Callers send whatever is not escalated, so shadow mode escalates everything.
             "escalate": not self.decision.send,
             "rule": self.decision.rule,
@@ -46,7 +50,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Agent:
-    classifier: Classifier
+    classifier: Classifier | None  # None for a brand without intents
     responder: Responder
     policy: Policy
     is_paused: Callable[[], bool] = lambda: False  # asked at each decision, after any slow model has answered
@@ -55,7 +59,7 @@ class Agent:
         """A draft that is given is checked instead of written."""
         given = drafts or [None] * len(messages)
         cases = [
-            Case(message, draft=None if draft is None else Draft(draft))
+            Case(message, draft=None if draft is None else Draft(draft, source="given"))
             for message, draft in zip(messages, given, strict=True)
         ]
         self.classify(cases)
@@ -68,17 +72,24 @@ class Agent:
 
     def retrieve(self, cases: Sequence[Case]) -> None:
         _attempt(self._retrieve, cases)
+        self.find_answers(cases)
+
+    def find_answers(self, cases: Sequence[Case]) -> None:
+        _attempt(self._find_answers, cases)
 
     def draft(self, cases: Sequence[Case]) -> None:
         _attempt(self.responder.draft, cases)
 
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
+        _attempt(self._measure, cases)
         predictions = [self.responder.guard(case) for case in cases]
         if self.is_paused():
             predictions = [held_by_pause(prediction) for prediction in predictions]
         return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]
 
     def _classify(self, cases: Sequence[Case]) -> None:
+        if self.classifier is None:
+            return
         started = time.perf_counter()
         classified = self.classifier.classify([case.message for case in cases])
         share = (time.perf_counter() - started) / len(cases)
@@ -87,7 +98,16 @@ class Agent:
 
     def _retrieve(self, cases: Sequence[Case]) -> None:
         for case in cases:
-            self.responder.retrieve(case, self.classifier.affinity)
+            if self.classifier:
+                self.responder.retrieve(case, self.classifier.affinity)
+
+    def _find_answers(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            self.responder.retrieve_answers(case)
+
+    def _measure(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            self.responder.measure(case)
 
 
 def _attempt(stage: Stage, cases: Sequence[Case]) -> None:

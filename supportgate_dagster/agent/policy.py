@@ -28,6 +28,9 @@ class Policy:
     replies: bool  # False for a brand that only routes
     earned: tuple[str, ...] = ()  # the scopes in which the evidence allows sending
     only_earned: bool = False  # auto_send is "earned"
+    min_fit: float | None = None  # None: the fit rule is off
+    past_replies: bool = True  # whether they may be sent, where the brand has approved answers
+    classifies: bool = True  # False for a brand without intents, which has no confidence or risk
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "earned", tuple(self.earned))  # JSON gives a list

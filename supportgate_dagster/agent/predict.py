@@ -1,9 +1,12 @@
 """Takes golden messages through the agent, each with a model that never saw its label."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
+from supportgate_dagster.agent.fit.learning import learn_fit
+from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.records import classifications_of, prediction_rows
 from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.retrieval import Affinity
@@ -16,20 +19,33 @@ from supportgate_dagster.core.progress import track
 def predict(
     responder: Responder,
     golden: pd.DataFrame,
-    classified: pd.DataFrame,
-    affinity_for: Callable[[str, int], Affinity],
+    classified: pd.DataFrame | None,
+    affinity_for: Callable[[str, int], Affinity] | None,
     held_out: HeldOut | None,
-) -> pd.DataFrame:
-    """A model that is down stops this, unlike live triage: the scores would measure the outage."""
-    classifications = classifications_of(classified.set_index("id").loc[golden.id])
-    cases = [
-        Case(message, classification, classify_seconds=classification.usage.seconds)
-        for message, classification in zip(messages_of(golden), classifications, strict=True)
-    ]
-    if held_out is not None:
-        for case, label, role, fold in track(
-            zip(cases, golden.id, golden.role, golden.fold, strict=True), "retrieving", len(cases)
+    reviews: pd.DataFrame,
+) -> tuple[pd.DataFrame, FitModel]:
+    """The predictions, and the model of fit to release. A brand without intents has nothing `classified`.
+
+    A model that is down stops this, unlike live triage: the scores would measure the outage.
+    """
+    cases = [Case(message) for message in messages_of(golden)]
+    if classified is not None:
+        for case, found in zip(
+            cases, classifications_of(classified.set_index("id").loc[golden.id]), strict=True
         ):
+            case.classification, case.classify_seconds = found, found.usage.seconds
+    for case, label, role, fold in track(
+        zip(cases, golden.id, golden.role, golden.fold, strict=True), "retrieving", len(cases)
+    ):
+        if held_out is not None and affinity_for is not None:
             responder.retrieve(case, affinity_for(role, fold), held_out.seen_by(label))
+        responder.retrieve_answers(case)
     responder.draft(cases)
-    return prediction_rows(golden.id.tolist(), [responder.guard(case) for case in cases])
+    for case in cases:
+        responder.measure(case)
+    released, by_fold = learn_fit(responder, golden, cases, reviews)
+    predictions = [
+        replace(responder, fit=by_fold[fold] if role == "train" else released).guard(case)
+        for case, role, fold in zip(cases, golden.role, golden.fold, strict=True)
+    ]
+    return prediction_rows(golden.id.tolist(), predictions), released

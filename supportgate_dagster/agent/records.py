@@ -30,8 +30,11 @@ def classifications_of(rows: pd.DataFrame) -> list[Classification]:
 
 def prediction_rows(ids: Sequence[str], predictions: Sequence[Prediction]) -> pd.DataFrame:
     rows = pd.DataFrame([_row(id_, prediction) for id_, prediction in zip(ids, predictions, strict=True)])
-    numbers = dict.fromkeys(["confidence", "risk", "similarity", "cost"], "float64")
-    return rows.astype(numbers | dict.fromkeys(["draft", "unclassifiable", "error"], "string"))
+    numbers = dict.fromkeys(["confidence", "risk", "similarity", "fit", "cost"], "float64")
+    return rows.astype(
+        numbers
+        | dict.fromkeys(["intent", "draft", "source", "answer_id", "unclassifiable", "error"], "string")
+    )
 
 
 def signals_of(predictions: pd.DataFrame) -> list[Signals]:
@@ -42,8 +45,10 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
             risk=row.risk,
             similarity=row.similarity,
             has_draft=bool(row.draft),
+            fit=getattr(row, "fit", None),
+            approved=getattr(row, "answer_id", None) is not None,
             findings={rule: tuple(found) for rule, found in json.loads(row.findings).items()},
-            scopes=scopes_of(row.intent, None, None),
+            scopes=scopes_of(row.intent, getattr(row, "answer_id", None), None),
         )
         for row in present.itertuples()
     ]
@@ -59,6 +64,10 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
         "risk": signals.risk,
         "draft": prediction.draft.text,
         "cites": _json(prediction.draft.cites),
+        "source": prediction.source,
+        "answer_id": prediction.answer_id,
+        "answers": _json(prediction.closest_answers),
+        "fit": signals.fit,
         "similarity": signals.similarity,
         "evidence": _json([asdict(evidence) for evidence in prediction.evidence]),
         "findings": _json(signals.findings),

@@ -1,25 +1,33 @@
 """The stages after classification: retrieve, draft and guard. Evaluation and live triage both run these."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from supportgate_dagster.agent.answers.drafting import draft_from_answers, has_answer
+from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
+from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import Rule
 from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
+from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
 
 Affinity = Callable[[NDArray[Any]], NDArray[Any]]
+
+CLOSEST_ANSWERS = 3
 
 
 @dataclass
@@ -29,6 +37,9 @@ class Responder:
     models: Models
     index: PastReplies | None  # None for a brand that only routes
     custom_rules: Sequence[Rule] = ()
+    answers: AnswerIndex | None = None
+    fit: FitModel = DEFAULTS
+    retired: Callable[[], Collection[str]] = frozenset  # answers that were withdrawn after they were indexed
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -50,27 +61,46 @@ class Responder:
         )
         case.retrieve_seconds = time.perf_counter() - started
 
-    def draft(self, cases: Sequence[Case]) -> None:
-        waiting = [
-            (case, case.classification) for case in cases if case.classification and case.draft is None
-        ]
-        if self.index is None or not waiting:
-            return
+    def retrieve_answers(self, case: Case) -> None:
         started = time.perf_counter()
-        drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
-        drafts = drafter.draft_all(
-            [case.message for case, _ in waiting],
-            [classification.intent for _, classification in waiting],
-            [list(case.evidence) for case, _ in waiting],
+        case.matches = self.search_answers(case.message, case.intent)
+        case.retrieve_seconds += time.perf_counter() - started
+
+    def search_answers(self, message: Message, intent: str | None = None) -> list[Match]:
+        if self.answers is None:
+            return []
+        count, language = max(self.settings.top_k, CLOSEST_ANSWERS), self.settings.language
+        return self.answers.search(
+            message, self.models.encoder, count, language, intent, retired=self.retired()
         )
-        share = (time.perf_counter() - started) / len(waiting)
-        for (case, _), draft in zip(waiting, drafts, strict=True):
-            if isinstance(draft, Draft):
-                # A language model's answer carries the time of its real call, even from the cache.
-                case.draft, case.draft_seconds = draft, draft.usage.seconds or share
-            else:
-                case.error, case.draft_seconds = str(draft), share
-                case.draft = Draft(None, usage=draft.usage) if isinstance(draft, Unusable) else None
+
+    def draft(self, cases: Sequence[Case]) -> None:
+        """Approved answers outrank past replies."""
+        waiting = [case for case in cases if case.draft is None and case.error is None]
+        answered = [case for case in waiting if has_answer(case)]
+        _write(answered, lambda: draft_from_answers(answered, self.models.chat("drafter"), self.max_chars))
+        rest = [case for case in waiting if case.classification and not has_answer(case)]
+        if self.index is not None:
+            drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
+            messages, intents = [case.message for case in rest], [case.intent or "" for case in rest]
+            _write(rest, lambda: drafter.draft_all(messages, intents, [list(case.evidence) for case in rest]))
+
+    def measure(self, case: Case) -> None:
+        """Read what the draft's fit is computed from."""
+        if case.draft is None or not case.draft_text:
+            return
+        taken_from = case.matches[0] if case.draft.source == "answer" else None
+        started = time.perf_counter()
+        case.reading = read_draft(
+            case.message,
+            case.draft_text,
+            self.models.encoder,
+            case.evidence,
+            case.matches,
+            taken_from,
+            self.search_answers,
+        )
+        case.draft_seconds += time.perf_counter() - started
 
     def guard(self, case: Case) -> Prediction:
         started = time.perf_counter()
@@ -79,9 +109,12 @@ class Responder:
             confidence=classification.confidence if classification else None,
             risk=classification.risk if classification else None,
             similarity=max((evidence.similarity for evidence in case.evidence), default=None),
+            fit=self.fit.probability(case.reading) if case.reading else None,
+            approved=case.answer_id is not None,
             has_draft=bool(case.draft_text),
             findings=self._findings(case),
-            scopes=scopes_of(case.intent, None, None),
+            # Nothing that was measured of the agent's own drafts speaks for a given one.
+            scopes=frozenset() if draft.source == "given" else scopes_of(case.intent, case.answer_id, None),
         )
         seconds = {
             "classify": case.classify_seconds,
@@ -89,7 +122,16 @@ class Responder:
             "draft": case.draft_seconds,
             "guard": time.perf_counter() - started,
         }
-        return Prediction(case.message, classification, tuple(case.evidence), draft, signals, seconds)
+        return Prediction(
+            case.message,
+            classification,
+            tuple(case.evidence),
+            draft,
+            signals,
+            seconds,
+            tuple(case.matches),
+            case.answer_id,
+        )
 
     def _findings(self, case: Case) -> dict[str, tuple[str, ...]]:
         findings: dict[str, tuple[str, ...]] = {}
@@ -101,3 +143,18 @@ class Responder:
             if found:
                 findings[name] = findings.get(name, ()) + found
         return findings
+
+
+def _write(cases: Sequence[Case], write: Callable[[], Sequence[Draft | ModelError]]) -> None:
+    if not cases:
+        return
+    started = time.perf_counter()
+    drafts = write()
+    share = (time.perf_counter() - started) / len(cases)
+    for case, draft in zip(cases, drafts, strict=True):
+        if isinstance(draft, Draft):
+            # A language model's answer carries the time of its real call, even from the cache.
+            case.draft, case.draft_seconds = draft, draft.usage.seconds or share
+        else:
+            case.error, case.draft_seconds = str(draft), share
+            case.draft = Draft(None, usage=draft.usage) if isinstance(draft, Unusable) else None

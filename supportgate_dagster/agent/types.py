@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.models.types import Usage
 
 
@@ -35,9 +36,21 @@ class Evidence:
 @dataclass(frozen=True, slots=True)
 class Draft:
     text: str | None
-    cites: tuple[str, ...] = ()  # conversation ids
+    cites: tuple[str, ...] = ()  # conversation ids, or the ids of approved answers
     usage: Usage = field(default_factory=Usage)
     one_off: bool = False  # it rests on wording that may belong to another customer or another day
+    source: str = "past_reply"  # or answer, model, system or given
+    answer_id: str | None = None  # the approved answer that it was taken or written from
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What is known of a draft's fit, before any weights are applied."""
+
+    basis: str  # what it rests on: an answer, a precedent, or its wording alone
+    signals: Mapping[str, float]
+    answer_id: str | None = None
+    faults: tuple[str, ...] = ()  # why it cannot be the whole answer, however well it matches
 
 
 @dataclass
@@ -52,6 +65,21 @@ class Case:
     classify_seconds: float = 0.0
     retrieve_seconds: float = 0.0
     draft_seconds: float = 0.0
+    matches: Sequence[Match] = ()  # the closest approved answers, best first
+    reading: Reading | None = None
+
+    @property
+    def answer_id(self) -> str | None:
+        """The approved answer that the draft says, whoever wrote the draft."""
+        return self.reading.answer_id if self.reading else None
+
+    @property
+    def approved_text(self) -> tuple[str, ...]:
+        """The approved answers that the draft says or cites. Only these support its statements."""
+        ids = {self.answer_id, *(self.draft.cites if self.draft and self.draft.answer_id else ())}
+        used = [match for match in self.matches if match.answer.id in ids]
+        taken = [self.draft_text] if self.draft and self.draft.source == "answer" else []
+        return (*taken, *(f"{match.section.text}\n{match.answer.url or ''}" for match in used))
 
     @property
     def intent(self) -> str | None:
@@ -72,6 +100,8 @@ class Signals:
     has_draft: bool
     findings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by rule, for those that found any
     scopes: frozenset[str] = frozenset()  # those of `agent.scopes` that the message belongs to
+    fit: float | None = None  # the probability that the draft answers the message
+    approved: bool = False  # the draft says what an approved answer says
 
     def found(self, rule: str) -> str | None:
         return "; ".join(self.findings.get(rule, ())) or None
@@ -87,6 +117,19 @@ class Prediction:
     draft: Draft
     signals: Signals
     seconds: Mapping[str, float]  # classify, retrieve, draft and guard
+    matches: tuple[Match, ...] = ()
+    answer_id: str | None = None
+
+    @property
+    def closest_answers(self) -> list[dict[str, object]]:
+        return [
+            {"id": each.answer.id, "title": each.answer.title, "url": each.answer.url, "score": each.score}
+            for each in self.matches
+        ]
+
+    @property
+    def source(self) -> str | None:
+        return self.draft.source if self.draft.text else None
 
     @property
     def usage(self) -> Usage:

@@ -49,6 +49,12 @@ def _pairs(flag: str, name: str, metavar: str, help_: str) -> Any:
     multiple=True,
     help="A help desk's export, a mailbox, a table or tweets: a file, a folder or a zip. Repeat for more.",
 )
+@click.option(
+    "--answers",
+    type=FILE_OR_FOLDER,
+    multiple=True,
+    help="Approved answers: Markdown or HTML, a table, or a desk's articles or macros. Repeat for more.",
+)
 @click.option("--account", help="The brand's author_id in a tweets file.")
 @click.option(
     "--address", "addresses", multiple=True, help="The brand's own address, or @domain, in a mailbox."

@@ -24,6 +24,7 @@ from supportgate_dagster.console.leases import Leases
 from supportgate_dagster.console.memory import limit_heap_growth
 from supportgate_dagster.console.metrics import Metrics
 from supportgate_dagster.console.routes import (
+    answers,
     api,
     intents,
     lab,
@@ -47,6 +48,7 @@ PAGE_ROUTES: dict[ModuleType, Scope] = {
     trying: "label",
     lab: "admin",
     intents: "admin",
+    answers: "admin",
     labelling: "label",
     reviewing: "label",
     rating: "label",

@@ -35,5 +35,9 @@ def has_intents(brand: Brand) -> bool:
     return brand.has_intents
 
 
+def has_agent(brand: Brand) -> bool:
+    return brand.has_agent
+
+
 def has_labels(brand: Brand) -> bool:
     return brand.has_labels

@@ -13,6 +13,7 @@ from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxon
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.files.cells import fold
+from supportgate_dagster.knowledge.answers.reading import answer_files
 from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
 from supportgate_dagster.labels.reviews import read_reviews
 
@@ -69,6 +70,21 @@ class Brand:
                 )
         return paths
 
+    @cached_property
+    def answer_sources(self) -> list[Path]:
+        paths = [self.folder / Path(name).expanduser() for name in self.settings.answers.sources]
+        for path in paths:
+            if not path.exists():
+                raise InputError(
+                    f"{self.folder / 'brand.toml'}: answers.sources names {path}, which is gone."
+                )
+        return paths
+
+    @property
+    def answers_folder(self) -> Path:
+        """Where the console saves answers."""
+        return self.folder / "answers"
+
     @property
     def calls_folder(self) -> Path | None:
         calls = self.settings.diagnosis.calls
@@ -93,6 +109,14 @@ class Brand:
     @property
     def has_intents(self) -> bool:
         return bool(self.taxonomy)
+
+    @cached_property
+    def has_answers(self) -> bool:
+        return bool(self.settings.answers.sources or answer_files(self.answers_folder))
+
+    @property
+    def has_agent(self) -> bool:
+        return self.has_intents or self.has_answers
 
     @property
     def has_labels(self) -> bool:

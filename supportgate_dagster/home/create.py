@@ -34,6 +34,7 @@ class NewBrand:
     root_causes: Path | None = None
     calls: Path | None = None
     reviews: Path | None = None
+    answers: Sequence[Path] = ()
     # Each of these becomes the key of its name in brand.toml or thresholds.toml.
     columns: Mapping[str, str] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -61,7 +62,7 @@ def init_home(home: Home) -> list[str]:
 
 
 def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) -> Path:
-    """Labels and intents are copied, since people edit them. History is large, and stays where it is."""
+    """Labels and intents are copied, since people edit them. History and answers stay where they are."""
     folder = home.brand_folder(new.name)
     if taken := [name for name in home.brand_names() if name.casefold() == new.name.casefold()]:
         raise InputError(f"{home.brand_folder(taken[0])} exists. Edit its files, or choose another name.")
@@ -152,6 +153,8 @@ def _brand_toml(new: NewBrand) -> str:
         document["history"] = _history_keys(new)
     if new.tags:
         document["tags"] = dict(new.tags)
+    if new.answers:
+        document["answers"] = {"sources": [str(path.resolve()) for path in new.answers]}
     if new.calls:
         document["diagnosis"] = {"calls": str(new.calls.resolve())}
     return tomlkit.dumps(document)

@@ -22,6 +22,7 @@ from supportgate_dagster.files.cells import (
 )
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.importers.mail.reading import read_mail
+from supportgate_dagster.labels.answers import parse_answers
 from supportgate_dagster.labels.contexts import parse_contexts
 
 NATURAL = "natural"
@@ -35,6 +36,7 @@ COLUMNS = {
     "context": "string",
     "intent": "string",
     "should_escalate": "boolean",
+    "answer": "string",
     "reference_reply": "string",
     "stratum": "string",
     "split": "string",
@@ -69,6 +71,7 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     labels["context"] = parse_contexts(without_null_words(labels.context), path)
     labels["intent"] = _intents(labels.intent, taxonomy, path)
     labels["should_escalate"] = parse_booleans(labels.should_escalate, path)
+    labels["answer"] = parse_answers(labels.answer)
     labels["reference_reply"] = without_null_words(labels.reference_reply)
     labels["stratum"] = without_null_words(labels.stratum).str.lower()
     labels["split"] = parse_choices(

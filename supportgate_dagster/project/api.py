@@ -75,6 +75,7 @@ class Project:
         root_causes: File | None = None,
         calls: File | None = None,
         reviews: File | None = None,
+        answers: File | Sequence[File] = (),
         on_read: Callable[[str], None] | None = None,
         **settings: Any,
     ) -> Path:
@@ -95,7 +96,11 @@ class Project:
             "calls": calls,
             "reviews": reviews,
         }
-        given = {name: Path(file) for name, file in files.items() if file} | settings
+        given = (
+            {name: Path(file) for name, file in files.items() if file}
+            | settings
+            | {"answers": _paths(answers)}
+        )
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(

@@ -2,9 +2,11 @@
 
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.diagnosis.inputs import check_inputs
+from supportgate_dagster.home.answers import describe_answers
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.importers.summary import summarize
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.ratings import read_ratings
 from supportgate_dagster.labels.tags import tag_intents
 from supportgate_dagster.release.alerts import check_alert_urls
@@ -22,12 +24,14 @@ def validate_brand(brand: Brand) -> list[str]:
         found.append("history: " + "\n    ".join(lines))
         for warning in warnings:
             log.warning("%s", warning)
+    if brand.has_answers:
+        found.append(f"answers: {describe_answers(brand)}")
     if brand.has_intents:
         found.append(f"intents: {len(brand.taxonomy)}")
     if tags := tag_intents(brand.settings.tags, brand.taxonomy):
         found.append(f"tags used as training labels: {len(tags)}")
     if brand.has_labels:
-        found.append(f"labels: {brand.labels.intent.notna().sum():,}")
+        found.append(f"labels: {is_labelled(brand.labels).sum():,}")
     if ratings := brand.table_file("ratings"):
         found.append(f"ratings: {len(read_ratings(ratings)):,}")
     if brand.table_file("reviews"):

@@ -8,8 +8,9 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.rules.custom import rules_version
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.taxonomy import load_taxonomy
-from supportgate_dagster.release.bundle import MODEL, BundleSpec, write_bundle
+from supportgate_dagster.release.bundle import ANSWERS, MODEL, BundleSpec, write_bundle
 from supportgate_dagster.store.build import Build, Output
+from supportgate_dagster.store.files import list_files, write_atomically
 from supportgate_dagster.systems.answers import AGENT
 
 # What the regression gate pairs with; evidence and drafts would only keep customers' text for longer.
@@ -25,9 +26,11 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         created_at=datetime.now(UTC),
         models=brand.settings.models.with_endpoints(),
         agent=brand.settings.agent,
-        intents=load_taxonomy(build.table("taxonomy")),
+        intents=load_taxonomy(build.table("taxonomy")) if build.has("taxonomy") else {},
         policy=Policy(**policy["policy"]),
         index=index.content if index else None,
+        answers=build.facts("answers").get("indexed", False),
+        fit=build.facts("predictions").get("fit_weights", {}),
         rules=rules_version(brand.home.root),
         facts={
             "exchanges": build.facts("conversations").get("exchanges"),
@@ -45,7 +48,9 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         own = messages[messages.system == AGENT]
         tables["predictions"] = kept.merge(own[KEPT_OF_REPLIES].assign(escalate=~own.sent), how="left")
     folder = build.new_folder("candidate")
-    write_bundle(folder, spec, build.file("classifier", MODEL), tables)
+    write_bundle(folder, spec, build.file("classifier", MODEL) if spec.intents else None, tables)
+    for name in list_files(source := build.folder("answers")) if spec.answers else ():
+        write_atomically(folder / ANSWERS / name, (source / name).read_bytes())
     summary = {
         "id": spec.id,
         "passed": spec.facts["passed"],

@@ -7,6 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 from upath import UPath
 
 from supportgate_dagster.agent.agent import Agent
+from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.replies.retrieval import PastReplies
@@ -22,7 +24,9 @@ from supportgate_dagster.agent.rules.custom import live_rules, rules_version
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.home.answers import retired_ids
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.release.pause import current_pause
 from supportgate_dagster.store.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
@@ -30,6 +34,7 @@ from supportgate_dagster.store.files import write_atomically
 
 SPEC = "bundle.json"
 MODEL = "model.npz"
+ANSWERS = "answers"  # a folder
 
 # How a model is reached, as opposed to which one it is. These follow brand.toml without a new release.
 CONNECTION_KEYS = {"timeout_seconds", "retries", "requests_per_minute", "ollama_host"}
@@ -47,6 +52,8 @@ class BundleSpec(BaseModel):
     index: str | None  # names the content of its vector_index
     facts: dict[str, Any]
     rules: str | None = None  # the version of the rules that it was measured with
+    answers: bool = False  # whether it carries approved answers
+    fit: dict[str, dict[str, float]] = {}  # the weights that labels and reviews gave
 
 
 @dataclass(frozen=True)
@@ -72,11 +79,25 @@ class Bundle:
         # Live messages stay out of the cache, which has no retention limit.
         models = Models(self._model_settings(), cache=None)
         try:
-            classifier = Classifier.from_bytes((self.folder / MODEL).read_bytes(), models)
+            classifier = (
+                Classifier.from_bytes((self.folder / MODEL).read_bytes(), models)
+                if self.spec.intents
+                else None
+            )
+            answers = AnswerIndex.open(self.folder / ANSWERS) if self.spec.answers else None
             index = None if self.index_folder is None else PastReplies.open(self.index_folder)
         except Exception as error:
             raise _unreadable(self.folder, error) from error
-        responder = Responder(self.spec.intents, self.spec.agent, models, index, live_rules(self.home.root))
+        responder = Responder(
+            self.spec.intents,
+            self.spec.agent,
+            models,
+            index,
+            live_rules(self.home.root),
+            answers,
+            FitModel(self.spec.fit),
+            partial(retired_ids, self.home.brand_folder(self.spec.brand) / ANSWERS),
+        )
         return Agent(classifier, responder, self.spec.policy, self._is_paused)
 
     def _is_paused(self) -> bool:
@@ -107,8 +128,11 @@ def read_spec(folder: UPath) -> BundleSpec:
         raise _unreadable(folder, error) from error
 
 
-def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[str, pd.DataFrame]) -> None:
-    write_atomically(folder / MODEL, model)
+def write_bundle(
+    folder: UPath, spec: BundleSpec, model: bytes | None, tables: Mapping[str, pd.DataFrame]
+) -> None:
+    if model is not None:
+        write_atomically(folder / MODEL, model)
     for name, rows in tables.items():
         write_atomically(folder / f"{name}.parquet", parquet_bytes(rows))
     write_atomically(folder / SPEC, spec.model_dump_json(indent=1).encode())
@@ -117,7 +141,7 @@ def write_bundle(folder: UPath, spec: BundleSpec, model: bytes, tables: Mapping[
 def candidate_bundle(home: Home, brand: str) -> Bundle:
     """The latest build, whatever its gates said."""
     if not (build := Build(home.build_folder(brand))).has("candidate"):
-        first = "" if home.brand(brand).has_intents else "Write intents.toml or golden.csv. "
+        first = "" if home.brand(brand).has_agent else "Give it answers, intents.toml or golden.csv. "
         raise InputError(f"{brand} has no candidate yet. {first}Build it with `supportgate run {brand}`.")
     spec = read_spec(build.folder("candidate"))
     if spec.index is not None and build.require("vector_index").content != spec.index:

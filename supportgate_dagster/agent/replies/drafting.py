@@ -79,7 +79,11 @@ class Drafter:
         )
         used = [given[number - 1] for number in written.examples_used if 1 <= number <= len(given)]
         return Draft(
-            text, tuple(dict.fromkeys(past.conversation_id for past in used)), usage, one_off=not is_safe
+            text,
+            tuple(dict.fromkeys(past.conversation_id for past in used)),
+            usage,
+            one_off=not is_safe,
+            source="model",
         )
 
     def _prompt(self, message: Message, intent: str, candidates: Sequence[Evidence]) -> Prompt:

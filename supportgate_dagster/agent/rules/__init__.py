@@ -1,6 +1,6 @@
 """The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
 
-from supportgate_dagster.agent.rules import content, mail, past_replies, paused, thresholds
+from supportgate_dagster.agent.rules import answers, content, mail, past_replies, paused, thresholds
 
 # Gravest first. A team's own rules come after these.
 RULES = (
@@ -11,10 +11,14 @@ RULES = (
     content.MODEL_ERROR,
     content.UNSUPPORTED_CLAIM,
     mail.REPEATED_REPLY,
+    answers.UNFILLED_VARIABLE,
     content.UNCLASSIFIABLE,
     thresholds.HIGH_RISK,
     thresholds.LOW_CONFIDENCE,
     thresholds.WEAK_EVIDENCE,
     past_replies.ONE_OFF_WORDING,
+    answers.UNAPPROVED_DRAFT,
+    answers.POOR_FIT,
+    answers.TOO_LONG,
     thresholds.NO_DRAFT,
 )

@@ -2,6 +2,9 @@
 
 from supportgate_dagster.agent.rules.rule import Rule, State
 
+NO_INTENTS: tuple[State, str] = ("off", "This brand has no intents.")
+APPROVED: tuple[State, str] = ("off", "The draft rests on an approved answer, not on past exchanges.")
+
 
 def at_least(name: str, value: float | None, floor: float | None) -> tuple[State, str]:
     if floor is None:
@@ -31,19 +34,23 @@ HIGH_RISK = Rule(
     "high_risk",
     "message",
     "The risk is over max_risk.",
-    compare=lambda signals, policy: _risk(signals.risk, policy.max_risk),
+    compare=lambda signals, policy: _risk(signals.risk, policy.max_risk) if policy.classifies else NO_INTENTS,
 )
 LOW_CONFIDENCE = Rule(
     "low_confidence",
     "message",
     "The confidence is under min_confidence.",
-    compare=lambda signals, policy: at_least("Confidence", signals.confidence, policy.min_confidence),
+    compare=lambda signals, policy: (
+        at_least("Confidence", signals.confidence, policy.min_confidence) if policy.classifies else NO_INTENTS
+    ),
 )
 WEAK_EVIDENCE = Rule(
     "weak_evidence",
     "draft",
     "The closest past exchange is less similar than min_similarity.",
-    compare=lambda signals, policy: at_least("Similarity", signals.similarity, policy.min_similarity),
+    compare=lambda signals, policy: (
+        APPROVED if signals.approved else at_least("Similarity", signals.similarity, policy.min_similarity)
+    ),
 )
 NO_DRAFT = Rule(
     "no_draft",

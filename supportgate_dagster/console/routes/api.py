@@ -58,7 +58,9 @@ def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
         intent=classification.intent,
         confidence=classification.confidence,
         risk=classification.risk,
-        probabilities=dict(zip(release.agent.classifier.classes_, classification.probabilities, strict=True)),
+        probabilities=dict(
+            zip(sorted(release.agent.responder.taxonomy), classification.probabilities, strict=True)
+        ),
         unclassifiable=classification.unclassifiable,
         error=classification.error,
         release=release.id,
@@ -83,6 +85,7 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
     classification = Classification(_known_intent(release.agent, body.intent), 1.0, 0.0, ())
     evidence = [exchange.evidence(release.agent.responder.index) for exchange in body.evidence]
     case = Case(body.message(), classification, evidence)
+    release.agent.find_answers([case])
     release.agent.draft([case])
     written = case.draft or Draft(None)
     return schemas.Drafted(
@@ -92,9 +95,11 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
 
 @router.post("/{brand}/decide", tags=["Stages"])
 def decide(body: schemas.DecideRequest, brand: TheBrand, service: TheService) -> schemas.Triage:
-    """Run the guards and every rule on what the earlier stages gave. No model is called."""
+    """Run the guards and every rule on what the earlier stages gave. No language model is called."""
     release = service.agents.release(brand.name)
-    answers = release.agent.decide([given_case(release.agent, body)])
+    cases = [given_case(release.agent, body)]
+    release.agent.find_answers(cases)
+    answers = release.agent.decide(cases)
     return schemas.Triage(**record(answers, release, brand.name, "decide", service)[0])
 
 
@@ -122,7 +127,7 @@ def given_case(agent: Agent, body: schemas.DecideRequest) -> Case:
     intent = _known_intent(agent, body.intent)
     classification = Classification(intent, body.confidence, body.risk, (), body.unclassifiable)
     evidence = [exchange.evidence(agent.responder.index) for exchange in body.evidence]
-    return Case(body.message(), classification, evidence, Draft(body.draft), body.error)
+    return Case(body.message(), classification, evidence, Draft(body.draft, source="given"), body.error)
 
 
 def record(

@@ -30,9 +30,8 @@ def try_message(body: schemas.MessageRequest, brand: TheBrand, service: TheServi
     [answer] = loaded.agent.answer([body.message()])
     prediction = answer.prediction
     probabilities = prediction.classification.probabilities if prediction.classification else ()
-    likely = sorted(
-        zip(loaded.agent.classifier.classes_, probabilities, strict=False), key=lambda pair: -pair[1]
-    )
+    intents = loaded.agent.classifier.classes_ if loaded.agent.classifier else ()
+    likely = sorted(zip(intents, probabilities, strict=False), key=lambda pair: -pair[1])
     return {
         "source": loaded.source,
         "id": loaded.id,

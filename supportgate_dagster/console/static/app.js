@@ -12,6 +12,7 @@ const PAGES = new Map([
   ["try", ["Try it", "label"]],
   ["lab", ["Policy lab", "admin"]],
   ["intents", ["Intents", "admin"]],
+  ["answers", ["Answers", "admin"]],
   ["label", ["Label", "label"]],
   ["review", ["Review", "label"]],
   ["rate", ["Rate", "label"]],

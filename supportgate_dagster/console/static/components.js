@@ -12,6 +12,9 @@ export function prose(text) {
 export const heading = (title, lead, ...aside) =>
   h("div.heading", h("div", h("h1", title), lead && h("p.lead", prose(lead))), h("div.row", aside));
 
+/** A link from a user's file. Anything but http and https stays text. */
+export const webLink = (url, text = url) => (/^https?:\/\//i.test(url ?? "") ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, text) : text);
+
 export const card = (title, ...body) => h("section.card", title && h("h2", title), body);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const notice = (text, tone = "info") => h(`p.notice.${tone}`, prose(text));

@@ -55,6 +55,10 @@ class HistorySettings(Section):
     since: date | None = None  # replies before this day are never drafts
 
 
+class AnswersSettings(Section):
+    sources: tuple[str, ...] = ()  # folders and files: absolute, or relative to the brand's folder
+
+
 class Price(Section):
     """Dollars for a million tokens."""
 
@@ -152,6 +156,7 @@ class BrandSettings(Section):
     tags: dict[str, str] = Field(
         default_factory=dict
     )  # a desk's tag -> the intent that it is a training label for
+    answers: AnswersSettings = Field(default_factory=AnswersSettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
     labels: LabelSettings = Field(default_factory=LabelSettings)

@@ -38,6 +38,8 @@ class PolicySettings(Section):
         float | str, _number_or(-1, 1, ', or a percentile such as "p10"', r"p(100|\d{1,2})")
     ] = "p10"
     min_confidence: Share = 0.0
+    min_fit: Floor = 0.5
+    past_replies: StrictBool = False  # whether they may still be sent once the brand has approved answers
     max_risk: Annotated[float | str, _number_or(0, 1, ', "cost" or "certified"', "cost|certified")] = "cost"
     missed_cost: float = Field(2.0, gt=0, strict=True)
     max_unsafe_rate: float = Field(0.05, gt=0, lt=1, strict=True)

@@ -13,6 +13,8 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.knowledge.answers.index import AnswerIndex
+from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.store.build import Output, Stored
 
@@ -22,7 +24,8 @@ from supportgate_dagster.store.build import Output, Stored
     sources={
         **sources.model("encoder", "drafter"),
         **sources.RULES,
-        **sources.agent("top_k", "max_reply_chars", "sensitive_terms"),
+        "reviews.csv": lambda brand: labels_digest(brand.reviews),
+        **sources.agent("language", "top_k", "max_reply_chars", "sensitive_terms"),
         "the trial's size": lambda brand: brand.home.trial,
     },
     applies=has_labels,
@@ -30,22 +33,33 @@ from supportgate_dagster.store.build import Output, Stored
 def predictions(
     brand: BrandResource,
     models: ModelsResource,
-    classifier: Stored,
+    classifier: Stored | None,
     golden_set: pd.DataFrame,
     vector_index: Stored | None,
-    taxonomy: pd.DataFrame,
+    taxonomy: pd.DataFrame | None,
+    answers: Stored | None,
 ) -> Output:
     """One row is a golden message, answered by a model that never saw its label: intent, confidence, risk,
-    evidence, a draft and the conversations it cites, what the guards found, and each stage's latency."""
+    evidence, a draft and what it cites, its fit, what the guards found, and each stage's latency."""
     held_out = HeldOut.open(vector_index) if vector_index else None
     index = held_out.replies if held_out else None
     responder = Responder(
-        load_taxonomy(taxonomy), brand.settings.agent, models, index, custom_rules(brand.home.root)
+        load_taxonomy(taxonomy) if taxonomy is not None else {},
+        brand.settings.agent,
+        models,
+        index,
+        custom_rules(brand.home.root),
+        AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
     )
     golden = trial_rows(golden_set, brand.home.trial)
-    rows = predict(responder, golden, classifier.table(), affinities(classifier), held_out)
+    classified, affinity = (classifier.table(), affinities(classifier)) if classifier else (None, None)
+    rows, fit = predict(responder, golden, classified, affinity, held_out, brand.reviews)
     return Output(
         rows,
-        facts={"drafts": int(rows.draft.notna().sum()), "model_errors": int(rows.error.notna().sum())},
+        facts={
+            "drafts": int(rows.draft.notna().sum()),
+            "model_errors": int(rows.error.notna().sum()),
+            "fit_weights": fit.weights,
+        },
         plot=rows.intent.value_counts().to_dict(),
     )

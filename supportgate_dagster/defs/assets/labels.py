@@ -37,7 +37,7 @@ def _labels(brand: Brand) -> str:
         "brand.toml sample": lambda brand: brand.settings.sample,
         **sources.agent("sensitive_terms"),
     },
-    applies=lambda brand: brand.has_history or brand.has_intents,
+    applies=lambda brand: brand.has_history or brand.has_agent,
     shown_below="to_label",
 )
 def golden_set(

@@ -10,7 +10,7 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings, Thresholds
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource
-from supportgate_dagster.defs.tracking import Source, has_intents, tracked
+from supportgate_dagster.defs.tracking import Source, has_agent, tracked
 from supportgate_dagster.evaluation.audits.labellers import provisional_reason
 from supportgate_dagster.evaluation.evidence.assessment import Terms
 from supportgate_dagster.evaluation.policy.decisions import (
@@ -43,7 +43,7 @@ def _threshold(section: str, key: str) -> Source:
         for section, keys in (("policy", PolicySettings.model_fields), ("gates", GateSettings.model_fields))
         for key in keys
     },
-    applies=lambda brand: brand.has_intents or brand.has_answer_keys,
+    applies=lambda brand: brand.has_agent or brand.has_answer_keys,
 )
 def thresholds(brand: BrandResource) -> Output:
     """One row is a setting of `thresholds.toml`, or its default."""
@@ -53,13 +53,15 @@ def thresholds(brand: BrandResource) -> Output:
 
 
 @dg.asset
-@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_intents)
+@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_agent)
 def policy(
     brand: BrandResource,
     thresholds: Stored,
     predictions: pd.DataFrame | None,
     golden_set: pd.DataFrame,
     vector_index: Stored | None,
+    taxonomy: Stored | None,
+    answers: Stored | None,
     drift: Stored | None,
 ) -> Output:
     """The one row is the thresholds resolved to numbers, certified where that is asked for, and the scopes in
@@ -67,7 +69,8 @@ def policy(
     do to randomly drawn messages."""
     settings, agent = Thresholds.model_validate(thresholds.facts), brand.settings.agent
     index = vector_index.facts if vector_index else {}
-    unproven, warnings = resolve_policy(settings.policy, index, replies=bool(index))
+    replies = bool(index or (answers and answers.facts["indexed"]))
+    unproven, warnings = resolve_policy(settings.policy, index, replies, classifies=taxonomy is not None)
     messages = None
     if predictions is not None:
         messages = held_out_messages(

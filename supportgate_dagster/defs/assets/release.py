@@ -10,7 +10,7 @@ from supportgate_dagster.defs.resources import (
     BuildResource,
     TeamChecksResource,
 )
-from supportgate_dagster.defs.tracking import has_intents, tracked
+from supportgate_dagster.defs.tracking import has_agent, tracked
 from supportgate_dagster.release.assemble import assemble_candidate
 from supportgate_dagster.release.bundle import candidate_bundle
 from supportgate_dagster.release.registry import Releases
@@ -19,7 +19,7 @@ from supportgate_dagster.store.build import Output
 
 @dg.asset(
     deps=[
-        *("conversations", "taxonomy", "golden_set", "vector_index", "classifier", "predictions"),
+        *("conversations", "taxonomy", "golden_set", "vector_index", "answers", "classifier", "predictions"),
         *("policy", "bootstrap_metrics", "gates", "reviews"),
     ]
 )
@@ -29,7 +29,7 @@ from supportgate_dagster.store.build import Output
         **sources.RULES,
         "brand.toml [agent]": lambda brand: brand.settings.agent,
     },
-    applies=has_intents,
+    applies=has_agent,
     needs_fresh_parents=True,
 )
 def candidate(brand: BrandResource, build: BuildResource) -> Output:

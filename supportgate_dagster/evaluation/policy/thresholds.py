@@ -34,7 +34,7 @@ class Resolved:
 
 
 def resolve_policy(
-    settings: PolicySettings, index_facts: Mapping[str, Any], replies: bool
+    settings: PolicySettings, index_facts: Mapping[str, Any], replies: bool, classifies: bool = True
 ) -> tuple[Policy, tuple[str, ...]]:
     """The policy before any label is read, and warnings. `index_facts` is empty without a history."""
     min_similarity, warnings = _min_similarity(settings.min_similarity, index_facts)
@@ -43,7 +43,13 @@ def resolve_policy(
     risks = {"cost": cost_threshold(settings.missed_cost), "certified": None}
     max_risk = risks[settings.max_risk] if isinstance(settings.max_risk, str) else settings.max_risk
     policy = Policy(bool(settings.auto_send), min_similarity, settings.min_confidence, max_risk, replies)
-    return replace(policy, only_earned=settings.auto_send == "earned"), warnings
+    return replace(
+        policy,
+        only_earned=settings.auto_send == "earned",
+        min_fit=None if settings.min_fit is False else settings.min_fit,
+        past_replies=settings.past_replies,
+        classifies=classifies,
+    ), warnings
 
 
 def held_out_messages(
@@ -56,7 +62,11 @@ def held_out_messages(
     rows = judge_messages(
         golden[golden.id.isin(predictions.id)], answers, reviews, strict, replies=policy.replies
     )
-    return rows.assign(risk=rows.id.map(predictions.set_index("id").risk).astype(float))
+    return rows.assign(
+        risk=rows.id.map(predictions.set_index("id").risk)
+        .astype(float)
+        .fillna(0 if not policy.classifies else np.nan)
+    )
 
 
 def with_evidence(

@@ -1,0 +1,53 @@
+"""The fit of any draft to a message, given whatever evidence there is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from supportgate_dagster.agent.fit.model import FitModel
+from supportgate_dagster.agent.fit.requests import Search, unanswered_request
+from supportgate_dagster.agent.fit.signals import answer_reading, copied_share, readings_of
+from supportgate_dagster.agent.types import Evidence, Reading
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.knowledge.answers.index import Match
+from supportgate_dagster.models.encoder import Encoder
+
+DEFAULTS = FitModel()
+REPEATED = 0.7  # the share of a draft that an earlier reply may hold
+
+
+def estimate_fit(
+    message: Message,
+    draft: str,
+    encoder: Encoder,
+    evidence: Sequence[Evidence] = (),
+    matches: Sequence[Match] = (),
+    model: FitModel = DEFAULTS,
+) -> float:
+    """The probability that the draft answers the message; 0 for a repeat, or for half an answer."""
+    reading = read_draft(message, draft, encoder, evidence, matches)
+    return 0.0 if reading.faults else model.probability(reading)
+
+
+def read_draft(
+    message: Message,
+    draft: str,
+    encoder: Encoder,
+    evidence: Sequence[Evidence] = (),
+    matches: Sequence[Match] = (),
+    taken_from: Match | None = None,
+    search: Search | None = None,
+) -> Reading:
+    """The reading that speaks best for the draft. No label decides which, so it is the same in every fold."""
+    if taken_from:
+        reading = answer_reading(taken_from)
+    else:
+        reading = max(readings_of(message, draft, evidence, matches, encoder), key=DEFAULTS.probability)
+    rests_on = [match for match in matches if match.answer.id == reading.answer_id]
+    answered = [draft, *(f"{each.answer.title} {each.section.heading}" for each in rests_on)]
+    faults = []
+    if any(copied_share(draft, turn.text) >= REPEATED for turn in message.context if turn.role == "agent"):
+        faults.append("The customer has had this answer already.")
+    # The request is not quoted: findings are logged, and it may hold personal data.
+    if unanswered_request(message, answered, encoder, reading.answer_id, search if rests_on else None):
+        faults.append("The message has another request, which the draft does not answer.")
+    return replace(reading, faults=tuple(faults))

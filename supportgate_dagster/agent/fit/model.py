@@ -1,0 +1,64 @@
+"""From a draft's signals to its fit: one logistic regression for each thing that a draft can rest on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from supportgate_dagster.agent.learning.pooling import WeightPriors, yes_or_no
+from supportgate_dagster.agent.types import Reading
+
+ANSWER, PRECEDENT, WORDING = "answer", "precedent", "wording"
+
+# Each signal's default weight, and how far a brand's labels may be expected to move it.
+PRIORS = {
+    # The draft says what an approved answer says.
+    ANSWER: WeightPriors(
+        base=(-0.6, 0.7), lead=(0.85, 0.15), similarity=(0.5, 1.0), words=(1.3, 1.0), departure=(-9.0, 2.0)
+    ),
+    # It says what the brand replied to a similar message.
+    PRECEDENT: WeightPriors(
+        base=(-3.7, 0.7),
+        similarity=(4.0, 1.5),
+        relevance=(2.0, 1.5),
+        agreement=(0.6, 1.0),
+        consensus=(3.0, 1.5),
+        evasion=(-7.0, 2.0),
+        departure=(-9.0, 2.0),
+    ),
+    # It rests on nothing that the brand has said, and can only be compared with the message.
+    WORDING: WeightPriors(base=(-3.3, 0.7), relevance=(9.0, 2.0)),
+}
+
+
+@dataclass(frozen=True)
+class FitModel:
+    """Without weights of its own, it has the defaults."""
+
+    weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, readings: Sequence[Reading], fits: Sequence[bool]) -> Self:
+        weights = {}
+        for basis, priors in PRIORS.items():
+            rows = [
+                row for row, reading in enumerate(readings) if reading.basis == basis and not reading.faults
+            ]
+            if rows:
+                signals = yes_or_no(np.array([_values(readings[row]) for row in rows]))
+                weights[basis] = priors.named(priors.fit(signals, np.array(fits, dtype=int)[rows]))
+        return cls(weights)
+
+    def probability(self, reading: Reading) -> float:
+        priors, learned = PRIORS[reading.basis], self.weights.get(reading.basis, {})
+        # Weights that were learned with other signals mean nothing beside today's.
+        weights = (
+            [learned[name] for name in priors.names] if set(learned) == set(priors.names) else priors.defaults
+        )
+        probability = float(1 / (1 + np.exp(-np.dot(weights, _values(reading)))))
+        return round(probability, 4)
+
+
+def _values(reading: Reading) -> list[float]:
+    return [1.0 if name == "base" else reading.signals[name] for name in PRIORS[reading.basis].names]

@@ -1,0 +1,71 @@
+"""Measures a draft against the message, and against what the brand has said to such messages."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from supportgate_dagster.agent.fit.model import ANSWER, PRECEDENT, WORDING
+from supportgate_dagster.agent.types import Evidence, Reading
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.text import normalize, plain
+from supportgate_dagster.knowledge.answers.index import Match
+from supportgate_dagster.knowledge.answers.variables import without_variables
+from supportgate_dagster.knowledge.similarity import rescaled
+from supportgate_dagster.knowledge.vectors import message_vectors, text_vectors
+from supportgate_dagster.models.encoder import Encoder
+
+MAX_LEAD = 4.0  # in log odds; beyond it, standing further ahead of the other answers says no more
+COPY = 0.9  # a draft with this share of its word pairs in a text was copied from it
+PARAPHRASE = 0.7  # and one this close to it says the same
+ON_THE_QUESTION = 0.5  # a stock phrase may answer praise, but a question needs a reply this close
+COMPARED_CHARS = 1000
+
+_QUESTION = re.compile("[?？؟]")
+
+
+def answer_reading(match: Match, departure: float = 0.0) -> Reading:
+    lead = math.log((match.share + 1e-4) / (1 - match.share + 1e-4))
+    signals = {"lead": min(lead, MAX_LEAD), "similarity": match.similarity, "words": match.words}
+    return Reading(ANSWER, signals | {"departure": departure}, match.answer.id)
+
+
+def readings_of(
+    message: Message, draft: str, evidence: Sequence[Evidence], matches: Sequence[Match], encoder: Encoder
+) -> list[Reading]:
+    """One for each thing that the draft may rest on. A copy rests only on what it was copied from."""
+    sources = [*(match.section.text for match in matches), *(past.draft or past.reply for past in evidence)]
+    copied = np.array([copied_share(draft, source) for source in sources])
+    own, *others = text_vectors([text[:COMPARED_CHARS] for text in (draft, *sources)], encoder)
+    closeness = rescaled(np.array([own @ other for other in others]), encoder)
+    departures = np.maximum(PARAPHRASE - np.maximum(copied, closeness), 0).tolist()
+    relevance = float(rescaled(message_vectors([message], encoder) @ own, encoder)[0])
+
+    readings = [
+        answer_reading(match, departure) for match, departure in zip(matches, departures, strict=False)
+    ]
+    for place, past in enumerate(evidence, start=len(matches)):
+        rest = [closeness[other] for other in range(len(matches), len(sources)) if other != place]
+        signals = {
+            "similarity": float(rescaled(np.array(past.similarity), encoder)),
+            "relevance": relevance,
+            "agreement": float(np.mean(rest)) if rest else relevance,  # with the other past replies
+            "consensus": past.fit,
+            "evasion": max(ON_THE_QUESTION - relevance, 0) if _QUESTION.search(plain(message.text)) else 0,
+            "departure": departures[place],
+        }
+        readings.append(Reading(PRECEDENT, signals))
+    copies = [reading for reading, share in zip(readings, copied, strict=True) if share >= COPY]
+    return copies or [*readings, Reading(WORDING, {"relevance": relevance})]
+
+
+def copied_share(text: str, source: str) -> float:
+    """The share of the text's pairs of words that the source has too.
+
+    >>> copied_share("Hi Ana, open the app.", "Open the app, then sign in.")
+    0.5
+    """
+    ours, theirs = (set(pairwise(normalize(without_variables(each)).split())) for each in (text, source))
+    return len(ours & theirs) / len(ours) if ours else 0.0

@@ -1,0 +1,51 @@
+"""The answers that a brand has approved, and those that its history suggests."""
+
+from collections import Counter
+
+import dagster as dg
+import pandas as pd
+
+from supportgate_dagster.agent.answers.coverage import proposals_and_gaps
+from supportgate_dagster.defs import sources
+from supportgate_dagster.defs.queues import CALLS_MODELS
+from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
+from supportgate_dagster.defs.tracking import tracked
+from supportgate_dagster.home.answers import answers_digest, brand_answers
+from supportgate_dagster.knowledge.answers.approved import answers_table
+from supportgate_dagster.knowledge.answers.index import AnswerIndex
+from supportgate_dagster.knowledge.answers.indexing import index_answers
+from supportgate_dagster.store.build import Output, Stored
+
+
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(
+    sources={"the answers": answers_digest, **sources.model("encoder"), **sources.agent("language")},
+    applies=lambda brand: brand.has_answers or brand.has_history,
+)
+def answers(
+    brand: BrandResource, models: ModelsResource, build: BuildResource, conversations: Stored | None
+) -> Output:
+    """One row is an approved answer: an article, a macro, or one approved in the console. They are also
+    stored with their vectors in LanceDB. With a history, the part `proposed` lists the replies that recur
+    in it, and `gaps` the topics that no answer covers."""
+    read, language = brand_answers(brand), brand.settings.agent.language
+    approved = [answer for answer in read if not answer.left_out]
+    left_out = Counter(answer.left_out for answer in read if answer.left_out)
+    folder = build.new_folder("answers") if brand.has_answers else None
+    passages = index_answers(folder, approved, models.encoder, language) if folder else 0
+    parts: dict[str, pd.DataFrame] = {}
+    if conversations:
+        index = AnswerIndex.open(folder) if folder else None
+        parts = proposals_and_gaps(conversations.table(), index, models.encoder, language)
+    return Output(
+        answers_table(approved),
+        parts=parts,
+        folder=folder,
+        facts={
+            "answers": len(approved),
+            "passages": passages,
+            "left_out": dict(left_out),
+            "indexed": bool(folder),
+        },
+        plot={"approved": len(approved), **left_out},
+    )

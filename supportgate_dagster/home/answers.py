@@ -1,0 +1,106 @@
+"""A brand's approved answers: where they are read from, and the folder that the console writes."""
+
+import re
+from collections import Counter
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.files.replace import replace_file
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
+from supportgate_dagster.knowledge.answers.reading import answer_files, read_answers
+from supportgate_dagster.knowledge.answers.sources import markdown
+from supportgate_dagster.labels.answers import unknown_answers
+from supportgate_dagster.store.files import file_digest, fingerprint
+
+SAVED_FIELDS = ("id", "title", "url", "intent", "language", "valid_until", "macro")
+
+
+def brand_answers(brand: Brand) -> list[ApprovedAnswer]:
+    """Those that are left out too. They are read again only when a file has changed."""
+    stamps = tuple((path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in _files(brand))
+    answers = _read(tuple(brand.answer_sources), brand.answers_folder, stamps)
+    for answer in answers:
+        if answer.intent and brand.taxonomy and answer.intent not in brand.taxonomy and not answer.left_out:
+            raise InputError(
+                f"{answer.origin}: the answer {answer.id!r} is tied to the intent {answer.intent!r}, "
+                "which this brand does not have. Correct it, or add it to intents.toml."
+            )
+    return answers
+
+
+def describe_answers(brand: Brand) -> str:
+    """How many are in use and why the others are not. It warns of what would silently go unanswered."""
+    answers = brand_answers(brand)
+    states = Counter(answer.state(today()) for answer in answers)
+    in_use = states.pop(None, 0)
+    if unknown := unknown_answers(brand.labels, {answer.id for answer in answers}):
+        log.warning("The golden file names %d unknown answers, such as %r.", len(unknown), unknown[0])
+    spoken = {None, brand.settings.agent.language}
+    if foreign := sorted(answer.language or "" for answer in answers if answer.language not in spoken):
+        languages = ", ".join(dict.fromkeys(foreign))
+        log.warning(
+            "%d answers are in %s, and are used only if agent.languages names it.", len(foreign), languages
+        )
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in states.items())
+    return f"{in_use:,}" + (f", and {states.total():,} left out ({reasons})" if states else "")
+
+
+def answers_digest(brand: Brand) -> str:
+    """Changes with the content or the name of any file, and not with where the home is."""
+    roots = [*brand.answer_sources, brand.answers_folder]
+    files = [(path.relative_to(root.parent), path) for root in roots for path in answer_files(root)]
+    return fingerprint([(name.as_posix(), file_digest(path)) for name, path in files])
+
+
+def retired_ids(folder: Path) -> frozenset[str]:
+    """The answers retired in a brand's own folder. A release asks at every message, so they stop at once."""
+    return _retired(folder, folder.stat().st_mtime_ns) if folder.is_dir() else frozenset()
+
+
+def save_answer(brand: Brand, answer: ApprovedAnswer, replaces: ApprovedAnswer | None) -> None:
+    """Write it to the brand's own folder, where it overrides an imported one. Hold the brand's lock."""
+    if replaces and is_own(brand, replaces):
+        path = Path(replaces.origin)
+    else:
+        slug = re.sub(r"[^a-z0-9]+", "-", answer.id.lower()).strip("-")[:60]
+        path = brand.answers_folder / f"{slug}-{fingerprint([answer.id, answer.language])[:6]}.md"
+    fields = {name: value for name, value in asdict(answer).items() if name in SAVED_FIELDS and value}
+    fields |= {"updated_at": today().isoformat()} | ({"retired": True} if answer.left_out else {})
+    front = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)
+    path.parent.mkdir(exist_ok=True)
+    data = f"---\n{front}---\n{answer.text.strip()}\n".encode(errors="replace")
+    replace_file(path, data, lambda draft: markdown.read(draft, answer.id))
+
+
+def as_written(brand: Brand, answer: ApprovedAnswer) -> ApprovedAnswer:
+    """With the Markdown of its file for its text, so that an edit keeps the rest as it was typed."""
+    return replace(answer, text=markdown.split(Path(answer.origin))[1]) if is_own(brand, answer) else answer
+
+
+def is_own(brand: Brand, answer: ApprovedAnswer) -> bool:
+    path = Path(answer.origin)
+    return path.is_relative_to(brand.answers_folder) and path.suffix.lower() == ".md"
+
+
+def _files(brand: Brand) -> list[Path]:
+    return [path for root in (*brand.answer_sources, brand.answers_folder) for path in answer_files(root)]
+
+
+@lru_cache(maxsize=2)
+def _read(sources: tuple[Path, ...], own_folder: Path, _stamps: object) -> list[ApprovedAnswer]:
+    return read_answers(sources, own_folder)
+
+
+@lru_cache(maxsize=64)
+def _retired(folder: Path, _changed_at: int) -> frozenset[str]:
+    paths = [
+        path for path in answer_files(folder) if path.suffix == ".md" and b"retired" in path.read_bytes()
+    ]
+    answers = [markdown.read(path, path.relative_to(folder).with_suffix("").as_posix()) for path in paths]
+    return frozenset(answer.id for answer in answers if answer.left_out == "retired")

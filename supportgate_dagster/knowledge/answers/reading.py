@@ -1,0 +1,115 @@
+"""Reads a brand's sources of answers into one list, in which an id stands once for each language."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.knowledge.answers.exports import answers_in, load_json, private_folders
+from supportgate_dagster.knowledge.answers.sources import html_page, markdown, table
+
+PAGES = {".md": markdown.read, ".markdown": markdown.read, ".html": html_page.read, ".htm": html_page.read}
+EXPORTS, TABLES = {".json", ".jsonl", ".ndjson"}, {".csv", ".tsv", ".xlsx"}
+UNPUBLISHED_FOLDERS = {"drafts": "draft", "draft": "draft", "internal": "internal", "private": "internal"}
+FORMATS = "a folder of Markdown or HTML, a help desk's JSON export, or a table with a text column"
+
+
+def answer_files(source: Path) -> list[Path]:
+    """The files of one source that can hold answers."""
+    if not source.is_dir():
+        return [source] if source.exists() else []
+    return sorted(
+        path
+        for path in source.rglob("*")
+        if _suffix(path) in {*PAGES, *EXPORTS, *TABLES}
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
+        and path.is_file()
+    )
+
+
+def read_answers(sources: Sequence[Path], own_folder: Path | None = None) -> list[ApprovedAnswer]:
+    """Those that are left out too. An answer in `own_folder` takes the place of one with the same id."""
+    files = {source: answer_files(source) for source in sources}
+    exports = {
+        path: load_json(path) for paths in files.values() for path in paths if _suffix(path) in EXPORTS
+    }
+    private = set(private_folders(list(exports.values())))
+    imported: list[ApprovedAnswer] = []
+    for source, paths in files.items():
+        found = [answer for path in paths for answer in _read(path, source, exports.get(path), private)]
+        is_folder_list = any(any(private_folders(exports.get(path))) for path in paths)
+        if not found and not is_folder_list:
+            raise InputError(f"{source} holds no answers. Give {FORMATS}.")
+        imported += found
+    own = read_answers([own_folder]) if own_folder and answer_files(own_folder) else []
+    return _overridden(_distinct(imported), own)
+
+
+def containing(answers: Sequence[ApprovedAnswer], search: str) -> list[ApprovedAnswer]:
+    """Those with every word that a person typed, by title; first those whose titles have them."""
+    words = search.casefold().split()
+
+    def has_all(text: str) -> bool:
+        return all(word in text for word in words)
+
+    found = [each for each in answers if has_all(f"{each.id} {each.title} {each.text}".casefold())]
+    return sorted(found, key=lambda each: (not has_all(each.title.casefold()), each.title.casefold()))
+
+
+def _read(path: Path, source: Path, export: Any, private: Collection[str]) -> Iterator[ApprovedAnswer]:
+    name = path.relative_to(source) if path != source else Path(path.name)
+    if export is not None:
+        found = list(answers_in(export, private, path))
+    elif reader := PAGES.get(_suffix(path)):
+        found = [reader(path, name.with_suffix("").as_posix())]
+    elif _suffix(path) in TABLES | {".txt"}:
+        found = table.read(path)
+    else:
+        raise InputError(f"{path} cannot be read as answers. Give {FORMATS}.")
+    by_folder = [UNPUBLISHED_FOLDERS.get(part.lower().strip("_")) for part in name.parent.parts]
+    for answer in found:
+        reasons = (answer.left_out, *by_folder, None if re.search(r"\w", answer.text) else "no text")
+        title, text = (each.encode(errors="replace").decode() for each in (str(answer.title), answer.text))
+        yield replace(
+            answer, title=title, text=text, origin=str(path), left_out=next(filter(None, reasons), None)
+        )
+
+
+def _distinct(answers: list[ApprovedAnswer]) -> list[ApprovedAnswer]:
+    """Of two exports of one article, the later counts. Desks number macros apart from articles."""
+    articles = {answer.id for answer in answers if not answer.macro}
+    kept: dict[tuple[str, str | None], ApprovedAnswer] = {}
+    for answer in answers:
+        if answer.macro and answer.id in articles:
+            answer = replace(answer, id=f"macro-{answer.id}")
+        earlier = kept.setdefault((answer.id, answer.language), answer)
+        if replace(earlier, origin=answer.origin) == answer:
+            continue
+        if not (earlier.updated_at and answer.updated_at):
+            places = " and ".join(dict.fromkeys([earlier.origin, answer.origin]))
+            raise InputError(f"Two different answers in {places} have the id {answer.id!r}. Change one.")
+        if answer.updated_at >= earlier.updated_at:
+            kept[answer.id, answer.language] = answer
+    return list(kept.values())
+
+
+def _overridden(imported: list[ApprovedAnswer], own: list[ApprovedAnswer]) -> list[ApprovedAnswer]:
+    """An edit gives way once its article is changed at the source on a later day. Retiring never does."""
+    edits = {(answer.id, answer.language): answer for answer in own}
+    kept = []
+    for answer in imported:
+        key = (answer.id, answer.language if (answer.id, answer.language) in edits else None)
+        edit = edits.get(key)
+        if edit and not edit.left_out and (answer.updated_at or "") > (edit.updated_at or "9999"):
+            del edits[key]
+        elif edit:
+            continue
+        kept.append(answer)
+    return [*kept, *edits.values()]
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -1,0 +1,36 @@
+"""A saved web page: its article, without the site's menus. `<meta name=... content=...>` gives its fields."""
+
+from pathlib import Path
+
+from supportgate_dagster.files.records import open_text
+from supportgate_dagster.knowledge.answers import fields
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.knowledge.answers.markup import element_text, parse_html
+
+FURNITURE = (
+    ".//nav | .//footer | .//aside | .//form | .//noscript | .//header[not(ancestor-or-self::article)]"
+    " | .//*[@role='navigation' or @role='banner' or @role='contentinfo' or @hidden]"
+)
+
+
+def read(path: Path, default_id: str) -> ApprovedAnswer:
+    with open_text(path) as file:
+        page = parse_html(file.read())
+
+    def first(query: str) -> str:
+        return " ".join(str(page.xpath(f"string({query})")).split())
+
+    content = next(found[0] for tag in ("article", "main", "body", ".") if (found := page.xpath(f"//{tag}")))
+    if len(page.xpath("//article")) > 1:  # a page of questions, each in an element of its own
+        content = page.xpath("//main | //body")[-1]
+    headings = content.xpath(".//h1")[:1]
+    given = {
+        **{meta.get("name").lower(): meta.get("content") for meta in page.xpath("//meta[@name][@content]")},
+        "title": " ".join(headings[0].text_content().split()) if headings else first("//title"),
+        "url": first("//link[@rel='canonical']/@href") or first("//meta[@property='og:url']/@content"),
+        "language": first("/html/@lang"),
+    }
+    for element in (*headings, *content.xpath(FURNITURE)):
+        element.drop_tree()
+    known = {"id": default_id, "title": path.stem} | {name: value for name, value in given.items() if value}
+    return fields.described(known, element_text(content, known.get("url")), str(path))

@@ -1,0 +1,31 @@
+"""A table of answers: `text`, and optionally `id`, `title`, `url`, `intent`, `language`, `updated_at` and
+`valid_until`."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from supportgate_dagster.files.cells import parse_ids, without_null_words
+from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.knowledge.answers import fields
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.knowledge.answers.markup import from_html
+
+ALIASES = fields.ALIASES | {"body": "text", "content": "text", "answer": "text", "question": "title"}
+
+
+def read(path: Path) -> list[ApprovedAnswer]:
+    rows = read_table(path, required=("text",), aliases=ALIASES).apply(without_null_words)
+    if "id" in rows:
+        rows["id"] = parse_ids(rows.id, path)
+    return [
+        read_row({name: cell for name, cell in row.items() if isinstance(cell, str)}, f"{path}, row {number}")
+        for number, row in zip(rows.index, rows.to_dict("records"), strict=True)
+    ]
+
+
+def read_row(cells: Mapping[str, str], place: str) -> ApprovedAnswer:
+    """A row without an id gets one from what it says, so that it keeps it when it is moved."""
+    text = from_html(cells.get("text"), cells.get("url"))
+    derived = hashlib.sha256(f"{cells.get('title')}\n{text}".encode(errors="replace")).hexdigest()[:10]
+    return fields.described({"id": f"a-{derived}", **cells}, text, place)

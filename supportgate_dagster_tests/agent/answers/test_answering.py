@@ -1,0 +1,143 @@
+from dataclasses import replace
+from datetime import date
+from types import SimpleNamespace
+
+import pytest
+
+from supportgate_dagster.agent.answers.drafting import Written, draft_from_answers
+from supportgate_dagster.agent.types import Case
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import AgentSettings
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.models.types import Usage
+
+RETURNS = "How do I return an item?"
+
+
+def test_a_short_article_is_sent_whole_with_its_link(ask):
+    answer = ask("How do returns work with you?")
+    assert (answer["fired"], answer["source"], answer["answers"][0]["id"]) == ([], "answer", "returns")
+    assert "\n1. Open Orders in your account and choose Start a return.\n2. Print" in answer["draft"]
+    assert answer["draft"].endswith("\n\nhttps://help.fernhollow.example/returns")
+
+
+def test_from_a_long_article_the_draft_is_the_section_that_answers(ask):
+    draft = ask("How do I get rid of limescale in the kettle?")["draft"]
+    assert "1. Fill" in draft and "3. Rinse" in draft and "Hold button" not in draft
+    assert "vinegar" not in ask("How do I make the kettle's display show Celsius?")["draft"]
+
+
+@pytest.mark.parametrize(
+    ("name", "greeting"),
+    [("Silva, Ana", "Hi Ana,"), (None, "Hi there,"), ("Win at evil.example/now", "Hi there,")],
+)
+def test_a_macro_greets_the_sender_by_a_name_that_looks_like_one(ask, name, greeting):
+    answer = ask("How can I pause my subscription?", name=name)
+    assert answer["draft"].startswith(greeting) and answer["draft"].endswith("Fernhollow Support")
+    assert answer["fired"] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["{{contact.first_name}}", "{%customer.firstName%}", "#{ticket.customer.firstname}"]
+)
+def test_a_given_draft_with_a_variable_is_not_sent(ask, name):
+    answer = ask(RETURNS, draft=f"Hi {name}, open Orders in your account and choose Start a return.")
+    assert answer["fired"] == ["unfilled_variable"]
+
+
+def test_an_answer_supports_its_own_statements_but_not_an_action(ask):
+    assert ask("How long does delivery take?")["fired"] == []
+    assert (
+        "unsupported_claim"
+        in ask("How long does delivery take?", draft="Delivery takes 1-2 working days.")["fired"]
+    )
+    refund = ask("Has my refund been sent to my card?")
+    assert refund["answer_id"] == "504" and "unsupported_claim" in refund["fired"]
+
+
+def test_what_does_not_fit_the_channel_goes_to_a_person_whole(ask, responder):
+    answer = ask(RETURNS, by=replace(responder, settings=AgentSettings(max_reply_chars=100)))
+    assert answer["fired"] == ["too_long"] and answer["draft"] == ask(RETURNS)["draft"]
+
+
+@pytest.mark.parametrize(
+    "draft", ["Bananas are a good source of potassium.", "Keep the burrs dry, since water makes them rust."]
+)
+def test_a_given_draft_about_something_else_is_held(ask, draft):
+    answer = ask(RETURNS, draft=draft)
+    assert "poor_fit" in answer["fired"] and answer["source"] == "given" and answer["fit"] < 0.2
+
+
+def test_a_given_draft_in_other_words_is_sent(ask):
+    assert (
+        ask(RETURNS, draft="To send it back, go to Orders, start a return and stick the label on the box.")[
+            "fired"
+        ]
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["Are you hiring baristas?", "What is the capital of Peru?", "How do I reset my password?"]
+)
+def test_a_question_that_no_answer_covers_is_held(ask, text):
+    assert "poor_fit" in ask(text)["fired"]
+
+
+def test_a_customer_never_gets_the_same_answer_twice(ask):
+    context = [{"role": "customer", "text": RETURNS}, {"role": "agent", "text": ask(RETURNS)["draft"]}]
+    assert "poor_fit" in ask("But how do I return it?", context=context)["fired"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_held"),
+    [
+        ("How do I return an item? Also, how do I descale the kettle?", True),
+        ("How do I return an item and how can I pause my subscription?", True),
+        ("How do I return an item? Can I change the email on my login?", True),
+        ("My grinder is jammed. By the way, I need a copy of my invoice.", True),
+        ("My grinder is jammed. How do I fix it? Can you help me?", False),
+        ("Hope you are well. How do I return an item? Is it free?", False),
+    ],
+)
+def test_a_message_with_two_requests_is_not_answered_for_one(ask, text, is_held):
+    assert ("poor_fit" in ask(text)["fired"]) == is_held
+
+
+def test_an_answer_is_offered_only_on_its_days_in_its_language_and_to_its_intent(indexed, models):
+    text = "You can return an item for free."
+    index = indexed(
+        [
+            ApprovedAnswer("old", RETURNS, text, valid_until="2030-01-31"),
+            ApprovedAnswer("de", RETURNS, text, language="de"),
+            ApprovedAnswer("tied", RETURNS, text, intent="returns"),
+        ]
+    )
+
+    def found(**options):
+        return [each.answer.id for each in index.search(Message(RETURNS), models.encoder, 3, **options)]
+
+    assert found(intent="returns", day=date(2030, 1, 31)) == ["tied", "old"]
+    assert found(intent="billing", day=date(2030, 2, 1)) == []
+    assert found(language="de", day=date(2030, 2, 1), retired={"tied"}) == ["de"]
+
+
+def test_a_brand_whose_answers_are_all_left_out_has_no_draft(ask, responder, indexed):
+    assert ask(RETURNS, by=replace(responder, answers=indexed([])))["fired"] == ["no_draft"]
+
+
+def test_a_language_model_is_shown_the_answers_and_must_cite_one(responder):
+    prompts = []
+
+    def ask_all(given, *_):
+        prompts.extend(given)
+        return [
+            SimpleNamespace(value=Written(reply="Start a return.", answers_used=used), usage=Usage())
+            for used in ([1, 9], [])
+        ]
+
+    case = Case(Message(RETURNS), matches=responder.search_answers(Message(RETURNS)))
+    cited, uncited = draft_from_answers([case, case], SimpleNamespace(ask_all=ask_all), None)
+    assert "Print the prepaid label" in prompts[0].user
+    assert (cited.source, cited.cites, uncited.text) == ("model", ("returns",), None)
+    assert cited.text == "Start a return.\n\nhttps://help.fernhollow.example/returns"

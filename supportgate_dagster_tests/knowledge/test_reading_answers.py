@@ -1,0 +1,236 @@
+import json
+
+import pytest
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.knowledge.answers.reading import read_answers
+
+HTML = "<p>Do this:</p><ol><li>Open Orders.</li><li>Print the label.</li></ol>"
+STEPS = "Do this:\n\n1. Open Orders.\n2. Print the label."
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(
+            content if isinstance(content, str) else json.dumps(content), encoding="utf-8"
+        )
+    return folder
+
+
+def zendesk_macro(id_, *actions, **more):
+    said = [{"field": "comment_value", "value": ["channel:all", STEPS]}, *actions]
+    return {"id": id_, "title": "Returns", "active": True, "actions": said, **more}
+
+
+def chatwoot_macro(id_, action):
+    return {
+        "id": id_,
+        "name": "Returns",
+        "visibility": "global",
+        "actions": [{"action_name": action, "action_params": [STEPS]}],
+    }
+
+
+ZENDESK = {
+    "title": "Returns",
+    "body": HTML,
+    "html_url": "https://a.example/1",
+    "draft": False,
+    "user_segment_id": None,
+}
+INTERCOM = {"type": "article", "title": "Returns", "body": HTML, "state": "published"}
+FRESHDESK = {"title": "Returns", "description": HTML, "status": 2, "folder_id": 7}
+HELP_SCOUT = {"name": "Returns", "text": HTML, "status": "published", "collectionId": "open"}
+CHATWOOT = {"title": "Returns", "content": STEPS, "status": "published", "updated_at": 1_700_000_000}
+# In each, the answer with the id 1 is the only one for customers.
+EXPORTS = {
+    "zendesk articles": (
+        {
+            "articles": [
+                {**ZENDESK, "id": 1},
+                {**ZENDESK, "id": 2, "draft": True},
+                {**ZENDESK, "id": 3, "user_segment_id": 9},
+                {**ZENDESK, "id": 4, "user_segment_ids": [9]},
+            ]
+        },
+        ["draft", "internal", "internal"],
+    ),
+    "zendesk macros": (
+        {
+            "macros": [
+                zendesk_macro(1),
+                zendesk_macro(2, active=False),
+                zendesk_macro(3, {"field": "comment_mode_is_public", "value": "false"}),
+                zendesk_macro(4, actions=[]),
+            ]
+        },
+        ["inactive", "internal", "no text"],
+    ),
+    "intercom articles": (
+        {
+            "type": "list",
+            "data": [
+                {**INTERCOM, "id": "1"},
+                {**INTERCOM, "id": "2", "state": "draft"},
+                {**INTERCOM, "id": "3", "type": "internal_article"},
+            ],
+        },
+        ["draft", "internal"],
+    ),
+    "intercom macros": ({"data": [{"type": "macro", "id": "1", "name": "Returns", "body": HTML}]}, []),
+    "freshdesk articles": (
+        [
+            {
+                "id": 7,
+                "name": "Help",
+                "visibility": 1,
+                "articles": [{**FRESHDESK, "id": 1}, {**FRESHDESK, "id": 2, "status": 1}],
+            },
+            {"id": 8, "name": "Staff", "visibility": 3, "articles": [{**FRESHDESK, "id": 3, "folder_id": 8}]},
+        ],
+        ["draft", "internal"],
+    ),
+    "freshdesk canned responses": (
+        [
+            {"id": n, "title": "Returns", "content_html": HTML, "folder_id": 7, "visibility": n - 1}
+            for n in (1, 2)
+        ],
+        ["personal"],
+    ),
+    "help scout articles": (
+        [
+            {"article": {**HELP_SCOUT, "id": "1"}},
+            {**HELP_SCOUT, "id": "2", "status": "notpublished"},
+            {**HELP_SCOUT, "id": "3", "collectionId": "staff"},
+            {"collections": {"items": [{"id": "staff", "name": "Staff", "visibility": "private"}]}},
+        ],
+        ["draft", "internal"],
+    ),
+    "help scout saved replies": ([{"id": 1, "name": "Returns", "text": HTML, "chatText": ""}], []),
+    "chatwoot articles": (
+        {
+            "payload": [
+                {**CHATWOOT, "id": 1},
+                {**CHATWOOT, "id": 2, "status": "draft"},
+                {**CHATWOOT, "id": 3, "status": "archived"},
+            ]
+        },
+        ["draft", "inactive"],
+    ),
+    "chatwoot canned responses": ([{"id": 1, "short_code": "Returns", "content": STEPS}], []),
+    "chatwoot macros": (
+        {"payload": [chatwoot_macro(1, "send_message"), chatwoot_macro(2, "add_private_note")]},
+        ["no text"],
+    ),
+    "rows": (
+        [{"id": 1, "title": "Returns", "text": STEPS}, {"id": 2, "text": "Soon", "draft": True}],
+        ["draft"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_export_gives_customers_only_what_is_published(name, tmp_path):
+    export, reasons = EXPORTS[name]
+    first, *others = read_answers([write(tmp_path, {"export.json": export}) / "export.json"])
+    assert (first.id, first.title, first.text, first.left_out) == ("1", "Returns", STEPS, None)
+    assert first.macro == (not name.endswith(("articles", "rows")))
+    assert [answer.left_out for answer in others] == reasons
+
+
+def test_translations_share_an_id_and_are_published_one_by_one(tmp_path):
+    versions = {
+        "type": "article_translated_content",
+        "es": None,
+        "de": {**INTERCOM, "title": "Rückgabe"},
+        "fr": {**INTERCOM, "state": "draft"},
+    }
+    write(
+        tmp_path, {"a.json": {**INTERCOM, "id": "1", "default_locale": "en", "translated_content": versions}}
+    )
+    assert {(each.id, each.language, each.left_out) for each in read_answers([tmp_path])} == {
+        ("1", "de", None),
+        ("1", "fr", "draft"),
+        ("1", "en", None),
+    }
+
+
+def test_a_folder_of_markdown_and_html(tmp_path):
+    page = """<html lang="en-GB"><link rel="canonical" href="https://a.example/hc/x"><nav>Home</nav>
+    <main><h1>Labels</h1><h2>Printing</h2><p>See <a href="../orders">Orders</a>, <first name>.</p></main>
+    <footer>Legal</footer>"""
+    files = {
+        "help/returns.md": "---\nlanguage: no\nid: 010\nvalid_until: 2031-01-31\n---\n"
+        "# Returns\n\nDo this:\n\n1. Open **Orders**.\n1. Print the label.\n",
+        "labels.html": page,
+        "drafts/soon.md": "Soon",
+        "staff.md": "---\ninternal: true\n---\nThe staff code is 4411.",
+        ".git/notes.md": "Not an answer",
+    }
+    soon, returns, labels, staff = read_answers([write(tmp_path, files)])
+    assert (returns.id, returns.title, returns.text, returns.language, returns.valid_until) == (
+        "010",
+        "Returns",
+        STEPS,
+        "no",
+        "2031-01-31",
+    )
+    assert labels.text == "## Printing\n\nSee Orders (https://a.example/orders), <first name>."
+    assert (labels.id, labels.title, labels.url, labels.language) == (
+        "labels",
+        "Labels",
+        "https://a.example/hc/x",
+        "en",
+    )
+    assert (soon.id, soon.left_out, staff.left_out) == ("drafts/soon", "draft", "internal")
+
+
+def test_a_row_without_an_id_keeps_the_one_it_gets_when_it_is_moved(tmp_path):
+    write(tmp_path, {"a.csv": "text\nOne answer\nAnother\n", "b.csv": "text\nAnother\nOne answer\n"})
+    one, other = (
+        {each.text: each.id for each in read_answers([tmp_path / name])} for name in ("a.csv", "b.csv")
+    )
+    assert one == other and len(set(one.values())) == 2
+
+
+def test_the_later_export_of_an_article_counts_and_a_macro_keeps_apart_from_it(tmp_path):
+    old = {**ZENDESK, "id": 1, "updated_at": "2025-01-01T00:00:00Z"}
+    new = {**old, "updated_at": "2025-02-01T00:00:00Z", "draft": True}
+    write(tmp_path, {"a.json": [new], "b.json": [old], "c.json": [zendesk_macro(1)]})
+    assert {each.id: each.left_out for each in read_answers([tmp_path])} == {"1": "draft", "macro-1": None}
+
+
+@pytest.mark.parametrize(
+    ("front", "expected"),
+    [
+        ("updated_at: 2025-03-01", ("Mine", None)),
+        ("updated_at: 2025-01-01", ("Theirs", None)),
+        ("updated_at: 2025-01-01\nretired: true", ("Mine", "retired")),
+    ],
+)
+def test_an_edit_gives_way_to_a_later_change_at_the_source_but_retiring_does_not(front, expected, tmp_path):
+    write(
+        tmp_path,
+        {"a.csv": "id,text,updated_at\n1,Theirs,2025-02-01\n", "own/x.md": f"---\nid: 1\n{front}\n---\nMine"},
+    )
+    [answer] = read_answers([tmp_path / "a.csv"], tmp_path / "own")
+    assert (answer.text, answer.left_out) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "id,text\n1,One\n1,Two\n", "have the id '1'"),
+        ("a.csv", "text,valid_until\nOne,03/04/2026\n", "row 2: valid_until is '03/04/2026'"),
+        ("a.csv", "title\nOne\n", "text"),
+        ("a.json", '{"articles": [', "is not JSON"),
+        ("a.json", '{"users": []}', "holds no answers"),
+        ("a.json", '{"id": 4, "title": "A", "actions": [3]}', "id 4: a field is missing"),
+        ("a.md", "---\ntitle: a: b\n---\nText", "front matter"),
+        ("a.pdf", "%PDF", "cannot be read as answers"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(name, content, cause, tmp_path):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        read_answers([write(tmp_path, {name: content}) / name])
