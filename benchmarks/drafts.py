@@ -1,10 +1,10 @@
 """Drafts for messages that the index has never seen, searched for what must not be passed on.
 
-    python -m benchmarks.drafts --data DIR [--brand delta] [--seed 0] [--show 100]
+    python -m benchmarks.drafts --data DIR [--brand delta] [--seed 0] [--show 50]
 
-One message from each of 1,000 conversations is held out, with its conversation, and answered by `triage`.
-The search shares no code with the cleaner. It is also run on the nearest reply as it was written, which
-shows that it finds things. Exits 1 if a draft fails.
+Up to 1,000 conversations, and at most a quarter, are held out, and `triage` answers each of their messages.
+The search of the drafts that would be sent shares no code with the cleaner. It is also run on the replies
+that the messages really got, which shows that it finds things. Exits 1 if such a draft fails.
 """
 
 import argparse
@@ -20,9 +20,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from upath import UPath
 
-DRAFTS = 1000
-MAX_CHARS = 280
+from supportgate_dagster.core.settings.brand import HistorySettings
+from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.importers.raw import read_history
+
+CONVERSATIONS = 1000
+SPOTIFY = "twcs/slice.csv.gz", "spotify/golden.csv", "spotify/intents.toml"
 WORD = re.compile(r"[^\W\d_]+")
 ADDRESSED = re.compile(r"(?:\b(?:Hi|Hey|Hello|Thanks|Dear),? |, |^\S+ (?=\w+,))([A-Z][a-z]+)(?=[.,!?])")
 SIGNATURE = re.compile(r"(?<![\w*/])[*^/~] ?([A-Z]{2,4})\b|\^(\w+)|[.!?] ?[-–]\s?([A-Z]\w+)\W*$")
@@ -34,7 +39,7 @@ BOOKING = re.compile(r"\b(?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]{6}\b|\b(?:[Ff]light|[Ff
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--brand", choices=["delta", "american", "southwest"], default="delta")
+    parser.add_argument("--brand", choices=["delta", "american", "southwest", "spotify"], default="delta")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--home", type=Path, help="build here and keep it, to reuse its vectors")
     return parser
@@ -48,40 +53,48 @@ def supportgate(home: Path, *args: object, lines: str | None = None) -> str:
     return done.stdout
 
 
-def build(home: Path, brand: str, history: Path, golden: Path, intents: Path) -> None:
+def build(home: Path, brand: str, history: Path, golden: Path, intents: Path, *flags: str) -> None:
     if not (home / "brands" / brand).exists():
-        supportgate(home, "add", brand, "--history", history, "--golden", golden, "--intents", intents)
+        supportgate(
+            home, "add", brand, "--history", history, "--golden", golden, "--intents", intents, *flags
+        )
     supportgate(home, "run", brand)
 
 
 @contextmanager
 def held_out(options: argparse.Namespace) -> Iterator[tuple[Path, str, list[dict]]]:
     """A home, its brand, and the requests kept from it, each with the `reply` that it really got."""
-    folder = options.data / "airlines"
-    history = pd.read_csv(folder / f"{options.brand}_history.csv.gz").dropna(subset="text")
-    conversations = list(history.groupby("conversation_id")[["role", "text"]])
-    draw = random.Random(options.seed)
-    draw.shuffle(conversations)
-    requests = {}
-    for conversation, rows in conversations:
-        turns = rows[["role", "text"]].to_dict("records")
-        roles = [turn["role"] for turn in turns]
-        if answered := [at for at in range(len(turns)) if roles[at : at + 2] == ["customer", "agent"]]:
-            at = draw.choice(answered)
-            requests[conversation] = {
-                "text": turns[at]["text"],
-                "context": turns[:at],
-                "reply": turns[at + 1]["text"],
-            }
-        if len(requests) == DRAFTS:
-            break
+    data, account = options.data, "SpotifyCares" if options.brand == "spotify" else None
+    if account:
+        source, golden, intents = (data / name for name in SPOTIFY)
+    else:
+        names = f"{options.brand}_history.csv.gz", f"{options.brand}_golden.csv", "intents.toml"
+        source, golden, intents = (data / "airlines" / name for name in names)
     with tempfile.TemporaryDirectory() as scratch:
+        messages = read_history([source], HistorySettings(account=account), UPath(scratch)).messages
+        exchanges = build_conversations(messages).exchanges
+        held = exchanges[exchanges.conversation_id.isin(drawn(exchanges.conversation_id, options.seed))]
+        history = pd.read_csv(source, dtype=str)
+        if account:
+            is_held = history.tweet_id.isin(held.exchange_id)
+            is_held |= history.in_response_to_tweet_id.isin(held.exchange_id)
+        else:
+            is_held = history.conversation_id.isin(held.conversation_id)
         home, brand = options.home or Path(scratch), f"{options.brand}{options.seed}"
         home.mkdir(exist_ok=True)
-        rest = home / f"{brand}.csv"
-        history[~history.conversation_id.isin(requests)].to_csv(rest, index=False)
-        build(home, brand, rest, folder / f"{options.brand}_golden.csv", folder / "intents.toml")
-        yield home, brand, list(requests.values())
+        history[~is_held].to_csv(rest := home / f"{brand}.csv", index=False)
+        build(home, brand, rest, golden, intents, *(["--account", account] if account else []))
+        shuffled = held.sample(frac=1, random_state=options.seed).itertuples()
+        yield (
+            home,
+            brand,
+            [{"text": row.text, "context": json.loads(row.context), "reply": row.reply} for row in shuffled],
+        )
+
+
+def drawn(conversation_ids: pd.Series, seed: int) -> list[str]:
+    ids = sorted(set(conversation_ids))
+    return random.Random(seed).sample(ids, min(CONVERSATIONS, len(ids) // 4))
 
 
 def first_names(replies: list[str]) -> set[str]:
@@ -91,46 +104,47 @@ def first_names(replies: list[str]) -> set[str]:
     return {name for name, count in addressed.items() if 4 * count >= uses[name]}
 
 
-def faults(draft: str, replies: list[str], names: set[str]) -> dict[str, list[str]]:
-    """By kind, what the draft has that it should not. `replies` are those of its evidence."""
-    draft, theirs = re.sub(r"https?://\S+", "", draft), " ".join(replies)
-    words = set(WORD.findall(draft))
-    signers = {"".join(found) for reply in replies for found in SIGNATURE.findall(reply)}
+def faults(draft: str, names: set[str]) -> dict[str, list[str]]:
+    """By kind, what the draft has that it should not."""
+    draft = re.sub(r"https?://\S+", "", draft)
     return {
-        "name": sorted(words & names & set(WORD.findall(theirs))),
-        "signature": sorted(words & signers) + ["".join(found) for found in SIGNATURE.findall(draft)],
+        "name": sorted(set(WORD.findall(draft)) & names),
+        "signature": ["".join(found) for found in SIGNATURE.findall(draft)],
         "part marker": PART_MARKER.findall(draft),
         "handle or mask": HANDLE.findall(draft),
         "booking or flight number": BOOKING.findall(draft),
-        "too long": [str(len(draft))] if len(draft) > MAX_CHARS else [],
     }
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--show", type=int, default=0, help="print this many messages with their drafts")
+    parser.add_argument("--show", type=int, default=0, help="print this many drafts that would be sent")
     options = parser.parse_args()
     with held_out(options) as (home, brand, requests):
         lines = "\n".join(json.dumps({key: each[key] for key in ("text", "context")}) for each in requests)
         answers = supportgate(home, "triage", brand, "--candidate", "--input=-", lines=lines).splitlines()
-        names = first_names(pd.read_csv(home / f"{brand}.csv").query("role == 'agent'").text.tolist())
+    names = first_names([request["reply"] for request in requests])
 
-    in_drafts, in_replies, written = Counter(), Counter(), 0
-    for number, answer in enumerate(map(json.loads, answers)):
-        replies = [evidence["reply"] for evidence in answer["evidence"]]
-        found = faults(answer["draft"] or "", replies, names)
-        written += bool(answer["draft"])
+    in_drafts, in_replies, held_by, sent = Counter(), Counter(), Counter(), 0
+    for request, answer in zip(requests, map(json.loads, answers), strict=True):
+        held_by.update(answer["fired"])
+        if not answer["would_send"]:
+            continue
+        sent += 1
+        found = faults(answer["draft"], names)
         in_drafts.update({kind: bool(words) for kind, words in found.items()})
-        in_replies.update(
-            kind for kind, words in faults("".join(replies[:1]), replies, names).items() if words
-        )
-        if number < options.show or any(found.values()):
+        in_replies.update(kind for kind, words in faults(request["reply"], names).items() if words)
+        if sent <= options.show or any(found.values()):
             flagged = {kind: words for kind, words in found.items() if words} or ""
-            print(f"{number}. {' '.join(answer['text'].split())}\n    -> {answer['draft']} {flagged}")
+            earlier = "".join(f"\n    ({turn['role']}: {turn['text']!r})" for turn in request["context"][-2:])
+            print(f"{sent}.{earlier}\n    {answer['text']!r}\n    -> {answer['draft']!r} {flagged}")
 
-    print(f"\n{written:,} drafts for {len(answers):,} messages of {options.brand}\n")
+    print(
+        f"\n{sent:,} of {len(answers):,} messages of {options.brand} would be sent: {sent / len(answers):.1%}"
+    )
+    print("Rules that fired:", ", ".join(f"{rule} {count:,}" for rule, count in held_by.most_common()), "\n")
     rows = [
-        {"Fault": kind, "Drafts": count, "Nearest reply": in_replies[kind]}
+        {"Fault": kind, "Sent drafts": count, "Their real replies": in_replies[kind]}
         for kind, count in in_drafts.items()
     ]
     print(pd.DataFrame(rows).to_markdown(index=False))

@@ -61,12 +61,15 @@ def searches(
 
     def evidence(at: int, rows: list[int]) -> list[Evidence]:
         similarities = (index.index.vectors[rows] @ queries[at]).tolist()
-        return [
-            Evidence(past.parent_id, past.text, past.reply, similarity)
-            for past, similarity in zip(
-                (index.index.documents[row] for row in rows), similarities, strict=True
+        found = []
+        for row, similarity in zip(rows, similarities, strict=True):
+            past, draft = index.index.documents[row], "".join(index.wording.replies[row]).strip()
+            recurs = bool(index.columns["recurs"][row])
+            draft = "".join(index.wording.recurring(row)).strip() if recurs else draft
+            found.append(
+                Evidence(past.parent_id, past.text, past.reply, similarity, 0, past.id, draft, recurs)
             )
-        ]
+        return found
 
     def nearest(at: int, k: int) -> list[Evidence]:
         return evidence(at, [row for row, _ in index.index.nearest(queries[at], k)])
@@ -91,7 +94,7 @@ def main() -> None:
         encoder, vocabulary = agent.responder.models.encoder, agent.responder.index.vocabulary
         real = text_vectors([request.pop("reply") for request in requests], encoder)
         messages = [parse_request(request, "a held-out message").message for request in requests]
-        drafter = Drafter(None, agent.responder.settings.max_reply_chars, vocabulary)
+        drafter = Drafter(None, None, vocabulary)
 
         def centred(vectors: np.ndarray) -> np.ndarray:
             moved = vectors - real.mean(axis=0)
@@ -105,7 +108,8 @@ def main() -> None:
                 started = time.perf_counter()
                 found.append(search(at))
                 seconds.append(time.perf_counter() - started)
-            drafts = [draft.text or "" for draft in drafter.draft_all(messages, [""] * len(messages), found)]
+            written = drafter.draft_all(messages, [""] * len(messages), found)
+            drafts = [draft.text or "" for draft in written]
             likeness = (centred(text_vectors(drafts, encoder)) * centred(real)).sum(axis=1)
             first = likeness if first is None else first
             gain, margin = (likeness - first).mean(), 1.96 * (likeness - first).std() / len(first) ** 0.5
@@ -115,6 +119,7 @@ def main() -> None:
                     "Likeness": f"{likeness.mean():.3f}",
                     "Gain, with 95% interval": f"{gain:+.3f} ± {margin:.3f}",
                     "Has a draft": f"{np.mean([bool(draft) for draft in drafts]):.1%}",
+                    "May be sent": f"{np.mean([bool(each.text) and not each.one_off for each in written]):.1%}",
                     "Offers a step": f"{np.mean([gives_help(draft) for draft in drafts]):.1%}",
                     "p50, ms": f"{1000 * np.median(seconds):.1f}",
                 }
