@@ -27,7 +27,10 @@ _PRIVATE_CHANNEL = re.compile(
     re.IGNORECASE,
 )
 _SUBSTANCE = re.compile(r"[\d?:]|n['’]t\b|\b(?:but|not|cannot|no|only|unless|dm)\b", re.IGNORECASE)
-_CHEER = re.compile(r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat)", re.IGNORECASE)
+_CHEER = re.compile(
+    r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat|no (?:worries|problem)|any ?time)",
+    re.IGNORECASE,
+)
 _CONCERN = re.compile(r"\?|\b(?:sorry|apolog|regret|unfortunately|please)", re.IGNORECASE)
 _TROUBLE = re.compile(
     r"\?|\b(?:please|pl[sz]|(?:can|could) (?:you|u|i)|need|worst|terrible|awful|horrible|disappoint\w*|rude"
@@ -47,7 +50,8 @@ def is_pleasantry(sentence: str) -> bool:
 
 def only_cheers(reply: str) -> bool:
     """Whether it answers good news or thanks, and nothing else."""
-    return bool(_CHEER.search(reply)) and not (_CONCERN.search(reply) or gives_help(reply))
+    said = re.sub(r"https?://\S+", "", reply)
+    return bool(_CHEER.search(said)) and not (_CONCERN.search(said) or gives_help(said))
 
 
 def asks_or_complains(message: str) -> bool:
