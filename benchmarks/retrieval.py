@@ -119,7 +119,7 @@ def main() -> None:
                     "Likeness": f"{likeness.mean():.3f}",
                     "Gain, with 95% interval": f"{gain:+.3f} ± {margin:.3f}",
                     "Has a draft": f"{np.mean([bool(draft) for draft in drafts]):.1%}",
-                    "May be sent": f"{np.mean([bool(each.text) and not each.one_off for each in written]):.1%}",
+                    "May be sent": f"{np.mean([bool(one.text) and not one.one_off for one in written]):.1%}",
                     "Offers a step": f"{np.mean([gives_help(draft) for draft in drafts]):.1%}",
                     "p50, ms": f"{1000 * np.median(seconds):.1f}",
                 }

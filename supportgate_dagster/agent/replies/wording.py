@@ -7,6 +7,7 @@ went to three different customers. The test needs no language: a reset link or a
 import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ _EMOJI = re.compile(f"[{EMOJI}]")
 _CASE_MATTERS = re.compile(r"[\d/]")
 
 
+@lru_cache(maxsize=8192)
 def sentence_key(sentence: str) -> str:
     """Equal for sentences that differ only in a greeting, case, emoji, or the punctuation between words.
 
