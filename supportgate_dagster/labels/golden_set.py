@@ -10,7 +10,7 @@ from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.labels.linking import link_to_history
 from supportgate_dagster.labels.own_text import with_own_text, with_quotes_as_context
-from supportgate_dagster.labels.sample import COLUMNS, draw_sample, still_to_label
+from supportgate_dagster.labels.sample import COLUMNS, draw_sample, rows_wanted, still_to_label
 from supportgate_dagster.labels.splits import assign_roles
 
 
@@ -46,9 +46,10 @@ def build_golden_set(
         # A message that was sent again after its reply is still that exchange's.
         is_resent = messages.duplicated(["conversation_id", "text"]) & messages.reply.isna()
         golden = link_to_history(golden, messages[~is_resent], pool.turns)
-        size = settings.sample.size if len(golden) < settings.sample.size else 0
+        wanted = rows_wanted(golden, settings.sample.size, settings.labels.random)
+        size = settings.sample.size if wanted else 0
         sample = draw_sample(messages, pool.members, is_sensitive, size, settings.sample.seed)
-        to_label = still_to_label(sample, golden, size)
+        to_label = still_to_label(sample, golden, wanted)
     labelled = with_quotes_as_context(golden).loc[golden.intent.notna(), [*labels.columns, "envelope"]]
     rows = assign_roles(labelled, taxonomy, settings.calibration_share, settings.labels.random)
     return rows, to_label.fillna({"context": "[]"})

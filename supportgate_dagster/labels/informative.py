@@ -6,9 +6,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-INFORMATIVE = "informative"  # their stratum
+from supportgate_dagster.core.hashing import shuffled
+from supportgate_dagster.labels.sample import COLUMNS, INFORMATIVE
+
 CANDIDATES = 2000  # drawn at random, however long the history
 QUEUED = 100
+
+
+def candidates(exchanges: pd.DataFrame) -> pd.DataFrame:
+    """Of the index's exchanges, some that are like no message that is labelled or in the sample."""
+    rows = exchanges[~exchanges.near_label].drop_duplicates("text")
+    return rows.iloc[shuffled(rows.exchange_id.tolist(), INFORMATIVE)[:CANDIDATES]]
+
+
+def queue(rows: pd.DataFrame, probabilities: NDArray[Any] | None) -> pd.DataFrame:
+    """`probabilities` has a row for each of `rows`, if there are any."""
+    best = rows.iloc[[] if probabilities is None else most_informative(probabilities, QUEUED)]
+    return best.assign(id="informative-" + best.exchange_id, stratum=INFORMATIVE)[COLUMNS]
 
 
 def most_informative(probabilities: NDArray[Any], count: int) -> list[int]:

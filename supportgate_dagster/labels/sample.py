@@ -12,12 +12,15 @@ import pandas as pd
 
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import SampleSettings
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.labels.golden import NATURAL
+from supportgate_dagster.labels.origin import UNKNOWN, origins
 
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
 ENRICHED_SHARES = {"sensitive": 0.15, "adversarial": 0.1, "rare_cluster": 0.15}
-MAX_CONVERSATION_SHARE = 0.5  # the classifier learns from the conversations that have no label
+INFORMATIVE = "informative"  # the stratum of rows from the queue of that name
+MAX_CONVERSATION_SHARE = 0.5  # unless sample.size is raised; the classifier learns from the others
 MAX_SEARCHED = 5_000  # for each stratum, however long the history
 
 _HARD = re.compile(
@@ -46,7 +49,8 @@ def draw_sample(
     seed: int,
 ) -> pd.DataFrame:
     """Exchanges with a `stratum`, ordered so that any first few of them have the strata in proportion."""
-    size = min(size, int(exchanges.conversation_id.nunique() * MAX_CONVERSATION_SHARE))
+    if size <= SampleSettings().size:
+        size = min(size, int(exchanges.conversation_id.nunique() * MAX_CONVERSATION_SHARE))
     ids, conversations, texts = (
         exchanges[name].tolist() for name in ("exchange_id", "conversation_id", "text")
     )
@@ -82,8 +86,15 @@ def draw_sample(
     return sample.assign(id="sample-" + sample.exchange_id).loc[progress.sort_values(kind="stable").index]
 
 
-def still_to_label(sample: pd.DataFrame, golden: pd.DataFrame, size: int) -> pd.DataFrame:
-    """The golden file's rows without an intent, then as much of the sample as brings it up to `size`."""
+def rows_wanted(golden: pd.DataFrame, size: int, stated_random: bool) -> int:
+    """How many rows the golden file is short of `size`. Rows of unknown origin alone do not complete it."""
+    rows = golden[(golden.stratum != INFORMATIVE).fillna(True)]
+    have = len(rows) if len(rows) < size else int((origins(rows, stated_random) != UNKNOWN).sum())
+    return max(size - have, 0)
+
+
+def still_to_label(sample: pd.DataFrame, golden: pd.DataFrame, wanted: int) -> pd.DataFrame:
+    """The golden file's rows without an intent, then so many more from the sample."""
     fresh = sample[~sample.id.isin(golden.id) & ~sample.exchange_id.isin(golden.exchange_id.dropna())]
     waiting = golden[golden.intent.isna()]
-    return pd.concat([waiting[COLUMNS], fresh[COLUMNS].head(max(size - len(golden), 0))], ignore_index=True)
+    return pd.concat([waiting[COLUMNS], fresh[COLUMNS].head(wanted)], ignore_index=True)

@@ -36,6 +36,8 @@ class Section:
 
 
 def sections(build: Build) -> list[Section]:
+    if not build.root.exists():
+        return [Section("Next", sentences=[f"Build it: `supportgate run {build.root.name}`."])]
     return summarize(Findings(build))
 
 

@@ -84,8 +84,8 @@ def next_steps(found: Findings) -> list[str]:
     run = f"`supportgate run {brand}`"
     if found.measured:
         return _improving(found)
-    if golden.get("labelled") or not found.build.root.exists():
-        return [f"Finish the build: {run}." if golden else f"Build it: {run}."]
+    if golden.get("labelled"):
+        return [f"Finish the build: {run}."]
     if found.facts("diagnosis_gate") and not found.facts("taxonomy"):
         steps = [f"Read each call's diagnosis: `supportgate show {brand} diagnosis_scores`."]
         if found.facts("clusters"):

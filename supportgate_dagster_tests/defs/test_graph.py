@@ -34,7 +34,7 @@ def test_the_graph_has_the_contracts_lineage():
 def test_no_model_work_is_downstream_of_thresholds():
     assert downstream("thresholds") == {
         *("thresholds", "policy", "decisions", "bootstrap_metrics", "comparisons", "breakdown"),
-        *("gates", "candidate", "release", "report", "diagnosis_gate"),
+        *("gates", "candidate", "release", "report", "diagnosis_gate", "reviews", "verdict"),
     }
     assert not any(catalog()[name].heavy for name in downstream("thresholds"))
 

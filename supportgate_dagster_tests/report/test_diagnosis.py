@@ -17,9 +17,9 @@ def build(demo_home):
     return Build(demo_home.build_folder(OTHER))
 
 
-def test_the_gate_and_its_notes_are_in_the_report_and_the_scorecard(build):
+def test_the_gate_and_its_notes_are_in_the_report_and_the_scorecard(build, details=True):
     gate = build.facts("diagnosis_gate")
-    for text in (page_of(build).text, " ".join(scorecard(build).split())):
+    for text in (page_of(build).text, " ".join(scorecard(build, details=True).split())):
         for sentence in (gate["detail"], *gate["notes"], build.facts("diagnosis_stopping")["detail"]):
             assert sentence.replace("`", "") in text.replace("`", "")
 

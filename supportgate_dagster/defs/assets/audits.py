@@ -10,10 +10,12 @@ from supportgate_dagster.defs.tracking import has_labels, tracked
 from supportgate_dagster.evaluation.audits.drift import find_drift
 from supportgate_dagster.evaluation.audits.labellers import between_labellers, provisional_reason
 from supportgate_dagster.evaluation.audits.labels import audit_labels
+from supportgate_dagster.evaluation.audits.live_traffic import live_messages, traffic_version
 from supportgate_dagster.evaluation.audits.suspicion import held_out_opinion
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.log import second_opinions
 from supportgate_dagster.labels.taxonomy import load_taxonomy
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.build import Output, Stored
 
 
@@ -55,7 +57,7 @@ def label_audit(
         facts={
             "healthy": audit.healthy,
             "detail": audit.detail,
-            "suspects": int(audit.rows.suspect.sum()),
+            "suspects": audit.to_reread,
             "provisional": reason is not None,
             "provisional_reason": reason,
             "labelled_twice": int(twice.n.sum()),
@@ -65,12 +67,25 @@ def label_audit(
     )
 
 
+def _live_traffic(brand: Brand) -> str | None:
+    return traffic_version(brand.home.audit_folder(brand.name))
+
+
 @dg.asset(op_tags=CALLS_MODELS)
-@tracked(sources=sources.model("encoder"), applies=lambda brand: brand.has_history and brand.has_labels)
-def drift(models: ModelsResource, conversations: Stored, golden_set: pd.DataFrame) -> Output:
-    """One topic, with its share of the randomly drawn labels and of the newest traffic."""
-    columns = ["conversation_id", "text", "is_opener", "created_at"]
-    exchanges = conversations.table(columns=columns)
-    found = find_drift(exchanges, golden_set, models.encoder)
+@tracked(
+    sources={**sources.model("encoder"), "live traffic": _live_traffic},
+    applies=lambda brand: brand.has_labels and (brand.has_history or _live_traffic(brand) is not None),
+)
+def drift(
+    brand: BrandResource, models: ModelsResource, conversations: Stored | None, golden_set: pd.DataFrame
+) -> Output:
+    """One topic, with its share of the randomly drawn labels and of the newest traffic: live traffic where
+    there is enough, and otherwise the history's."""
+    live = live_messages(brand.home.audit_folder(brand.name))
+    # Live messages stay out of the cache, which has no retention limit.
+    found = find_drift(live, golden_set, Models(brand.settings.models, cache=None).encoder, live=True)
+    if found.drifted is None and conversations:
+        parts = [conversations.table(part, list(live.columns)) for part in (None, "unanswered")]
+        found = find_drift(pd.concat(parts), golden_set, models.encoder)
     facts = {"drifted": found.drifted, "detail": found.detail, "shift": found.shift, "p_value": found.p_value}
     return Output(found.topics, facts=facts)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.messages import load_context
 from supportgate_dagster.core.text import normalize, plain
+from supportgate_dagster.evaluation.evidence.messages import traffic
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.models.types import Vectors
 
@@ -34,7 +35,8 @@ class Drift:
     p_value: float | None = None
 
 
-def find_drift(exchanges: pd.DataFrame, golden: pd.DataFrame, encoder: Encoder) -> Drift:
+def find_drift(exchanges: pd.DataFrame, golden: pd.DataFrame, encoder: Encoder, live: bool = False) -> Drift:
+    """With `live`, the exchanges are from the audit log, and none of their text is kept."""
     labelled, recent, kind = comparable(exchanges, golden)
     if min(len(labelled), len(recent)) < MIN_MESSAGES:
         return Drift(
@@ -43,21 +45,24 @@ def find_drift(exchanges: pd.DataFrame, golden: pd.DataFrame, encoder: Encoder) 
             f"recent unlabelled ones; there are {len(labelled)} and {len(recent)}.",
         )
     texts = [*labelled, *recent]
-    return compare(texts, encoder.encode([plain(text) for text in texts]), len(labelled), kind)
+    vectors = encoder.encode([plain(text) for text in texts])
+    if live:
+        texts, kind = [*labelled, *["(a live message)"] * len(recent)], f"live {kind}"
+    return compare(texts, vectors, len(labelled), kind)
 
 
 def comparable(exchanges: pd.DataFrame, golden: pd.DataFrame) -> tuple[list[str], list[str], str]:
     """Labelled and recent texts of the kind that most labels are, one from each conversation."""
-    drawn = golden[golden.random]
+    drawn = traffic(golden)
     opens = np.array([not load_context(turns) for turns in drawn.context], dtype=bool)
     openers = 2 * opens.sum() >= len(opens)
     drawn = drawn[opens == openers].drop_duplicates("group")
     drawn = drawn.sample(min(len(drawn), MAX_LABELLED), random_state=0)
 
-    traffic = exchanges[exchanges.is_opener == openers]
-    traffic = traffic.sort_values("created_at", kind="stable", na_position="first")
-    traffic = traffic.drop_duplicates("conversation_id", keep="last")
-    newest = traffic.tail(int(np.clip(RECENT_SHARE * len(traffic), 2 * MIN_MESSAGES, MAX_RECENT)))
+    recent = exchanges[exchanges.is_opener == openers]
+    recent = recent.sort_values("created_at", kind="stable", na_position="first")
+    recent = recent.drop_duplicates("conversation_id", keep="last")
+    newest = recent.tail(int(np.clip(RECENT_SHARE * len(recent), 2 * MIN_MESSAGES, MAX_RECENT)))
     # A labelled message on both sides would hide a difference.
     known = newest.conversation_id.isin(golden.conversation_id.dropna())
     known |= newest.text.map(normalize).isin(set(golden.text.map(normalize)))

@@ -35,6 +35,10 @@ class LabelAudit:
     detail: str
 
     @property
+    def to_reread(self) -> int:
+        return _to_reread(self.rows)
+
+    @property
     def healthy(self) -> bool | None:
         """None where there are too few labels to tell."""
         return bool(self.collapses.empty) if len(self.rows) >= 2 * MIN_ROWS else None
@@ -78,7 +82,12 @@ def audit_labels(golden: pd.DataFrame, intents: list[str], probabilities: Floats
         columns=COLLAPSE_COLUMNS,
     )
     ranked = rows.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
-    return LabelAudit(ranked, collapses, _detail(collapses, len(golden), int(suspect.sum())))
+    return LabelAudit(ranked, collapses, _detail(collapses, len(golden), _to_reread(rows)))
+
+
+def _to_reread(rows: pd.DataFrame) -> int:
+    """Held-out rows are reread only at random: mending just the model's misses would flatter it."""
+    return int((rows.suspect & (rows.role == "train")).sum())
 
 
 def _describe(kind: str, collapse: Collapse, golden: pd.DataFrame) -> tuple[object, ...]:
@@ -107,4 +116,9 @@ def _detail(collapses: pd.DataFrame, labels: int, suspects: int) -> str:
         f"{found.expected:.2f} and guessing gets 0.50 (p = {found.p_value:.3f})."
         for found in collapses.itertuples()
     ]
-    return " ".join([*findings, "Reread them in `supportgate serve`, most suspect first."])
+    return " ".join(
+        [
+            *findings,
+            "Reread them in `supportgate serve`, most suspect first. Held-out rows come up at random.",
+        ]
+    )

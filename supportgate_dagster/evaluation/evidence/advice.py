@@ -10,7 +10,7 @@ from supportgate_dagster.evaluation.evidence.earning import Scope
 SECONDS_EACH = 15  # assumed, for a review or a label
 MIN_CHECKED = 10  # with fewer, the labels say more about the rate than the reviews do
 MOST_WORTH_CHECKING = 3000
-DRAW_MORE = "Draw them in the console's Label page, from the sample or from live traffic."
+DRAW_MORE = "The console's Label page draws them, from live traffic or the history (see `sample.size`)."
 
 
 def what_it_takes(scope: Scope, messages: pd.DataFrame, limit: float) -> str:
