@@ -45,7 +45,8 @@ def _instead(sent: pd.DataFrame, rate: float) -> str:
     worst = bad.answer_id.fillna(bad.intent).value_counts().head(3)
     where = ", ".join(f"{name} ({count})" for name, count in worst.items())
     more = "reviews" if sent.replies.any() else "labels"
-    alone = f"So far {rate:.1%} are bad, and at that rate more {more} alone will not do."
+    seen = "were bad" if sent.checked[sent.bad].any() else "needed a person, by their labels"
+    alone = f"So far {rate:.1%} {seen}, and at that rate more {more} alone will not do."
     return f"{alone} {fix}" + (f" Most are in: {where}." if where else "")
 
 
