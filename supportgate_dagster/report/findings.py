@@ -66,7 +66,7 @@ class Findings:
 
     @property
     def drafts_replies(self) -> bool:
-        return bool(self.facts("policy")["policy"]["replies"])
+        return bool(self.facts("policy").get("policy", {}).get("replies"))
 
     @property
     def unsafe_limit(self) -> float:

@@ -17,7 +17,7 @@ def test_it_opens_with_the_verdict_and_ends_with_the_report(built):
     build = built("awkward")
     lines = scorecard(build).splitlines()
     assert lines[0] == f"awkward: {build.facts('gates')['verdict']}"
-    assert lines[-2] == f"Report: {build.path('report', 'html')}"
+    assert lines[-1] == f"Report: {build.path('report', 'html')}"
     assert max(map(len, lines[:-2])) <= WIDTH
 
 
