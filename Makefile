@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: run dev serve test lint test-ollama test-browser test-slow test-local test-fleet benchmark lock
+.PHONY: run dev serve test lint test-ollama test-browser test-slow test-local test-desk test-fleet benchmark lock
 
 run: .venv/.core  ## Build the demo brands and print their scorecards
 	$(BIN)/supportgate run
@@ -36,6 +36,11 @@ test-slow: .venv/.dev
 test-local: .venv/.local  ## Installs PyTorch, for `local:` encoders
 	$(PYTEST) -m local
 
+test-desk: export LOCAL_MAIL_DIR ?= $(or $(TMPDIR),/tmp)/supportgate-test-mail
+test-desk: export LOCAL_MAIL_PORT ?= 17700
+test-desk: .venv/.dev  ## Starts and stops Dovecot and Postfix: see scripts/local-mail
+	trap 'scripts/local-mail down' EXIT; servers=$$(scripts/local-mail up) && eval "$$servers" && $(PYTEST) -m desk
+
 test-fleet: export LOCAL_FLEET_DIR ?= $(or $(TMPDIR),/tmp)/supportgate-test-fleet-$(shell id -u)
 test-fleet: export LOCAL_FLEET_PORT ?= 17500
 test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
@@ -43,7 +48,7 @@ test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
 
 benchmark: .venv/.local  ## make benchmark DATA=DIR; see docs/performance.md
 	$(PIP) --group benchmark
-	for name in ingest embedding triage runs; do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
+	for name in ingest embedding mail triage runs; do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
 
 lock: .venv/.dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --group benchmark --universal --python-version 3.11 \

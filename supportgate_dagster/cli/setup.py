@@ -108,7 +108,7 @@ def brands(file: Path, top: int | None, format_: str, project: Project) -> None:
 @home_option
 @click.pass_context
 def check(context: click.Context, brand: str, project: Project) -> None:
-    """Validate a brand's files, and try each of its models once."""
+    """Validate a brand's files, and try its desk and each of its models once."""
     opened = project.home.brand(brand)
     for line in validate_brand(opened):
         echo(f"ok  {line}")

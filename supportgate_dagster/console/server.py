@@ -29,6 +29,7 @@ from supportgate_dagster.console.routes import (
     intents,
     lab,
     labelling,
+    live,
     overview,
     pages,
     rating,
@@ -45,6 +46,7 @@ from supportgate_dagster.release.watch import check_nightly
 # Each module's `router` goes below /console/brands/{brand}, for the token that is named here.
 PAGE_ROUTES: dict[ModuleType, Scope] = {
     overview: "label",
+    live: "label",
     trying: "label",
     lab: "admin",
     intents: "admin",
@@ -94,6 +96,7 @@ def create_app(home: Home, tokens: Mapping[Scope, str] | None = None, hosts: Col
     app.include_router(api.router, dependencies=[needs("api")])
     app.include_router(switch.router)
     app.include_router(api.health_router)
+    app.include_router(live.webhook_router)
     app.include_router(pages.router, include_in_schema=False)
     for page, scope in PAGE_ROUTES.items():
         app.include_router(

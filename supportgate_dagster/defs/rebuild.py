@@ -10,6 +10,7 @@ from supportgate_dagster.defs.launch import launch
 from supportgate_dagster.defs.materialize import discard_inapplicable
 from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.defs.staleness import status
+from supportgate_dagster.desk.pulling import pull_before_run
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.models.roles import Models
@@ -27,6 +28,7 @@ def rebuild(
     """Materialize exactly the stale and missing assets. What goes wrong is in the outcome."""
     try:
         with home.lock(home.brand(name).name):
+            pull_before_run(home.brand(name))
             outcome = _rebuild(home.brand(name), instance, names or Namespace())
     except Exception as error:  # whatever stops this brand, the others still run
         known = as_known(error)

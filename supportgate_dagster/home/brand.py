@@ -68,7 +68,15 @@ class Brand:
                 raise InputError(
                     f"{self.folder / 'brand.toml'}: history.files names {path}, which does not exist."
                 )
-        return paths
+        return paths + self._pulled_history
+
+    @cached_property
+    def _pulled_history(self) -> list[Path]:
+        return sorted((self.desk_folder / "history").glob("*.jsonl")) if self.settings.desk else []
+
+    @property
+    def desk_folder(self) -> Path:
+        return self.home.root / "desk" / self.name
 
     @cached_property
     def answer_sources(self) -> list[Path]:
@@ -104,7 +112,7 @@ class Brand:
 
     @property
     def has_history(self) -> bool:
-        return bool(self.settings.history.files)
+        return bool(self.settings.history.files or self._pulled_history)
 
     @property
     def has_intents(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads every file of a brand, so that `add` and `check` find mistakes before a run does."""
 
 from supportgate_dagster.core.progress import log
+from supportgate_dagster.desk.kinds import check_desk
 from supportgate_dagster.diagnosis.inputs import check_inputs
 from supportgate_dagster.home.answers import describe_answers
 from supportgate_dagster.home.brand import Brand
@@ -43,4 +44,6 @@ def validate_brand(brand: Brand) -> list[str]:
         found.append("answer keys")
     if addresses := check_alert_urls(brand.home, brand.name):
         found.append(f"alert addresses: {addresses}")
+    if brand.settings.desk:
+        found.append(f"desk: {check_desk(brand)}")
     return found

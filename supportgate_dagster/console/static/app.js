@@ -9,6 +9,7 @@ import { brands } from "./pages/brands.js";
 // After its title comes the token that its routes need.
 const PAGES = new Map([
   ["overview", ["Overview", "label"]],
+  ["live", ["Live", "label"]],
   ["try", ["Try it", "label"]],
   ["lab", ["Policy lab", "admin"]],
   ["intents", ["Intents", "admin"]],

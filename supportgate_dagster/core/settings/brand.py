@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
+from supportgate_dagster.core.settings.desk import DeskSettings
 from supportgate_dagster.core.settings.toml_file import Section
 
 EMBEDDED = "embedded"
@@ -163,4 +164,5 @@ class BrandSettings(Section):
     sample: SampleSettings = Field(default_factory=SampleSettings)
     diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
+    desk: DeskSettings | None = None
     alerts: AlertSettings = Field(default_factory=AlertSettings)

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any, Protocol
 
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.importers.exports import chatwoot, freshdesk, help_scout, intercom, zendesk
+from supportgate_dagster.importers.exports import chatwoot, freshdesk, help_scout, intercom, pulled, zendesk
 from supportgate_dagster.importers.exports.fields import Record, at, text
 from supportgate_dagster.importers.exports.people import People, is_person
 from supportgate_dagster.importers.tickets import Ticket
@@ -34,7 +34,7 @@ class Format(Protocol):
 
 
 # Zendesk comes last, since its tickets' keys are the least distinctive.
-FORMATS: tuple[Format, ...] = (intercom, help_scout, chatwoot, freshdesk, zendesk)
+FORMATS: tuple[Format, ...] = (pulled, intercom, help_scout, chatwoot, freshdesk, zendesk)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,11 @@ MAX_NOTE_CHARS = 1500  # a program says at the top or the bottom what it is
 # As a sentence of its own: a customer who complains of such a message has it in the middle of theirs.
 SENTENCE = r"(?:\A|[.!:*]\s|\n)[\s*(\[-]{0,9}{}(?![^.!\n]{0,80}\?)"
 SUBJECT = r"\s{0,9}\[?{}\s?(?:[:\](]|-\s|$)"
+HEADERS = (
+    *("from", "reply-to", "subject", "return-path", "content-type", "auto-submitted", "precedence"),
+    *("list-id", "list-unsubscribe", "x-google-group-id", "x-precedence", "x-failed-recipients"),
+    *("x-autoreply", "x-autorespond", "x-auto-response-suppress"),
+)  # all that reading a mail looks at
 
 
 def by_headers(headers: Mapping[str, str], from_customer: bool) -> str | None:

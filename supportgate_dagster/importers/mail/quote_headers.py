@@ -60,8 +60,11 @@ def _banner(lines: Sequence[str], at: int) -> QuoteHeader | None:
         forwarded = True
     else:
         return None
-    below = next_filled(lines, at + 1)
-    block = _header_block(lines, below, expected=True) or QuoteHeader(at, at + 1)
+    is_wrapped = not line.endswith(("-", ":")) and "".join(lines[at + 1 : at + 2]).endswith("---")
+    end = at + 1 + is_wrapped
+    below = next_filled(lines, end)
+    below += below < len(lines) and not _label(lines[below]) and bool(_STAMP.search(lines[below][-MAX_LINE:]))
+    block = _header_block(lines, below, expected=True) or QuoteHeader(at, end)
     return replace(block, start=at, forwarded=forwarded, headers_only=False)
 
 

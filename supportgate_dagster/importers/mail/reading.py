@@ -86,7 +86,7 @@ def read_mail(
         # A mail pasted with its headers, or forwarded without a word, is the message.
         subject, split = subject or header.subject, split_quotes(split.quoted, keep_pasted=True)
     kept = without_boilerplate(split.own, is_mail or bool(header))
-    untouched = not is_html and kept == lines
+    untouched = not is_mail and kept == lines
     why = automatic.by_headers(fields, from_customer)
     why = why or automatic.by_wording(subject, _joined(split.own), from_customer)
     name = parseaddr((fields.get("reply-to") or fields.get("from", ""))[:MAX_LINE])[0] or None

@@ -1,0 +1,62 @@
+"""The route of the Live page, and the address at which a desk's webhooks arrive."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+
+from supportgate_dagster.agent.rules import RULES
+from supportgate_dagster.console.context import TheBrand, TheService
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.desk import evidence, webhooks
+from supportgate_dagster.desk.holds import HOLDS
+from supportgate_dagster.desk.kinds import SENDS
+from supportgate_dagster.desk.ledger import Ledger
+from supportgate_dagster.desk.spot_checks import spot_checks
+
+DAYS = 30
+
+router = APIRouter(prefix="/desk")
+webhook_router = APIRouter(tags=["Desk"])
+
+
+@router.get("")
+def live(brand: TheBrand) -> dict[str, Any]:
+    if (settings := brand.settings.desk) is None:
+        return {"desk": None}
+    ledger, now, everything = Ledger(brand.desk_folder), datetime.now(UTC), evidence.entry_table(brand)
+    entries, progress = everything[everything["at"] >= now - timedelta(days=DAYS)], ledger.progress("live")
+    reasons = {rule.name: rule.description for rule in RULES} | HOLDS
+    checks, patience = spot_checks(brand, everything), timedelta(seconds=3 * settings.poll_seconds + 60)
+    return {
+        "desk": f"{settings.kind.capitalize()}: {SENDS[settings.auto_send]}",
+        "last_round": progress.at,
+        "is_running": progress.at is not None and now - progress.at < patience,
+        "error": progress.error,
+        "last_pull": ledger.progress("pull").at,
+        "period": DAYS,
+        "days": evidence.volume_by_day(entries),
+        "held": [
+            {"rule": rule, "messages": int(count), "reason": reasons.get(rule, "")}
+            for rule, count in entries.rule.value_counts().items()
+        ],
+        "by_intent": evidence.unchanged_by(entries, "intent"),
+        "by_answer": evidence.unchanged_by(entries, "answer_id"),
+        "spot_checks": asdict(checks) | {"is_broken": checks.is_broken},
+    }
+
+
+@webhook_router.post("/webhooks/{brand}", status_code=204)
+async def webhook(brand: str, request: Request, service: TheService) -> None:
+    """Has the desk read a conversation at once. It takes the help desk's signature, and no token."""
+    body = await request.body()
+    try:
+        is_signed = await run_in_threadpool(
+            webhooks.receive, service.home.brand(brand), request.headers, body
+        )
+    except InputError:  # a stranger learns nothing of the brands
+        is_signed = False
+    if not is_signed:
+        raise HTTPException(401, "The signature is missing, wrong or too old.")

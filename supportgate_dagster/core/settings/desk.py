@@ -1,0 +1,65 @@
+"""`[desk]` in `brand.toml`: the connection to a help desk. Secrets stay in the environment."""
+
+import os
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, StrictBool, model_validator
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.network import is_loopback
+from supportgate_dagster.core.settings.toml_file import Section
+
+NEEDED = {"mailbox": ("address",), "zendesk": ("user",), "chatwoot": ("account",)}
+
+
+class DeskSettings(Section):
+    kind: Literal["mailbox", "zendesk", "chatwoot"]
+    url: str
+    user: str | None = None  # a mailbox's login, by default its address; the Zendesk user of the token
+    secret_env: str = "SUPPORTGATE_DESK_SECRET"  # the variable with the password or the token
+    webhook_secret_env: str = "SUPPORTGATE_WEBHOOK_SECRET"
+
+    auto_send: StrictBool | Literal["earned"] = False
+    max_replies_a_day: int = Field(3, ge=1)  # to one customer
+    max_age_hours: float = Field(24, gt=0)  # an older message gets a draft only
+    assigned_is_taken: StrictBool = True
+    spot_check_share: float = Field(0.1, gt=0, le=1)
+    poll_seconds: float = Field(30, gt=0)
+    history_days: int = Field(365, ge=1)
+
+    address: str | None = None  # a mailbox's own, as "Name <address>" or bare
+    smtp_url: str | None = None
+    folders: dict[Literal["inbox", "sent", "drafts", "archive", "notes"], str] = Field(default_factory=dict)
+    account: int | None = None  # Chatwoot's
+    inbox: int | None = None  # only this Chatwoot inbox, or this Zendesk brand
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = NEEDED[self.kind] + (("smtp_url",) if self.kind == "mailbox" and self.auto_send else ())
+        if missing := [key for key in needed if not getattr(self, key)]:
+            raise ValueError(f"this {self.kind} desk also needs {missing[0]}")
+        if self.address and ("@" not in self.address or not self.address.isprintable()):
+            raise ValueError('write address as "help@example.com" or "Help <help@example.com>"')
+        schemes = ("https", "http") if is_loopback(self.url) else ("https",)
+        _check_url("url", self.url, ("imaps", "imap") if self.kind == "mailbox" else schemes)
+        if self.smtp_url:
+            _check_url("smtp_url", self.smtp_url, ("smtps", "smtp"))
+        return self
+
+    @property
+    def identity(self) -> str:
+        """A cursor holds for these only."""
+        return f"{self.kind} {self.url} {self.address} {self.account} {self.inbox}"
+
+    @property
+    def secret(self) -> str:
+        if not (value := os.environ.get(self.secret_env)):
+            raise InputError(f"Put the password or token of the desk in the variable {self.secret_env}.")
+        return value
+
+
+def _check_url(key: str, url: str, schemes: tuple[str, ...]) -> None:
+    parts = urlsplit(url)
+    if parts.scheme not in schemes or not parts.hostname or parts.username or parts.port == 0:
+        raise ValueError(f'write {key} as "{schemes[0]}://HOST" or "{schemes[0]}://HOST:PORT", with no login')

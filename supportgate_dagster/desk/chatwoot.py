@@ -1,0 +1,96 @@
+"""Chatwoot, by the Application API of its OpenAPI file (`swagger/` in its repository)."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.desk.rest import Api, literal
+from supportgate_dagster.desk.seam import Changes, Conversation, Note
+from supportgate_dagster.importers.exports.chatwoot import read_ticket
+from supportgate_dagster.importers.tickets import Post, Ticket
+
+MESSAGES_A_PAGE = 20
+
+
+class Chatwoot:
+    def __init__(self, settings: DeskSettings) -> None:
+        self._settings = settings
+        self._api = Api(settings.url, headers={"api_access_token": settings.secret})
+        self._path = f"/api/v1/accounts/{settings.account}/conversations"
+        self._page: dict[str, dict[str, Any]] = {}
+
+    def check(self) -> str:
+        return f"Chatwoot, with {self._list(1)['meta']['all_count']:,} conversations"
+
+    def changes(self, cursor: str | None, since: datetime) -> Iterator[Changes]:
+        """Chatwoot has no cursor, and lists the latest activity first. Ours is the second of the latest
+        activity, with each conversation's last message in that second."""
+        mark, seen = json.loads(cursor) if cursor else (int(since.timestamp()), [])
+        first: list[dict[str, Any]] = []
+        for number in count(1):
+            listed = self._list(number)["payload"]
+            recent = [each for each in listed if each["last_activity_at"] >= mark]
+            first = first or recent
+            self._page = {str(each["id"]): each for each in recent if _version(each) not in seen}
+            yield Changes(list(self._page), None)
+            if not listed or len(recent) < len(listed):
+                break
+        if first:
+            latest = max(each["last_activity_at"] for each in first)
+            versions = [_version(each) for each in first if each["last_activity_at"] == latest]
+            yield Changes([], json.dumps([latest, versions]))
+
+    def history(self, conversations: Sequence[str]) -> Iterator[Ticket]:
+        return (read_ticket(self._with_messages(self._page[id])) for id in conversations)
+
+    def conversation(self, id: str) -> Conversation | None:
+        found = self._api.get(f"{self._path}/{int(id)}")
+        if not found or self._settings.inbox not in (None, found["inbox_id"]):
+            return None
+        whole, hold = self._with_messages(found), None
+        if any(message.get("attachments") for message in whole["messages"]):
+            hold = "attachment"
+        if found["status"] == "snoozed" or (
+            found["meta"].get("assignee") and self._settings.assigned_is_taken
+        ):
+            hold = "taken"
+        return Conversation(read_ticket(whole), found["status"] != "resolved", hold)
+
+    def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
+        self._post(conversation, note.text, private=True)
+
+    def send(self, conversation: Conversation, post: Post, reply: str) -> None:
+        self._post(conversation, reply, private=False)
+
+    def file_sent(self, conversation: Conversation, post: Post, reply: str) -> None:
+        """The message shows it."""
+
+    def close(self) -> None:
+        self._api.close()
+
+    def _post(self, conversation: Conversation, text: str, private: bool) -> None:
+        message = {"content": literal(text), "message_type": "outgoing", "private": private}
+        self._api.write("POST", f"{self._path}/{int(conversation.ticket.id)}/messages", message)
+
+    def _list(self, page: int) -> Any:
+        inbox = {"inbox_id": self._settings.inbox} if self._settings.inbox else {}
+        return self._api.must_get(self._path, {"status": "all", "page": page, **inbox})["data"]
+
+    def _with_messages(self, conversation: dict[str, Any]) -> dict[str, Any]:
+        messages: list[dict[str, Any]] = []
+        before: dict[str, int] = {}
+        while page := self._api.get(f"{self._path}/{conversation['id']}/messages", before):
+            messages = page["payload"] + messages
+            if len(page["payload"]) < MESSAGES_A_PAGE:
+                break
+            before = {"before": min(message["id"] for message in messages)}
+        return conversation | {"messages": messages}
+
+
+def _version(conversation: dict[str, Any]) -> list[int]:
+    """A listed conversation comes with its last message."""
+    last = max((message["id"] for message in conversation["messages"]), default=0)
+    return [conversation["id"], conversation["last_activity_at"], last]

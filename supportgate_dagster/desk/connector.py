@@ -1,0 +1,137 @@
+"""Runs a brand's desk: finds the conversations that changed, and has each brought up to date."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+
+from filelock import FileLock, Timeout
+
+from supportgate_dagster.core.errors import InputError, SupportgateError, as_known
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.desk.handling import BACKLOG, Handler, Proposal
+from supportgate_dagster.desk.kinds import SENDS, open_desk, settings_of
+from supportgate_dagster.desk.ledger import Ledger
+from supportgate_dagster.desk.proposals import Proposer
+from supportgate_dagster.desk.seam import DeskError, RefusedError
+from supportgate_dagster.desk.spot_checks import Watch
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.alerts import alert
+from supportgate_dagster.release.pause import current_pause
+from supportgate_dagster.release.watch import check_nightly
+
+SAVE_EVERY = 10  # conversations; after a kill, at most these are read again
+FAILED_ROUNDS_BEFORE_ALERT = 3
+
+
+class Connector:
+    def __init__(self, home: Home, brand: str, propose: Callable[[Message], Proposal] | None = None) -> None:
+        found = home.brand(brand)
+        self.home, self.brand, self.settings = home, brand, settings_of(found)
+        self.ledger, self._watch = Ledger(found.desk_folder), Watch(home, brand)
+        propose = propose or Proposer(home, brand)
+        self._handler = Handler(open_desk(found), self.ledger, self.settings, propose, self._stop_reason)
+
+    def run_round(self, poll: bool = True) -> None:
+        """What is not done stays on the list for the next round. Raises the first failure."""
+        progress = self.ledger.progress("live", self.settings.identity)
+        woken, desk = self.ledger.woken(), self._handler.desk
+        progress.waiting = list(dict.fromkeys([*progress.waiting, *(path.name for path in woken)]))
+        self.ledger.save_progress("live", progress)
+        for path in woken:
+            path.unlink()
+        failures: list[Exception] = []
+        try:
+            self._watch.check()
+            for found, cursor in desk.changes(progress.cursor, datetime.now(UTC) - BACKLOG) if poll else ():
+                progress.waiting = list(dict.fromkeys([*progress.waiting, *found]))
+                progress.cursor = cursor or progress.cursor
+            for number, id in enumerate(list(progress.waiting)):
+                if number % SAVE_EVERY == 0:
+                    self.ledger.save_progress("live", progress)
+                progress.waiting.remove(id)
+                try:
+                    self._handler.handle(id)
+                except BaseException as error:
+                    progress.waiting.append(id)  # to the back, so that it holds up no other
+                    is_outage = isinstance(error, DeskError) and not isinstance(error, RefusedError)
+                    if is_outage or not isinstance(error, Exception):
+                        raise
+                    failures.append(error)
+            if failures:
+                raise failures[0]
+            progress.at, progress.error = datetime.now(UTC), None
+        except Exception as error:
+            progress.error = str(as_known(error))
+            desk.close()
+            raise
+        finally:
+            self.ledger.save_progress("live", progress)
+
+    def close(self) -> None:
+        self._handler.desk.close()
+
+    def _stop_reason(self) -> str | None:
+        """Read anew for each reply, so that a switch or a bad review stops the very next one."""
+        is_watched = self._watch.check()
+        if current_pause(self.home, self.brand):
+            return "paused"
+        if not _has_settings(self.home, self.brand, self.settings):
+            return "settings_changed"
+        return None if is_watched else "unwatched"
+
+
+def run_desk(home: Home, brand: str, once: bool = False) -> None:
+    """Until interrupted. An outage is waited out, and changed settings are taken up."""
+    try:
+        lock = FileLock(home.lock_file(f"{home.brand(brand).name}.desk")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"The desk of {brand} is running already. Stop that one first.") from None
+    with lock:
+        while True:
+            with closing(Connector(home, brand)) as connector:
+                log.info(
+                    "%s: watching its %s; %s",
+                    brand,
+                    connector.settings.kind,
+                    SENDS[connector.settings.auto_send],
+                )
+                if once:
+                    return connector.run_round()
+                _keep_running(connector)
+
+
+def _keep_running(connector: Connector) -> None:
+    home, brand, due, failed = connector.home, connector.brand, 0.0, 0
+    while _has_settings(home, brand, connector.settings) is not False:
+        poll = time.monotonic() >= due
+        if not poll and (failed or not connector.ledger.woken()):
+            time.sleep(min(1.0, connector.settings.poll_seconds))
+            continue
+        try:
+            connector.run_round(poll)
+            failed = 0
+            alert(home, brand, "desk", None, "The desk works again.")
+        except Exception as error:
+            failed += 1
+            log.warning("%s: %s It will be tried again.", brand, as_known(error))
+            if failed >= FAILED_ROUNDS_BEFORE_ALERT:
+                alert(
+                    home,
+                    brand,
+                    "desk",
+                    "failing",
+                    "The desk cannot deal with new messages. The Live page says why.",
+                )
+        if poll:
+            due = time.monotonic() + connector.settings.poll_seconds
+            check_nightly(home, brand)
+
+
+def _has_settings(home: Home, brand: str, settings: object) -> bool | None:
+    """None while brand.toml cannot be read."""
+    try:
+        return home.brand(brand).settings.desk == settings
+    except SupportgateError:
+        return None

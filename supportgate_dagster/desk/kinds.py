@@ -1,0 +1,35 @@
+"""The desks, by the `kind` that names them in `[desk]`."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.desk.chatwoot import Chatwoot
+from supportgate_dagster.desk.mailbox import Mailbox
+from supportgate_dagster.desk.seam import Desk
+from supportgate_dagster.desk.zendesk import Zendesk
+from supportgate_dagster.home.brand import Brand
+
+DESKS: dict[str, Callable[[Brand, DeskSettings], Desk]] = {
+    "mailbox": lambda brand, desk: Mailbox(desk, brand.desk_folder, brand.settings.history.addresses),
+    "zendesk": lambda _, desk: Zendesk(desk),
+    "chatwoot": lambda _, desk: Chatwoot(desk),
+}
+SENDS = {False: "drafts only", "earned": "sends what is earned", True: "sends all that the rules pass"}
+
+
+def settings_of(brand: Brand) -> DeskSettings:
+    if brand.settings.desk is None:
+        raise InputError(f"{brand.name} has no desk. Add [desk] to {brand.folder / 'brand.toml'}.")
+    return brand.settings.desk
+
+
+def open_desk(brand: Brand) -> Desk:
+    settings = settings_of(brand)
+    return DESKS[settings.kind](brand, settings)
+
+
+def check_desk(brand: Brand) -> str:
+    with closing(open_desk(brand)) as desk:
+        return f"{desk.check()}; {SENDS[settings_of(brand).auto_send]}"

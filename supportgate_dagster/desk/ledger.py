@@ -1,0 +1,109 @@
+"""What the desk remembers, in `desk/<brand>/` of the home. Only the first two hold customers' data.
+
+conversations/<id>.json    what was done with each message of one conversation
+history/<number>.jsonl     pulled tickets, one a line
+live.json, pull.json       the cursors, and the conversations that are still to be read
+woken/<id>                 left by a webhook
+mails.sqlite               where a mailbox's mails are, by digests of their ids
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field, ValidationError
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.store.files import write_atomically
+
+# `sending`, `filing` and `noting` are written before the step that they name, and are taken up after a kill.
+State = Literal["sending", "filing", "sent", "noting", "held", "ignored"]
+
+
+class Entry(BaseModel):
+    """One customer's message. It keeps its entry for good, which is why it is answered only once."""
+
+    post: str
+    received_at: datetime
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    state: State
+    text: str = ""
+    context: str = "[]"
+    draft: str | None = None
+    intent: str | None = None
+    source: str | None = None
+    answer: str | None = None
+    release: str | None = None
+    rule: str | None = None  # the first reason for holding it
+    reason: str | None = None
+    spot_check: bool = False
+    persons_reply: str | None = None
+
+    @property
+    def may_be_sent(self) -> bool:
+        return self.state in ("sending", "filing", "sent") or self.rule == "maybe_sent"
+
+
+class Record(BaseModel):
+    conversation: str
+    customer: str | None = None
+    customer_email: str | None = None
+    entries: list[Entry] = []
+
+
+class Progress(BaseModel):
+    source: str = ""  # the desk that the cursor belongs to
+    cursor: str | None = None
+    waiting: list[str] = []
+    at: datetime | None = None  # of the last round without a failure
+    error: str | None = None
+
+
+Stored = TypeVar("Stored", Record, Progress)
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def record(self, conversation: str) -> Record:
+        return _read(self.path(conversation), Record) or Record(conversation=conversation)
+
+    def records(self, since: datetime | None = None) -> Iterator[Record]:
+        """With `since`, only those that were written after it."""
+        for path in sorted((self.folder / "conversations").glob("*.json")):
+            if (since is None or path.stat().st_mtime >= since.timestamp()) and (
+                record := _read(path, Record)
+            ):
+                yield record
+
+    def save(self, record: Record) -> None:
+        write_atomically(self.path(record.conversation), record.model_dump_json().encode(), durable=True)
+
+    def path(self, conversation: str) -> Path:
+        return self.folder / "conversations" / f"{quote(conversation, safe='')}.json"
+
+    def progress(self, name: Literal["live", "pull"], source: str | None = None) -> Progress:
+        """A cursor of another desk than `source` is dropped."""
+        found = _read(self.folder / f"{name}.json", Progress)
+        return found if found and source in (None, found.source) else Progress(source=source or "")
+
+    def save_progress(self, name: Literal["live", "pull"], progress: Progress) -> None:
+        write_atomically(self.folder / f"{name}.json", progress.model_dump_json().encode(), durable=True)
+
+    def wake(self, conversation: str) -> None:
+        write_atomically(self.folder / "woken" / conversation, b"")
+
+    def woken(self) -> list[Path]:
+        return sorted((self.folder / "woken").glob("[0-9]*"))
+
+
+def _read(path: Path, model: type[Stored]) -> Stored | None:
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged. Restore it from a backup, or delete it.") from error

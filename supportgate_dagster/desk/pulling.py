@@ -1,0 +1,51 @@
+"""Pulls what is new at the desk into the brand's history, from where the last pull stopped."""
+
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.desk.kinds import open_desk, settings_of
+from supportgate_dagster.desk.ledger import Ledger
+from supportgate_dagster.desk.seam import DeskError
+from supportgate_dagster.desk.threads import with_own_posts_marked
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.importers.exports.pulled import dump_ticket
+from supportgate_dagster.release.alerts import alert
+from supportgate_dagster.store.files import write_atomically
+
+
+def pull(brand: Brand) -> int:
+    """How many conversations were new or changed. A page is on disk before the cursor moves past it."""
+    settings, ledger, pulled = settings_of(brand), Ledger(brand.desk_folder), set()
+    progress = ledger.progress("pull", settings.identity)
+    since = datetime.now(UTC) - timedelta(days=settings.history_days)
+    with closing(open_desk(brand)) as desk:
+        for conversations, cursor in desk.changes(progress.cursor, since):
+            tickets = (
+                with_own_posts_marked(each, ledger.record(each.id)) for each in desk.history(conversations)
+            )
+            if lines := "".join(map(dump_ticket, tickets)):
+                name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.jsonl"
+                write_atomically(brand.desk_folder / "history" / name, lines.encode(), durable=True)
+            pulled.update(conversations)
+            progress.cursor = cursor or progress.cursor
+            ledger.save_progress("pull", progress)
+    progress.at = datetime.now(UTC)
+    ledger.save_progress("pull", progress)
+    return len(pulled)
+
+
+def pull_before_run(brand: Brand) -> None:
+    """A desk that is down does not stop a run that has other history to go by."""
+    if brand.settings.desk is None or brand.home.trial:
+        return
+    try:
+        log.info("%s: %d conversations pulled from the desk", brand.name, pull(brand))
+        alert(brand.home, brand.name, "pull", None, "History is pulled from the desk again.")
+    except SupportgateError as error:
+        text = f"History was not pulled from the desk. `supportgate check {brand.name}` says why."
+        alert(brand.home, brand.name, "pull", "failed", text)
+        if not brand.has_history:
+            raise DeskError(f"no history could be pulled: {error}") from error
+        log.warning("%s: no new history was pulled: %s", brand.name, error)

@@ -1,0 +1,70 @@
+"""What a help desk's module provides. All deciding and remembering is done above it, once for all desks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.importers.tickets import Post, Ticket
+
+
+class DeskError(SupportgateError):
+    """The desk cannot be reached. Whether it carried out the last request is unknown."""
+
+
+class RefusedError(DeskError):
+    """The desk certainly did not carry out this request."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """A ticket as it is right now. Each post has an id, and the time at which the desk received it."""
+
+    ticket: Ticket
+    is_open: bool
+    hold: str | None = None  # why only a person may answer it: a key of `holds.HOLDS`
+    version: str | None = None  # with which the desk refuses a reply to a ticket that has changed since
+
+
+class Changes(NamedTuple):
+    conversations: list[str]
+    cursor: str | None  # to go on from once these are dealt with; None until a later page
+
+
+class Note(NamedTuple):
+    """What a person is shown beside a message."""
+
+    key: str  # occurs in `about`, by which the note is found again
+    about: str
+    draft: str | None
+
+    @property
+    def text(self) -> str:
+        return f"{self.draft}\n\n---\n{self.about}" if self.draft else self.about
+
+
+class Desk(Protocol):
+    def check(self) -> str:
+        """Log in, change nothing, and say what was found."""
+
+    def changes(self, cursor: str | None, since: datetime) -> Iterator[Changes]:
+        """The conversations that changed after the cursor, or without one since that time."""
+
+    def history(self, conversations: Sequence[str]) -> Iterator[Ticket]:
+        """The tickets of the last page of changes, whole or in parts."""
+
+    def conversation(self, id: str) -> Conversation | None:
+        """None if it was deleted, or is another brand's."""
+
+    def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
+        """The customer must not see it."""
+
+    def send(self, conversation: Conversation, post: Post, reply: str) -> None:
+        """One attempt, never repeated unless the desk said that it did nothing."""
+
+    def file_sent(self, conversation: Conversation, post: Post, reply: str) -> None:
+        """Show people that the post is answered, where sending does not. It may be called again."""
+
+    def close(self) -> None:
+        """Drop the connection. The next call makes a new one."""

@@ -1,0 +1,90 @@
+"""Reads a conversation against the ledger: which posts are ours, and what is waiting for an answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from supportgate_dagster.core.messages import Message, Turn
+from supportgate_dagster.core.text import normalize
+from supportgate_dagster.desk.ledger import Record
+from supportgate_dagster.importers.exchanges import MAX_CONTEXT_TURNS
+from supportgate_dagster.importers.mail.parties import digest
+from supportgate_dagster.importers.mail.reading import Mail, read_mail
+from supportgate_dagster.importers.tickets import Post, Ticket
+
+NOTE_MARK = "supportgate note "
+
+
+def note_key(post: str) -> str:
+    return NOTE_MARK + digest(post)[:10]
+
+
+def read_post(post: Post, subject: str | None = None) -> Mail:
+    author: Literal["customer", "agent"] = "customer" if post.role == "customer" else "agent"
+    return read_mail(post.body, subject, post.headers, author=author, html=post.html)
+
+
+def is_same_reply(post: Post, reply: str | None) -> bool:
+    """A desk may turn the text into HTML, number its lists anew, and add a signature."""
+
+    def words(text: str) -> str:
+        return "".join(char for char in normalize(text) if char.isalpha())
+
+    wanted = words(read_mail(reply or "", author="agent").own_text)
+    return bool(wanted) and wanted in words(read_post(post).own_text)
+
+
+def with_own_posts_marked(ticket: Ticket, record: Record) -> Ticket:
+    """Our replies and notes become a bot's, so they are neither taken for a person's nor learned from."""
+    unseen = [entry for entry in record.entries if entry.may_be_sent]
+    posts = []
+    for post in ticket.posts:
+        if post.role == "agent":
+            earlier = (entry for entry in unseen if post.at is None or entry.received_at <= post.at)
+            if entry := next((entry for entry in earlier if is_same_reply(post, entry.draft)), None):
+                unseen.remove(entry)
+                post = post._replace(role="bot", author=NOTE_MARK + entry.post)
+        elif post.role == "note" and NOTE_MARK in post.body:
+            post = post._replace(role="event")
+        posts.append(post)
+    return replace(ticket, posts=posts)
+
+
+def our_reply(ticket: Ticket, post: str) -> Post | None:
+    """In a ticket that `with_own_posts_marked` has been through."""
+    return next((each for each in ticket.posts if each.author == NOTE_MARK + post), None)
+
+
+def is_persons_reply(post: Post) -> bool:
+    return post.role == "agent" and not read_post(post).automatic
+
+
+def unanswered(ticket: Ticket, record: Record) -> list[Post]:
+    """The customer's posts after the last that a person or the agent answered."""
+    answered = {entry.post for entry in record.entries if entry.may_be_sent}
+    waiting: list[Post] = []
+    for post in ticket.posts:
+        if post.id in answered or is_persons_reply(post):
+            waiting.clear()
+        elif post.role == "customer":
+            waiting.append(post)
+    return waiting
+
+
+def message_of(ticket: Ticket, asked: Sequence[Post]) -> Message:
+    """Several posts in a row are one message, as they are in the history."""
+    earlier: list[Turn] = []
+    for post in ticket.posts[: ticket.posts.index(asked[0])]:
+        is_ours = (post.author or "").startswith(NOTE_MARK)
+        if is_ours or (post.role in ("customer", "agent") and not read_post(post).automatic):
+            mail = read_post(post, None if earlier else ticket.subject)
+            earlier.append(
+                Turn("customer", mail.text) if post.role == "customer" else Turn("agent", mail.own_text)
+            )
+    first, *others = [read_post(asked[0], None if earlier else ticket.subject), *map(read_post, asked[1:])]
+    mails = [first, *others]
+    joined = {
+        name: "\n".join(getattr(mail, name) for mail in mails) for name in ("body", "own_text", "unsure")
+    }
+    whole = replace(first, body=joined["body"], own_text=joined["own_text"], unsure=joined["unsure"].strip())
+    return whole.message(earlier[-MAX_CONTEXT_TURNS:], asked[-1].id)

@@ -1,0 +1,87 @@
+"""Zendesk, by its Ticketing API reference: Incremental Exports, Tickets and Ticket Comments."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.desk.rest import Api, literal
+from supportgate_dagster.desk.seam import Changes, Conversation, Note, RefusedError
+from supportgate_dagster.importers.exports.zendesk import read_ticket
+from supportgate_dagster.importers.tickets import Post, Ticket
+
+OPEN = ("new", "open", "pending", "hold")
+
+
+class Zendesk:
+    def __init__(self, settings: DeskSettings) -> None:
+        self._settings = settings
+        self._api = Api(settings.url, auth=(f"{settings.user}/token", settings.secret))
+        self._page: dict[str, dict[str, Any]] = {}
+
+    def check(self) -> str:
+        user = self._api.must_get("/api/v2/users/me")["user"]
+        if user.get("role") != "admin":  # a wrong token is answered too, as an anonymous end user
+            raise RefusedError("Zendesk exports tickets to admins only. Check desk.user and the token.")
+        return f"Zendesk, as {user['name']}"
+
+    def changes(self, cursor: str | None, since: datetime) -> Iterator[Changes]:
+        while True:
+            start = {"cursor": cursor} if cursor else {"start_time": int(since.timestamp())}
+            page = self._api.must_get("/api/v2/incremental/tickets/cursor", start)
+            self._page = {str(ticket["id"]): ticket for ticket in page["tickets"] if self._is_ours(ticket)}
+            cursor = page.get("after_cursor") or cursor
+            yield Changes(list(self._page), cursor)
+            if page["end_of_stream"]:
+                return
+
+    def history(self, conversations: Sequence[str]) -> Iterator[Ticket]:
+        return (read_ticket(self._with_comments(self._page[id])) for id in conversations)
+
+    def conversation(self, id: str) -> Conversation | None:
+        found = self._api.get(f"/api/v2/tickets/{int(id)}")
+        if not found or not self._is_ours(found["ticket"]):
+            return None
+        ticket = self._with_comments(found["ticket"])
+        hold = None
+        if any(comment.get("attachments") for comment in ticket["comments"]):
+            hold = "attachment"
+        if ticket["status"] == "hold" or (ticket.get("assignee_id") and self._settings.assigned_is_taken):
+            hold = "taken"
+        return Conversation(read_ticket(ticket), ticket["status"] in OPEN, hold, ticket["updated_at"])
+
+    def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
+        self._update(conversation, comment={"body": literal(note.text), "public": False})
+
+    def send(self, conversation: Conversation, post: Post, reply: str) -> None:
+        comment = {"body": literal(reply), "public": True}
+        self._update(
+            conversation,
+            comment=comment,
+            status="pending",
+            safe_update=True,
+            updated_stamp=conversation.version,
+        )
+
+    def file_sent(self, conversation: Conversation, post: Post, reply: str) -> None:
+        """The comment and the status show it."""
+
+    def close(self) -> None:
+        self._api.close()
+
+    def _update(self, conversation: Conversation, **ticket: Any) -> None:
+        self._api.write("PUT", f"/api/v2/tickets/{int(conversation.ticket.id)}", {"ticket": ticket})
+
+    def _is_ours(self, ticket: dict[str, Any]) -> bool:
+        return ticket["status"] != "deleted" and self._settings.inbox in (None, ticket.get("brand_id"))
+
+    def _with_comments(self, ticket: dict[str, Any]) -> dict[str, Any]:
+        whole = ticket | {"comments": [], "users": []}
+        params: dict[str, Any] = {"include": "users", "page[size]": 100}
+        while page := self._api.get(f"/api/v2/tickets/{ticket['id']}/comments", params):
+            whole["comments"] += page["comments"]
+            whole["users"] += page.get("users", [])
+            if not page["meta"]["has_more"]:
+                break
+            params["page[after]"] = page["meta"]["after_cursor"]
+        return whole

@@ -1,0 +1,173 @@
+"""What every desk must do alike."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from supportgate_dagster.core.messages import Turn
+from supportgate_dagster.desk import evidence
+from supportgate_dagster.desk.erasing import conversations_of, erase_conversations
+from supportgate_dagster.desk.pulling import pull
+from supportgate_dagster.importers.raw import read_history
+from supportgate_dagster.release.pause import current_pause, pause, resume
+from supportgate_dagster_tests.conftest import invoke
+
+ASKED, REPLY = "How do I descale it?", "Use white vinegar."
+
+
+def test_an_earned_reply_is_sent_once_and_a_follow_up_has_it_as_context(desk, kettle):
+    thread = desk.customer_writes(f"{ASKED}\n\nRegards,\nAnn Lee\n+44 20 7946 0958")
+    kettle.run()
+    (kettle.brand.desk_folder / "live.json").unlink()
+    kettle.run()
+    assert (desk.replies(thread), desk.notes(thread)) == ([REPLY], [])
+    desk.customer_writes("How much of it?", thread)
+    kettle.proposal = replace(kettle.proposal, draft="One cup.")
+    kettle.run()
+    assert desk.replies(thread) == [REPLY, "One cup."]
+    assert [message.arrived.own_text for message in kettle.asked] == [ASKED, "How much of it?"]
+    assert kettle.asked[1].context[-1] == Turn("agent", REPLY)
+
+
+@pytest.mark.parametrize(
+    ("settings", "proposal", "rule"),
+    [
+        ({}, {}, "drafts_only"),
+        ({"auto_send": "earned"}, {"earned": False}, "not_earned"),
+        ({"auto_send": True}, {"rule": "high_risk", "reason": "Risk 0.9."}, "high_risk"),
+    ],
+)
+def test_a_held_message_gets_one_draft_with_its_reason(desk, kettle, settings, proposal, rule):
+    kettle.configure(**settings)
+    kettle.proposal = replace(kettle.proposal, **proposal)
+    thread = desk.customer_writes(ASKED)
+    kettle.run()
+    kettle.run()
+    [note] = desk.notes(thread)
+    assert all(
+        part in note for part in (REPLY, f"Held by {rule}", "Intent: care", "approved answer (descaling)")
+    )
+    assert desk.replies(thread) == []
+
+
+def test_a_desk_that_was_told_to_sends_what_is_not_earned(desk, kettle):
+    kettle.configure(auto_send=True)
+    kettle.proposal = replace(kettle.proposal, earned=False)
+    thread = desk.customer_writes(ASKED)
+    kettle.run()
+    assert desk.replies(thread) == [REPLY]
+
+
+def test_what_a_person_has_or_a_program_sent_is_not_answered(desk, kettle):
+    old = desk.customer_writes(ASKED, hours_ago=30)
+    taken, answered, resumed = (desk.customer_writes(ASKED) for _ in range(3))
+    away = desk.customer_writes("I am out of the office until Monday.")
+    desk.person_takes(taken)
+    desk.person_replies(answered, "Which model is it?")
+    desk.person_replies(resumed, "Which model is it?")
+    desk.customer_writes("The K2.", resumed)
+    kettle.run()
+    threads = (old, taken, answered, resumed, away)
+    assert not any(map(desk.replies, threads))
+    assert [len(desk.notes(thread)) for thread in threads] == [1, 1, 0, 1, 0]
+    assert sorted(evidence.entry_table(kettle.brand).rule) == [
+        "automatic_message",
+        "taken",
+        "taken",
+        "too_old",
+    ]
+
+
+def test_replies_to_one_customer_are_capped_across_restarts(desk, kettle):
+    threads = []
+    for _ in range(2):
+        threads += [desk.customer_writes(ASKED, customer=900) for _ in range(2)]
+        kettle.run()
+    assert sum(len(desk.replies(thread)) for thread in threads) == 3
+    assert evidence.entry_table(kettle.brand).rule.dropna().tolist() == ["reply_cap"]
+
+
+@pytest.mark.parametrize("meanwhile", ["a person replies", "a pause"])
+def test_what_happens_while_the_agent_drafts_stops_the_reply(desk, kettle, meanwhile):
+    thread = desk.customer_writes(ASKED)
+
+    def propose(_message):
+        if meanwhile == "a pause":
+            pause(kettle.home, "kettle")
+        else:
+            desk.person_replies(thread, "Citric acid.")
+        return kettle.proposal
+
+    kettle.propose = propose
+    kettle.run()
+    assert desk.replies(thread) == []
+
+
+def test_drafts_are_paired_with_what_people_sent(desk, kettle):
+    kettle.configure()
+    kept, edited = desk.customer_writes(ASKED), desk.customer_writes(ASKED)
+    kettle.run()
+    desk.person_replies(kept, f"Hi Ann,\n\n{REPLY}\n\nBest regards,\nSam")
+    desk.person_replies(edited, "Do not use white vinegar.")
+    kettle.run()
+    entries = evidence.entry_table(kettle.brand)
+    assert evidence.unchanged_by(entries, "answer_id") == [
+        {"name": "descaling", "replied": 2, "unchanged": 1}
+    ]
+    assert evidence.edited_drafts(entries).persons_reply.tolist() == ["Do not use white vinegar."]
+
+
+def test_history_is_pulled_from_a_cursor_without_the_agents_own_words_and_can_be_erased(desk, kettle):
+    def history():
+        brand = kettle.brand
+        return read_history(brand.history_files, brand.settings.history, brand.home.cache).messages
+
+    first = desk.customer_writes(ASKED)
+    kettle.run()
+    for number in range(3):
+        desk.person_replies(desk.customer_writes(f"Where is parcel {number}?"), "On its way.")
+    assert (pull(kettle.brand), pull(kettle.brand)) == (4, 0)
+    desk.person_replies(first, "Or citric acid.")
+    assert pull(kettle.brand) == 1
+    assert sorted(history().query("role == 'agent'").text) == ["On its way."] * 3 + ["Or citric acid."]
+
+    [email] = set(history().query("text == 'Or citric acid.'").customer_email)
+    erase_conversations(kettle.brand.desk_folder, conversations_of(kettle.brand.desk_folder, email))
+    stored = b"".join(path.read_bytes() for path in kettle.brand.desk_folder.rglob("*") if path.is_file())
+    assert (email.encode() in stored, b"descale" in stored, len(history())) == (False, False, 6)
+
+
+def test_bad_spot_checks_pause_the_brand_and_a_resume_starts_the_count_anew(desk, kettle):
+    def review(*numbers):
+        rows = [
+            {"text": kettle.asked[n].text, "reply": REPLY, "ok": False, "reviewer": "Sam"} for n in numbers
+        ]
+        (kettle.brand.folder / "reviews.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        thread = desk.customer_writes(f"And question {len(kettle.asked)}?")
+        kettle.run()
+        return desk.replies(thread)
+
+    kettle.configure(auto_send="earned", spot_check_share=1)
+    for number in range(3):
+        desk.customer_writes(f"What of question {number}?")
+    kettle.run()
+    assert review(0) == [REPLY]
+    assert review(0, 1, 2) == []
+    assert "3 of 3 spot-checked replies were bad" in current_pause(kettle.home, "kettle").reason
+    resume(kettle.home, "kettle")
+    assert review(0, 1, 2, 3) == [REPLY]
+
+
+def test_check_tests_the_connection(desk, kettle, monkeypatch):
+    assert "sends what is earned" in invoke("check", "kettle", "--home", kettle.home.root).stdout
+    monkeypatch.setenv("SUPPORTGATE_DESK_SECRET", "wrong-secret")
+    refused = invoke("check", "kettle", "--home", kettle.home.root)
+    assert refused.exit_code != 0
+    assert "wrong-secret" not in refused.output
+
+
+def test_without_a_release_the_command_leaves_the_message_to_a_person(desk, kettle):
+    thread = desk.customer_writes(ASKED)
+    assert invoke("desk", "kettle", "--once", "--home", kettle.home.root).exit_code == 0
+    assert "no release" in desk.notes(thread)[0]

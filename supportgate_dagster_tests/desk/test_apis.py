@@ -1,0 +1,126 @@
+"""Zendesk's and Chatwoot's paging, limits, faults and webhooks."""
+
+import base64
+import hmac
+import json
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+from fastapi.testclient import TestClient
+from pydantic import ValidationError
+
+from supportgate_dagster.console.server import create_app
+from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.desk.pulling import pull
+from supportgate_dagster.desk.seam import DeskError
+
+ASKED, REPLY = "How do I descale it?", "Use white vinegar."
+apis = pytest.mark.parametrize("desk", ["zendesk", "chatwoot"], indirect=True)
+
+
+def write_method(desk):
+    return "PUT" if desk.settings["kind"] == "zendesk" else "POST"
+
+
+@apis
+def test_every_page_of_tickets_and_of_posts_is_read(desk, kettle):
+    threads = [desk.customer_writes(ASKED) for _ in range(27)]
+    for number in range(24):
+        desk.customer_writes(f"Point {number}.", threads[0])
+    assert pull(kettle.brand) == 27
+    kettle.run()
+    assert all(desk.replies(thread) == [REPLY] for thread in threads)
+    assert max(len(message.arrived.own_text.splitlines()) for message in kettle.asked) == 25
+
+
+@apis
+def test_retry_after_is_waited_out(desk, kettle):
+    thread = desk.customer_writes(ASKED)
+    desk.faults.append(("GET", 429, {"Retry-After": "1"}, False))
+    kettle.run()
+    assert desk.requests[1][0] - desk.requests[0][0] >= 1
+    assert desk.replies(thread) == [REPLY]
+
+
+@apis
+@pytest.mark.parametrize(("carried_out", "replies", "notes"), [(True, [REPLY], 0), (False, [], 1)])
+def test_a_reply_with_an_unknown_outcome_is_never_repeated(desk, kettle, carried_out, replies, notes):
+    thread = desk.customer_writes(ASKED)
+    desk.faults.append((write_method(desk), 502, {}, carried_out))
+    with pytest.raises(DeskError):
+        kettle.run()
+    kettle.run()
+    assert (desk.replies(thread), len(desk.notes(thread))) == (replies, notes)
+
+
+@apis
+def test_a_note_with_an_unknown_outcome_is_left_once(desk, kettle):
+    kettle.configure()
+    kettle.proposal = replace(kettle.proposal, draft="Hello {{ticket.requester.email}}")
+    thread = desk.customer_writes(ASKED)
+    desk.faults.append((write_method(desk), 502, {}, True))
+    with pytest.raises(DeskError):
+        kettle.run()
+    kettle.run()
+    [note] = desk.notes(thread)
+    assert "{{" not in note
+
+
+@apis
+def test_a_ticket_that_refuses_every_write_holds_up_no_other(desk, kettle):
+    threads = [desk.customer_writes(ASKED) for _ in range(2)]
+    desk.faults += [(write_method(desk), 422, {}, False)] * 2
+    with pytest.raises(DeskError, match="422"):
+        kettle.run()
+    assert sorted(map(desk.replies, threads)) == [[], [REPLY]]
+    kettle.run()
+    assert "send_failed" in "".join(note for thread in threads for note in desk.notes(thread))
+
+
+def signed(kind, thread, secret=b"hook", age=0):
+    at = time.time() - age
+    if kind == "zendesk":
+        body, stamp = json.dumps({"detail": {"id": str(thread)}}), datetime.fromtimestamp(at, UTC).isoformat()
+        signature = base64.b64encode(hmac.digest(secret, (stamp + body).encode(), "sha256")).decode()
+        headers = {"X-Zendesk-Webhook-Signature": signature, "X-Zendesk-Webhook-Signature-Timestamp": stamp}
+    else:
+        body, stamp = json.dumps({"event": "message_created", "conversation": {"id": thread}}), str(int(at))
+        signature = hmac.digest(secret, f"{stamp}.{body}".encode(), "sha256").hex()
+        headers = {"X-Chatwoot-Signature": f"sha256={signature}", "X-Chatwoot-Timestamp": stamp}
+    return {"content": body, "headers": headers}
+
+
+@apis
+def test_only_a_signed_fresh_webhook_counts_and_a_repeat_does_nothing(desk, kettle, monkeypatch):
+    kind, thread = desk.settings["kind"], desk.customer_writes(ASKED)
+    client = TestClient(create_app(kettle.home, {"admin": "t" * 32}), base_url="http://127.0.0.1")
+    assert client.post("/webhooks/kettle", **signed(kind, thread, secret=b"")).status_code == 401
+    monkeypatch.setenv("SUPPORTGATE_WEBHOOK_SECRET", "hook")
+    tampered = signed(kind, thread) | {"content": "{}"}
+    for request in ({}, tampered, signed(kind, thread, secret=b"other"), signed(kind, thread, age=600)):
+        assert client.post("/webhooks/kettle", **request).status_code == 401
+    kettle.run(poll=False)
+    assert desk.replies(thread) == []
+    for id in (thread, 999, thread):
+        assert client.post("/webhooks/kettle", **signed(kind, id)).status_code == 204
+        kettle.run(poll=False)
+    assert desk.replies(thread) == [REPLY]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"kind": "zendesk", "url": "http://kettle.example", "user": "a"}, "https://HOST"),
+        ({"kind": "chatwoot", "url": "https://kettle.example"}, "account"),
+        ({"kind": "mailbox", "url": "imaps://a:b@kettle.example", "address": "a@b.example"}, "no login"),
+        (
+            {"kind": "mailbox", "url": "imaps://k.example", "address": "a@b.example", "auto_send": True},
+            "smtp_url",
+        ),
+    ],
+)
+def test_wrong_settings_are_named(settings, named):
+    with pytest.raises(ValidationError, match=named):
+        DeskSettings(**settings)
