@@ -1,4 +1,6 @@
+import threading
 from contextlib import closing
+from http.server import HTTPServer
 
 import pytest
 import tomlkit
@@ -8,6 +10,7 @@ from supportgate_dagster.desk.handling import Proposal
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.desk.fake_desks import FakeChatwoot, FakeZendesk
 from supportgate_dagster_tests.desk.mail_system import MailSystem
+from supportgate_dagster_tests.release.test_alerts import Webhook
 
 DESKS = {"zendesk": FakeZendesk, "chatwoot": FakeChatwoot, "mailbox": MailSystem}
 
@@ -50,3 +53,14 @@ class Kettle:
 @pytest.fixture
 def kettle(tmp_path, desk):
     return Kettle(tmp_path, desk)
+
+
+@pytest.fixture
+def webhook(monkeypatch):
+    """Takes alerts."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Webhook) as server:
+        server.received, server.status, server.url = [], 200, f"json://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
