@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.console.context import Service, build_of
-from supportgate_dagster.desk.evidence import edited_drafts, entry_table
+from supportgate_dagster.desk.evidence import edited_drafts
 from supportgate_dagster.desk.spot_checks import drawn_replies
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.reviews import find_reviews, review_keys
@@ -15,7 +15,6 @@ from supportgate_dagster.store.files import fingerprint
 from supportgate_dagster.systems.answers import AGENT
 
 COLUMNS = ["id", "system", "text", "context", "reply", "source", "answer_id", "stratum"]
-MAX_EDITED = 50
 SOURCE_NAMES = {
     "answer": "An approved answer",
     "past_reply": "A past reply of the brand",
@@ -28,11 +27,11 @@ def _to_review(brand: Brand, _service: Service) -> pd.DataFrame | None:
 
 
 def _spot_checks(brand: Brand, _service: Service) -> pd.DataFrame:
-    return drawn_replies(entry_table(brand)).assign(system=AGENT, stratum="spot_check")
+    return drawn_replies(brand).assign(system=AGENT, stratum="spot_check")
 
 
 def _edited_drafts(brand: Brand, _service: Service) -> pd.DataFrame:
-    return edited_drafts(entry_table(brand)).tail(MAX_EDITED).assign(system=AGENT, stratum="edited")
+    return edited_drafts(brand).assign(system=AGENT, stratum="edited")
 
 
 # Each gives rows with any of COLUMNS. Those of the first are handed out first.

@@ -4,66 +4,56 @@ A person who sends a draft unchanged has seen it, and is no blind reviewer. That
 help and which answers need work. It never counts towards earning automation.
 """
 
-import re
-from datetime import datetime
+import json
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.core.text import normalize
+from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.desk.ledger import Entry, Ledger
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.store.files import fingerprint
 
-_GREETING = re.compile(r"(?i)\A(?:(?:hi|hey|hello|dear)\b(?: [\w.]+){0,3}[,!]|\S+(?: \S+){0,3},\n)")
+PERIOD = timedelta(days=30)
+MAX_EDITED = 50
 
 
-def entry_table(brand: Brand, since: datetime | None = None) -> pd.DataFrame:
-    """A row a message, oldest first. `reply` is its draft; `unchanged` is null until a person replies."""
+def entry_table(brand: Brand, recent: bool = False, **equal: bool) -> pd.DataFrame:
+    """A row a message, oldest first, with its draft in `reply`. `equal` selects rows by a field's value."""
+    since = datetime.now(UTC) - PERIOD if recent else None
+    wanted = [f'"{name}":{json.dumps(value)}' for name, value in equal.items()]
     rows = [
-        entry.model_dump()
-        | {
-            "id": f"desk-{fingerprint([record.conversation, entry.post])}",
-            "conversation_id": record.conversation,
-        }
-        | {"customer": record.customer or record.conversation}
-        | {
-            "unchanged": None
-            if entry.persons_reply is None
-            else is_unchanged(entry.draft or "", entry.persons_reply)
-        }
-        for record in Ledger(brand.desk_folder).records(since)
+        {"id": f"desk-{fingerprint([record.conversation, entry.post])}", **entry.model_dump()}
+        for record in Ledger(brand.desk_folder).records(since, wanted)
         for entry in record.entries
-        if since is None or entry.at >= since
+        if (since is None or entry.at >= since) and all(getattr(entry, name) is equal[name] for name in equal)
     ]
-    table = pd.DataFrame(
-        rows, columns=["id", "conversation_id", "customer", *Entry.model_fields, "unchanged"]
-    )
-    table = table.astype({"at": "datetime64[us, UTC]", "spot_check": "bool", "unchanged": "boolean"})
+    table = pd.DataFrame(rows, columns=["id", *Entry.model_fields])
+    table = table.astype({"at": "datetime64[us, UTC]", "unchanged": "boolean"})
     return table.rename(columns={"draft": "reply", "answer": "answer_id"}).sort_values(
         "at", ignore_index=True
     )
 
 
-def is_unchanged(draft: str, sent: str) -> bool:
-    """Whether the words are the same, but for a greeting and a closing.
-
-    >>> is_unchanged("Hold it.", "Hi Ann,\nhold it!\nSam"), is_unchanged("Hold it.", "Do not hold it.")
-    (True, False)
-    """
-    return _body(draft) == _body(sent)
+def edited_drafts(brand: Brand) -> pd.DataFrame:
+    return entry_table(brand, recent=True, unchanged=False).tail(MAX_EDITED)
 
 
-def _body(text: str) -> list[str]:
-    own = _GREETING.sub("", read_mail(text, author="agent", turns=False).own_text)
-    *lines, last = own.strip().split("\n")
-    is_name = lines and len(last.split()) <= 2 and last[-1] not in ".!?"
-    return normalize(" ".join(lines if is_name else [*lines, last])).split()
-
-
-def edited_drafts(entries: pd.DataFrame) -> pd.DataFrame:
-    return entries[entries.unchanged.eq(False).fillna(False)]
+def proposed_answers(brand: Brand) -> list[dict[str, Any]]:
+    """What people sent in place of a draft, the latest first, in the shape of `answers.proposed`."""
+    edited = edited_drafts(brand)
+    return [
+        {"id": row.id, "title": mask(row.text).partition("\n")[0][:100], "text": mask(row.persons_reply)}
+        | {
+            "messages": [mask(row.text)],
+            "in_place_of": row.reply,
+            "share": 0,
+            "customers": 1,
+            "approved": False,
+        }
+        for row in edited.drop_duplicates("persons_reply", keep="last").iloc[::-1].itertuples()
+    ]
 
 
 def unchanged_by(entries: pd.DataFrame, column: str) -> list[dict[str, Any]]:

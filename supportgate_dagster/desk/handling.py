@@ -103,7 +103,7 @@ class Handler:
             context=dump_context(message.context),
             rule=rule,
             reason=(proposal.reason if proposal.rule else None) or HOLDS.get(rule or ""),
-            spot_check=random.random() < self.settings.spot_check_share,
+            spot_check=rule is None and random.random() < self.settings.spot_check_share,
             **{name: getattr(proposal, name) for name in ("draft", "intent", "source", "answer", "release")},
         )
         record.entries.append(entry)
@@ -165,6 +165,7 @@ class Handler:
         for post in conversation.ticket.posts:
             if entry.at.replace(microsecond=0) <= _time(post) <= until and threads.is_persons_reply(post):
                 entry.persons_reply = threads.read_post(post).own_text[:MAX_MESSAGE_CHARS]
+                entry.unchanged = threads.is_unchanged(entry.draft, entry.persons_reply)
                 self.ledger.save(record)
                 return
 

@@ -7,7 +7,8 @@ woken/<id>                 left by a webhook
 mails.sqlite               where a mailbox's mails are, by digests of their ids
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -40,6 +41,7 @@ class Entry(BaseModel):
     reason: str | None = None
     spot_check: bool = False
     persons_reply: str | None = None
+    unchanged: bool | None = None  # whether that reply is the draft
 
     @property
     def may_be_sent(self) -> bool:
@@ -71,13 +73,15 @@ class Ledger:
     def record(self, conversation: str) -> Record:
         return _read(self.path(conversation), Record) or Record(conversation=conversation)
 
-    def records(self, since: datetime | None = None) -> Iterator[Record]:
-        """With `since`, only those that were written after it."""
+    def records(self, since: datetime | None = None, containing: Sequence[str] = ()) -> Iterator[Record]:
+        """Those written after `since` whose JSON has each of these pieces. The others are not parsed."""
         for path in sorted((self.folder / "conversations").glob("*.json")):
-            if (since is None or path.stat().st_mtime >= since.timestamp()) and (
-                record := _read(path, Record)
-            ):
-                yield record
+            with suppress(FileNotFoundError):  # erased meanwhile
+                if since and path.stat().st_mtime < since.timestamp():
+                    continue
+                is_wanted = all(piece.encode() in path.read_bytes() for piece in containing)
+                if is_wanted and (record := _read(path, Record)):
+                    yield record
 
     def save(self, record: Record) -> None:
         write_atomically(self.path(record.conversation), record.model_dump_json().encode(), durable=True)

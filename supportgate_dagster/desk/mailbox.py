@@ -33,6 +33,7 @@ class Mailbox:
     def __init__(self, settings: DeskSettings, folder: Path, addresses: Sequence[str] = ()) -> None:
         self._settings, self._sender, self._index = settings, settings.address or "", MailIndex(folder)
         self._own = {mail_servers.own_address(settings), *(address.lower() for address in addresses)}
+        _ = settings.secret  # a missing one stops the start, and is not waited out like an outage
         self._client: Any = None
         self._folders: dict[str, str] = {}
 
@@ -59,8 +60,8 @@ class Mailbox:
     def conversation(self, id: str) -> Conversation | None:
         with mail_servers.imap_errors(self._settings):
             self._catch_up()
-            copies = sorted(self._fetch([id]), key=lambda each: each.in_inbox)
-        mails = list({each.ticket.posts[0].id: each for each in copies}.values())
+            copies = list(self._fetch([id]))
+        mails = list({each.ticket.posts[0].id: each for each in reversed(copies)}.values())[::-1]
         mails.sort(key=lambda each: (each.ticket.posts[0].at, len(_ancestors(each.ticket.posts[0]))))
         if not mails:
             return None
@@ -134,9 +135,12 @@ class Mailbox:
 
     def _fetch(self, conversations: Sequence[str]) -> Iterator[Fetched]:
         items = ["FLAGS", "INTERNALDATE", f"BODY.PEEK[]<0.{MAX_MAIL_BYTES}>"]
-        for folder, places in self._index.places(conversations).items():
-            if folder not in self._folders.values():
-                continue
+        everywhere = self._index.places(conversations)
+        # The archive comes last, since Gmail's has a second copy of every mail.
+        for folder in sorted(
+            everywhere.keys() & self._folders.values(), key=lambda name: name == self._folders.get("archive")
+        ):
+            places = everywhere[folder]
             self._imap().select_folder(folder, readonly=True)
             uids = list(places)
             for start in range(0, len(uids), BODIES_AT_ONCE):
@@ -150,10 +154,14 @@ class Mailbox:
         except ValueError:  # it stands in the thread as a message with nothing but an attachment
             mail = replace(parse_mail(found[b"BODY[]<0>"], headers_only=True), has_attachments=True)
         role, customer = self._parties(mail, folder)
+        id = mail.id
         if folder == self._folders["drafts"] or b"\\Draft" in found[b"FLAGS"]:
-            role = "event" if mail.id.startswith("<supportgate-draft-") else "unsent"
+            # Once it is sent, it may keep its Message-ID, and is another post.
+            role, id = "event" if id.startswith("<supportgate-draft-") else "unsent", f"draft {id}"
         ticket = ticket_of(mail, role, customer, conversation)
-        ticket = replace(ticket, posts=[ticket.posts[0]._replace(at=found[b"INTERNALDATE"].astimezone(UTC))])
+        ticket = replace(
+            ticket, posts=[ticket.posts[0]._replace(id=id, at=found[b"INTERNALDATE"].astimezone(UTC))]
+        )
         recipients = mail.addresses("to", "cc")
         holds = {
             "taken": {b"\\Answered", b"\\Flagged"} & set(found[b"FLAGS"]),

@@ -34,19 +34,20 @@ class SpotChecks:
         return self.low > self.limit
 
 
-def drawn_replies(entries: pd.DataFrame) -> pd.DataFrame:
-    """Of the rows of `entry_table`. The draw was made before the reply was sent."""
-    return entries[(entries.state == "sent") & entries.spot_check]
+def drawn_replies(brand: Brand) -> pd.DataFrame:
+    """The draw was made before the reply was sent."""
+    entries = entry_table(brand, spot_check=True)
+    return entries[entries.state == "sent"]
 
 
-def spot_checks(brand: Brand, entries: pd.DataFrame) -> SpotChecks:
+def spot_checks(brand: Brand) -> SpotChecks:
     """The count starts anew when a person ends the pause that it caused, or it would pause again at once."""
     events = pairwise(pause_log(brand.home, brand.name))
     since = max(
         (end.at for start, end in events if start.by == BY and end.action == "resume" and end.at),
         default=None,
     )
-    drawn = drawn_replies(entries)
+    drawn = drawn_replies(brand)
     drawn = drawn[drawn["at"] >= (since or datetime.fromtimestamp(0, UTC))]
     found = find_reviews(drawn.assign(review_key=review_keys(drawn)), brand.reviews)
     verdicts = found.ok[found.by_person]
@@ -69,7 +70,7 @@ class Watch:
             digests = [
                 file_digest(path) for path in (reviews, brand.folder / "thresholds.toml") if path.exists()
             ]
-            if digests != self._checked and (found := spot_checks(brand, entry_table(brand))).is_broken:
+            if digests != self._checked and (found := spot_checks(brand)).is_broken:
                 reason = (
                     f"{found.bad} of {found.reviewed} spot-checked replies were bad, so their rate "
                     f"is at least {found.low:.1%}, over the limit of {found.limit:.1%}."

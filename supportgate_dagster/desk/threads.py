@@ -1,5 +1,6 @@
 """Reads a conversation against the ledger: which posts are ours, and what is waiting for an answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -13,6 +14,8 @@ from supportgate_dagster.importers.mail.reading import Mail, read_mail
 from supportgate_dagster.importers.tickets import Post, Ticket
 
 NOTE_MARK = "supportgate note "
+
+_GREETING = re.compile(r"(?i)\A(?:(?:hi|hey|hello|dear)\b(?: [\w.]+){0,3}[,!]|\S+(?: \S+){0,3},\n)")
 
 
 def note_key(post: str) -> str:
@@ -32,6 +35,22 @@ def is_same_reply(post: Post, reply: str | None) -> bool:
 
     wanted = words(read_mail(reply or "", author="agent").own_text)
     return bool(wanted) and wanted in words(read_post(post).own_text)
+
+
+def is_unchanged(draft: str, sent: str) -> bool:
+    """Whether the words are the same, but for a greeting and a closing.
+
+    >>> is_unchanged("Hold it.", "Hi Ann,\nhold it!\nSam"), is_unchanged("Hold it.", "Do not hold it.")
+    (True, False)
+    """
+    return _body(draft) == _body(sent)
+
+
+def _body(text: str) -> list[str]:
+    own = _GREETING.sub("", read_mail(text, author="agent", turns=False).own_text)
+    *lines, last = own.strip().split("\n")
+    is_name = lines and len(last.split()) <= 2 and last[-1] not in ".!?"
+    return normalize(" ".join(lines if is_name else [*lines, last])).split()
 
 
 def with_own_posts_marked(ticket: Ticket, record: Record) -> Ticket:

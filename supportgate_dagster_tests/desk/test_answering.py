@@ -115,7 +115,8 @@ def test_drafts_are_paired_with_what_people_sent(desk, kettle):
     assert evidence.unchanged_by(entries, "answer_id") == [
         {"name": "descaling", "replied": 2, "unchanged": 1}
     ]
-    assert evidence.edited_drafts(entries).persons_reply.tolist() == ["Do not use white vinegar."]
+    [proposed] = evidence.proposed_answers(kettle.brand)
+    assert (proposed["text"], proposed["in_place_of"]) == ("Do not use white vinegar.", REPLY)
 
 
 def test_history_is_pulled_from_a_cursor_without_the_agents_own_words_and_can_be_erased(desk, kettle):

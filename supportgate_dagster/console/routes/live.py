@@ -16,8 +16,6 @@ from supportgate_dagster.desk.kinds import SENDS
 from supportgate_dagster.desk.ledger import Ledger
 from supportgate_dagster.desk.spot_checks import spot_checks
 
-DAYS = 30
-
 router = APIRouter(prefix="/desk")
 webhook_router = APIRouter(tags=["Desk"])
 
@@ -26,17 +24,17 @@ webhook_router = APIRouter(tags=["Desk"])
 def live(brand: TheBrand) -> dict[str, Any]:
     if (settings := brand.settings.desk) is None:
         return {"desk": None}
-    ledger, now, everything = Ledger(brand.desk_folder), datetime.now(UTC), evidence.entry_table(brand)
-    entries, progress = everything[everything["at"] >= now - timedelta(days=DAYS)], ledger.progress("live")
+    ledger, now = Ledger(brand.desk_folder), datetime.now(UTC)
+    entries, progress = evidence.entry_table(brand, recent=True), ledger.progress("live")
     reasons = {rule.name: rule.description for rule in RULES} | HOLDS
-    checks, patience = spot_checks(brand, everything), timedelta(seconds=3 * settings.poll_seconds + 60)
+    checks, patience = spot_checks(brand), timedelta(seconds=3 * settings.poll_seconds + 60)
     return {
         "desk": f"{settings.kind.capitalize()}: {SENDS[settings.auto_send]}",
         "last_round": progress.at,
         "is_running": progress.at is not None and now - progress.at < patience,
         "error": progress.error,
         "last_pull": ledger.progress("pull").at,
-        "period": DAYS,
+        "period": evidence.PERIOD.days,
         "days": evidence.volume_by_day(entries),
         "held": [
             {"rule": rule, "messages": int(count), "reason": reasons.get(rule, "")}
