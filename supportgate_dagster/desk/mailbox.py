@@ -28,6 +28,10 @@ class Fetched(NamedTuple):
     in_inbox: bool
     hold: str | None
 
+    @property
+    def post(self) -> Post:
+        return self.ticket.posts[0]
+
 
 class Mailbox:
     def __init__(self, settings: DeskSettings, folder: Path, addresses: Sequence[str] = ()) -> None:
@@ -61,13 +65,17 @@ class Mailbox:
         with mail_servers.imap_errors(self._settings):
             self._catch_up()
             copies = list(self._fetch([id]))
-        mails = list({each.ticket.posts[0].id: each for each in reversed(copies)}.values())[::-1]
-        mails.sort(key=lambda each: (each.ticket.posts[0].at, len(_ancestors(each.ticket.posts[0]))))
+        mails = list({each.post.id: each for each in reversed(copies)}.values())[::-1]
+        mails.sort(key=lambda each: (each.post.at, len(_ancestors(each.post))))
         if not mails:
             return None
-        asked = [each for each in mails if each.ticket.posts[0].role == "customer"]
-        ticket = replace(mails[0].ticket, posts=[each.ticket.posts[0] for each in mails])
-        return Conversation(ticket, bool(asked) and asked[-1].in_inbox, asked[-1].hold if asked else None)
+        is_open, hold = False, None
+        for each in mails:
+            if each.post.role == "customer":
+                is_open, hold = each.in_inbox, hold or each.hold
+            elif each.post.role == "agent":  # our own answer flags the mails before it
+                hold = None
+        return Conversation(replace(mails[0].ticket, posts=[each.post for each in mails]), is_open, hold)
 
     def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
         with mail_servers.imap_errors(self._settings):

@@ -76,7 +76,7 @@ class Zendesk:
         return ticket["status"] != "deleted" and self._settings.inbox in (None, ticket.get("brand_id"))
 
     def _with_comments(self, ticket: dict[str, Any]) -> dict[str, Any]:
-        whole = ticket | {"comments": [], "users": []}
+        whole: dict[str, Any] = ticket | {"comments": [], "users": []}
         params: dict[str, Any] = {"include": "users", "page[size]": 100}
         while page := self._api.get(f"/api/v2/tickets/{ticket['id']}/comments", params):
             whole["comments"] += page["comments"]
