@@ -66,15 +66,16 @@ class Mailbox:
             self._catch_up()
             copies = list(self._fetch([id]))
         mails = list({each.post.id: each for each in reversed(copies)}.values())[::-1]
-        mails.sort(key=lambda each: (each.post.at, len(_ancestors(each.post))))
+        mails.sort(key=lambda each: _place(each.post))
         if not mails:
             return None
-        is_open, hold = False, None
+        is_open, hold, was_answered = False, None, False
         for each in mails:
             if each.post.role == "customer":
-                is_open, hold = each.in_inbox, hold or each.hold
-            elif each.post.role == "agent":  # our own answer flags the mails before it
-                hold = None
+                # A follow-up starts anew, since our own answer has flagged the mails before it.
+                is_open, hold = each.in_inbox, each.hold if was_answered else hold or each.hold
+            if each.post.role in ("customer", "agent"):
+                was_answered = each.post.role == "agent"
         return Conversation(replace(mails[0].ticket, posts=[each.post for each in mails]), is_open, hold)
 
     def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
@@ -190,5 +191,6 @@ class Mailbox:
         return heading.parties(self._own | {heading.sender} if is_outgoing else self._own)
 
 
-def _ancestors(post: Post) -> list[str]:
-    return StoredMail(post.headers or {}, "", False, False).ancestors
+def _place(post: Post) -> tuple[datetime | None, int, bool]:
+    """IMAP's times are whole seconds. In doubt the customer's mail is the later, and so gets a draft."""
+    return post.at, len(StoredMail(post.headers or {}, "", False, False).ancestors), post.role == "customer"
