@@ -5,14 +5,21 @@ from typing import Any, Self
 
 import pandas as pd
 
+from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings
+from supportgate_dagster.evaluation.evidence.assessment import Terms
 from supportgate_dagster.evaluation.gates.quality import floor
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Outcomes
 from supportgate_dagster.evaluation.policy.decisions import decide_all, mistakes, rule_counts
-from supportgate_dagster.evaluation.policy.thresholds import Resolved, resolve_policy
+from supportgate_dagster.evaluation.policy.thresholds import (
+    Resolved,
+    held_out_messages,
+    resolve_policy,
+    with_evidence,
+)
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.systems.answers import AGENT, agent_answers
 
@@ -22,6 +29,8 @@ class Lab:
     golden: pd.DataFrame
     predictions: pd.DataFrame | None
     index_facts: dict[str, Any]
+    policy_facts: dict[str, Any]
+    reviews: pd.DataFrame
     wrong_intent_is_unsafe: bool
     gates: GateSettings
 
@@ -33,14 +42,21 @@ class Lab:
                 f"{brand.name} has no agent yet. Name its intents and label some messages, "
                 f"then build one with `supportgate run {brand.name}`."
             )
+        if "terms" not in build.facts("policy"):
+            raise NotReadyError(f"An earlier version built {brand.name}. Run `supportgate run {brand.name}`.")
         strict = brand.settings.agent.wrong_intent_is_unsafe
         golden, predictions = build.table("golden_set"), build.optional("predictions")
-        return cls(golden, predictions, build.facts("vector_index"), strict, brand.thresholds.gates)
+        index, policy = build.facts("vector_index"), build.facts("policy")
+        return cls(golden, predictions, index, policy, brand.reviews, strict, brand.thresholds.gates)
 
     def resolve(self, settings: PolicySettings) -> Resolved:
-        return resolve_policy(
-            settings, self.predictions, self.golden, self.index_facts, self.wrong_intent_is_unsafe
-        )
+        built, strict = Policy(**self.policy_facts["policy"]), self.wrong_intent_is_unsafe
+        policy, warnings = resolve_policy(settings, self.index_facts, built.replies, built.classifies)
+        messages = None
+        if self.predictions is not None:
+            messages = held_out_messages(policy, self.predictions, self.golden, self.reviews, strict)
+        chosen = {"limit": settings.max_unsafe_rate, "earn_first": settings.earn_first}
+        return with_evidence(policy, messages, Terms(**self.policy_facts["terms"] | chosen), warnings)
 
     def preview(self, settings: PolicySettings, random_only: bool) -> dict[str, Any]:
         resolved = self.resolve(settings)

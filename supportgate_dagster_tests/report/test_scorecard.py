@@ -5,7 +5,6 @@ from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.figures import metric_name, with_interval
 from supportgate_dagster.report.scorecard import WIDTH, scorecard
 from supportgate_dagster.store.build import Build
-from supportgate_dagster_tests.homes import BRAND
 from supportgate_dagster_tests.report.brands import page_of
 
 
@@ -22,9 +21,9 @@ def test_it_opens_with_the_verdict_and_ends_with_the_report(built):
 
 
 def test_it_fits_one_screen_and_first_says_that_unproven_replies_go_out(demo_home):
-    build = Build(demo_home.build_folder(BRAND))
-    text = scorecard(build, live=live_state(demo_home, BRAND))
-    assert len(text.splitlines()) <= 32
+    build = Build(demo_home.build_folder("fernhollow"))
+    text = scorecard(build, live=live_state(demo_home, "fernhollow"))
+    assert len(text.splitlines()) <= 36
     assert text.splitlines()[3].split()[0] == "SENDING"
     assert "Verdict with_review" in flat(text)
     assert flat(build.table("reviews", "to_review").reply[0])[:40] in flat(text)

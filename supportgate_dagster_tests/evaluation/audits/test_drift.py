@@ -1,7 +1,11 @@
+import json
+from types import SimpleNamespace
+
 import pandas as pd
 
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.evaluation.audits.drift import comparable, compare, find_drift
+from supportgate_dagster.evaluation.audits.live_traffic import live_messages
 from supportgate_dagster_tests.evaluation.audits.simulation import traffic
 
 
@@ -19,7 +23,7 @@ def exchanges(count, **columns):
 def labels(count, **columns):
     names = [f"g{n}" for n in range(count)]
     rows = pd.DataFrame({"conversation_id": names, "group": names, "text": names})
-    return rows.assign(**{"context": "[]", "random": True} | columns)
+    return rows.assign(**{"context": "[]", "origin": "random"} | columns)
 
 
 def test_a_new_topic_is_drift_and_comes_first():
@@ -49,15 +53,39 @@ def test_newest_is_by_time_and_otherwise_by_order():
 
 def test_like_is_compared_with_like_and_a_labelled_message_is_on_one_side_only():
     history = exchanges(8, is_opener=[True, False] * 4)
-    golden = labels(3, random=[True, True, False], conversation_id=["c0", None, None], text=["a", "C2!", "b"])
+    golden = labels(
+        3, origin=["random", "random", "picked"], conversation_id=["c0", None, None], text=["a", "C2!", "b"]
+    )
     drawn, recent, kind = comparable(history, golden)
     assert (sorted(drawn), recent, kind) == (["C2!", "a"], ["c4", "c6"], "openers")
     mid_thread = labels(3, context=dump_context([Turn("customer", "Hello")]))
     assert comparable(history, mid_thread)[1:] == (["c1", "c3", "c5", "c7"], "mid-thread messages")
 
 
+def test_live_traffic_is_read_from_the_audit_log_and_none_of_its_text_is_kept(tmp_path):
+    entries = [
+        {
+            "id": f"e{n}",
+            "at": f"{n:04}",
+            "source": "triage" if n % 5 else "console",
+            "text": f"live {n}",
+            "context": [],
+        }
+        for n in range(400)
+    ]
+    (tmp_path / "2025-01-01.jsonl").write_text(
+        "".join(json.dumps(entry) + "\n" for entry in entries) + '{"id'
+    )
+    live = live_messages(tmp_path)
+    assert len(live) == 320
+    encoder = SimpleNamespace(encode=lambda texts: traffic(0, 60, len(texts) - 60, new_share=0.5))
+    found = find_drift(live, labels(60), encoder, live=True)
+    assert found.drifted
+    assert not found.topics.example.str.startswith("live").any()
+
+
 def test_without_random_labels_or_without_traffic_it_cannot_be_told():
-    for history, golden in ((exchanges(400), labels(99, random=False)), (exchanges(0), labels(99))):
+    for history, golden in ((exchanges(400), labels(99, origin="picked")), (exchanges(0), labels(99))):
         found = find_drift(history, golden, encoder=None)
         assert found.drifted is None
         assert "cannot be told" in found.detail
