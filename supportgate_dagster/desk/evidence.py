@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.desk.ledger import Entry, Ledger
 from supportgate_dagster.home.brand import Brand
@@ -42,17 +43,17 @@ def edited_drafts(brand: Brand) -> pd.DataFrame:
 
 def proposed_answers(brand: Brand) -> list[dict[str, Any]]:
     """What people sent in place of a draft, the latest first, in the shape of `answers.proposed`."""
-    edited = edited_drafts(brand)
     return [
-        {"id": row.id, "title": mask(row.text).partition("\n")[0][:100], "text": mask(row.persons_reply)}
-        | {
+        {
+            "id": row.id,
+            "title": mask(row.text).partition("\n")[0][:100],
+            "text": mask(clean_reply(row.persons_reply).text),
             "messages": [mask(row.text)],
             "in_place_of": row.reply,
-            "share": 0,
             "customers": 1,
             "approved": False,
         }
-        for row in edited.drop_duplicates("persons_reply", keep="last").iloc[::-1].itertuples()
+        for row in edited_drafts(brand).drop_duplicates("persons_reply", keep="last").iloc[::-1].itertuples()
     ]
 
 

@@ -72,7 +72,14 @@ def test_a_mailbox_goes_from_empty_to_automation_and_pauses_itself(desk, kettle,
     set_key(
         kettle.home, "kettle", "thresholds.toml", "policy", {"auto_send": "earned", "max_unsafe_rate": 0.25}
     )
-    set_key(kettle.home, "kettle", "thresholds.toml", "gates.beat_baseline", False)
+    # Three easy topics, none of which needs a person, leave these two gates nothing to measure.
+    set_key(
+        kettle.home,
+        "kettle",
+        "thresholds.toml",
+        "gates",
+        {"beat_baseline": False, "min_escalation_recall": False},
+    )
     command("check", "kettle")
     command("desk", "kettle", "--once")
 

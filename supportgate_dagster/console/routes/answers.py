@@ -12,6 +12,7 @@ from pydantic import Field
 from supportgate_dagster.console.context import TheBrand, build_of
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.desk.evidence import proposed_answers
 from supportgate_dagster.home.answers import as_written, brand_answers, is_own, save_answer
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import editing, is_new_change, version_of
@@ -49,7 +50,8 @@ def listing(body: Listing, brand: TheBrand) -> dict[str, Any]:
     known, wanted = {answer.id for answer in answers}, body.search.casefold().split()
     in_use = [answer for answer in answers if answer.state(today()) is None]
     unused = [answer for answer in answers if answer.state(today())]
-    proposed = [row for row in _mined(brand, "proposed") if row["id"] not in known and not row["approved"]]
+    candidates = [*_mined(brand, "proposed"), *proposed_answers(brand)]
+    proposed = [row for row in candidates if row["id"] not in known and not row["approved"]]
     gaps = _mined(brand, "gaps")
     if body.tab in ("approved", "unused"):
         found = containing(in_use if body.tab == "approved" else unused, body.search)

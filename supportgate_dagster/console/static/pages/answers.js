@@ -18,6 +18,7 @@ const newId = () => `answer-${[...crypto.getRandomValues(new Uint8Array(4))].map
 function marks(row) {
   return [
     row.share != null && badge(`${percent(row.share, 1)} of messages`),
+    row.in_place_of && badge("sent in place of a draft"),
     row.state && badge(row.state, "warn"),
     row.replaced_by && badge("replaced by a newer reply", "warn"),
     row.replaces && badge("replaces an older reply", "good"),
@@ -35,6 +36,7 @@ function details(row) {
     row.imported_from && h("small", `From ${row.imported_from}`),
     row.variables?.length > 0 && h("small", `A person must fill in ${row.variables.join(", ")}.`),
     row.replaced_by && notice("The team has since sent another reply to such messages. Check that this one still holds.", "warn"),
+    row.in_place_of && [notice("This was written for one customer. Take out what is theirs before you approve it.", "warn"), bubble("agent", row.in_place_of, "The draft that it replaced", ".earlier")],
     row.messages && [h("small", "Customers wrote"), row.messages.slice(0, 5).map((text) => h("q", { dir: "auto" }, text))],
   ];
 }
