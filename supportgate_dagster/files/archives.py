@@ -100,7 +100,10 @@ class Scratch:
                 yield from self._files(self._copy(file, name[:-3]), name, is_member, depth + 1)
                 return
             start = file.read(START_BYTES)
-        if not start.startswith(b"PK\x03\x04"):
+        # An attachment such as a .docx is a zip too.
+        if not start.startswith(b"PK\x03\x04") or (
+            is_member and path.suffix.lower() not in (".zip", ".xlsx")
+        ):
             yield File(path, name, start, is_member)
             return
         with zipfile.ZipFile(path) as archive:

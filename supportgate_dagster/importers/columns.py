@@ -30,7 +30,7 @@ ALWAYS = _aliases(
     is_public="public visibility",
     is_private="private internal is_internal is_note private_note internal_note",
     subject="ticket_subject title ticket_title",
-    author="author_id sender_id user_id author_email sender_email from_email",
+    author="author_id sender_id user_id author_email sender_email from_email author_name sender_name",
     customer="customer_id requester_id contact_id ticket_customer_id ticket_requester_id",
     customer_email="requester_email contact_email ticket_customer_email ticket_requester_email",
     channel="ticket_channel",
@@ -38,7 +38,8 @@ ALWAYS = _aliases(
 )
 _DATES = "created timestamp sent_at date time datetime created_time created_date"
 ROLE_COLUMNS = "author_role author_type sender_role sender_type user_role user_type created_by_type speaker"
-ROLE_COLUMNS += " direction incoming inbound is_customer from_customer"
+ROLE_COLUMNS += " direction incoming inbound is_customer from_customer is_agent is_staff outgoing"
+AUTHOR_COLUMNS = "sender from author"  # these may hold roles or names
 TEXT_COLUMNS = (
     "html_body body_html body plain_body body_text content message comment_body comment utterance value"
 )
@@ -48,7 +49,7 @@ ALIASES: dict[Shape, dict[str, str]] = {
     "messages": _aliases(
         conversation_id="ticket_id thread_id chat_id case_id dialog_id dialogue_id session_id"
         " ticket conversation ticket_number ticket_hash",
-        role=f"{ROLE_COLUMNS} sender from",
+        role=f"{ROLE_COLUMNS} {AUTHOR_COLUMNS}",
         text=TEXT_COLUMNS,
         created_at=_DATES,
     ),

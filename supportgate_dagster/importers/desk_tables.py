@@ -10,6 +10,7 @@ import pandas as pd
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.files.cells import match_choices, parse_booleans, parse_ids
 from supportgate_dagster.files.headers import column_names, tidy
+from supportgate_dagster.importers.columns import AUTHOR_COLUMNS
 from supportgate_dagster.importers.dates import parse_dates
 from supportgate_dagster.importers.exports import freshdesk, zendesk
 from supportgate_dagster.importers.scan import read_cells
@@ -40,9 +41,8 @@ def post_names(file: HistoryFile) -> list[str] | None:
     if {"conversation_id", "content", "message_type", "private"} <= set(names) and "role" not in names:
         return names  # Chatwoot's messages
     names = column_names(file.header.cells, POST_ALIASES)
-    has_role = "role" in file.columns and tidy(file.header.cells[file.columns["role"]]) not in (
-        "sender",
-        "from",
+    has_role = (
+        "role" in file.columns and tidy(file.header.cells[file.columns["role"]]) not in AUTHOR_COLUMNS.split()
     )
     return names if "ticket_id" in names and zendesk.is_post(dict.fromkeys(names)) and not has_role else None
 

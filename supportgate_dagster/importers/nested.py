@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from supportgate_dagster.core.text import normalize
 from supportgate_dagster.files.headers import tidy
 from supportgate_dagster.files.json_stream import MAX_DEPTH, too_deep
 from supportgate_dagster.importers.columns import ALIASES, TEXT_COLUMNS
@@ -40,6 +41,7 @@ class Layout:
     leaves: Counter[Keys] = field(default_factory=Counter)
     lists: set[Keys] = field(default_factory=set)
     messages: Keys = ()  # the keys down to the list of messages
+    text: Keys = ()  # and down to a message's text
     seen: Counter[str] = field(default_factory=Counter)
 
     @classmethod
@@ -52,6 +54,7 @@ class Layout:
         )
         likeliest = max(texts, key=lambda keys: (layout.leaves[keys], len(keys)), default=())
         text = layout._find(mapping.get("text", "")) or likeliest
+        layout.text = text
         numbered = next((at for at, key in enumerate(text) if key.isdigit()), len(text))
         layout.messages = layout._last_list(text[: numbered - 1])
         return layout
@@ -118,7 +121,7 @@ class Layout:
             raise too_deep(self.path)
         if isinstance(value, list):
             if keys and keys == self.messages:  # names a conversation that has no id
-                digest = hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+                digest = hashlib.sha256(self._said(value, depth).encode(errors="replace")).hexdigest()[:12]
                 self.seen[digest] += 1
                 row = row | {"ticket_hash": f"c-{digest}-{self.seen[digest]}"}
             for inner in value:
@@ -131,6 +134,11 @@ class Layout:
             yield from self._rows(
                 value.get(below), (*keys, below), row | dict(self._cells(rest, keys, depth)), depth + 1
             )
+
+    def _said(self, messages: list[Any], depth: int) -> str:
+        """Their words alone, so that an export with other keys or spacing gives the same id."""
+        cells = [dict(self._cells(message, self.messages, depth)) for message in messages]
+        return normalize(" ".join(str(each.get(self._heading(self.text))) for each in cells))
 
     def _cells(self, value: Any, keys: Keys, depth: int) -> Iterator[tuple[str, Any]]:
         if depth > MAX_DEPTH:

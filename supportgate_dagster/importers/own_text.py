@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.files.cells import ERROR_VALUES
+from supportgate_dagster.importers import acknowledgements
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.importers.tickets import Findings
 
@@ -27,6 +28,8 @@ def own_text(
     text = mail.own_text.strip()
     if mail.automatic or body in ERROR_VALUES:
         reason = mail.automatic or "a spreadsheet's error value"
+    elif not from_customer and acknowledgements.reads_as_acknowledgement(text):
+        reason = acknowledgements.REASON
     elif not (text or (from_customer and mail.text)):
         reason = "no text"
     elif len(text) > MAX_MESSAGE_CHARS and not from_customer:

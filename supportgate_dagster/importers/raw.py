@@ -10,6 +10,7 @@ from upath import UPath
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.files.archives import scratch_folder
+from supportgate_dagster.importers import acknowledgements
 from supportgate_dagster.importers.collector import Collector
 from supportgate_dagster.importers.dates import TIMESTAMP
 from supportgate_dagster.importers.mail import mailboxes
@@ -69,7 +70,11 @@ def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath)
         if sources.exports or sources.mail:
             tables.append(_read_tickets(sources, Collector(findings, taken)))
     shaped = [table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables]
-    history = History(pd.concat(shaped, ignore_index=True), aliases, findings)
+    messages = pd.concat(shaped, ignore_index=True)
+    if len(automatic := acknowledgements.sent_to_everyone(messages)):
+        findings.skipped[acknowledgements.REASON] += len(automatic)
+        messages = messages.drop(automatic).reset_index(drop=True)
+    history = History(messages, aliases, findings)
     if sources.exports and history.messages.empty and set(history.skipped) <= {"no text", "above the header"}:
         raise InputError(
             f"{sources.exports[0].name} has no message bodies. {' '.join(sorted(findings.full_exports))}"

@@ -30,7 +30,8 @@ from supportgate_dagster.importers.tickets import Findings
 
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|helpdesk-|tickets|users)")
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".gz"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".gz"}
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _SHAPES = {"tweets": "tweets", "messages": "one row a message", "pairs": "one row a ticket"}
 
 
@@ -89,7 +90,7 @@ class Sources:
     def _add(self, file: File) -> None:
         if not file.start.strip() and len(file.start) == file.path.stat().st_size:
             return
-        if _JSON.match(file.start):
+        if _JSON.match(file.start) or file.path.suffix.lower() in _JSON_SUFFIXES:
             self._add_documents(file, partial(json_documents, file.path))
         elif _XML.match(file.start):
             self._add_documents(file, partial(xml_documents, file.path))

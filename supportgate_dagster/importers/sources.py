@@ -42,7 +42,9 @@ class HistoryFile:
 
     @property
     def missing(self) -> list[str]:
-        return [name for name in REQUIRED[self.shape] if name not in self.columns]
+        """Without roles, the authors tell who is the customer."""
+        present = {*self.columns, *(["role"] if "author" in self.columns else [])}
+        return [name for name in REQUIRED[self.shape] if name not in present]
 
     @property
     def unused(self) -> dict[str, int]:

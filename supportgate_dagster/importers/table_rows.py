@@ -7,37 +7,23 @@ from dataclasses import replace
 
 import pandas as pd
 
-from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.files.cells import (
-    BOOLEANS,
-    fold,
     match_choices,
     parse_booleans,
-    parse_choices,
     parse_ids,
     parse_numbers,
     refuse,
     without_null_words,
 )
 from supportgate_dagster.files.headers import tidy
-from supportgate_dagster.importers import advice
 from supportgate_dagster.importers.dates import parse_dates
 from supportgate_dagster.importers.markers import marked_rows
 from supportgate_dagster.importers.scan import SAMPLED, read_cells
 from supportgate_dagster.importers.sources import HistoryFile
+from supportgate_dagster.importers.table_roles import read_roles, role_names
 from supportgate_dagster.importers.tickets import Findings
 
-ROLE_NAMES = {
-    "customer": "customer user end_user client contact visitor requester caller lead inbound incoming in",
-    "agent": "agent admin support staff operator brand company representative teammate outbound outgoing out",
-    "bot": "bot chatbot system automation agent_bot activity",
-    "note": "note internal private internal_note private_note",
-}
-CHAT_ROLES = {"assistant": "agent", "gpt": "agent", "human": "customer"} | dict.fromkeys(
-    ("tool", "function", "developer"), "bot"
-)
-FROM_CUSTOMER = ("incoming", "inbound", "is_customer", "from_customer")  # as a role, these hold yes or no
 VISIBILITY = {"public": "true", "private": "false", "internal": "false"}
 CHANNELS = {"email": "mail", "e-mail": "mail", "mail": "mail", "chat": "chat", "live chat": "chat"}
 
@@ -53,11 +39,11 @@ def read_rows(file: HistoryFile, settings: HistorySettings, findings: Findings) 
     if file.shape == "pairs":
         cells = _as_replies(cells)
     cells["conversation_id"] = parse_ids(cells.conversation_id, path)
-    for name in ("conversation_id", "role"):
-        refuse(cells[name], cells[name].isna(), path, "is empty. Fill it in, or remove the row.")
-    known = _roles(file, settings)
-    cells["role"] = parse_choices(cells.role, path, known, f"is not a known role. {advice.ROLES}")
-    cells["role"] = _with_marks(cells, file, known, findings)
+    refuse(
+        cells.conversation_id, cells.conversation_id.isna(), path, "is empty. Fill it in, or remove the row."
+    )
+    cells["role"] = read_roles(cells, file, settings, findings)
+    cells["role"] = _with_marks(cells, file, role_names(file, settings), findings)
     findings.ignored |= file.unused.keys() - findings.markers - {"ticket_hash"}
 
     is_kept = cells.role.isin(["customer", "agent"]) & cells.text.notna()
@@ -115,20 +101,6 @@ def _with_marks(
             roles[marks.index] = marks
             findings.markers.add(heading)
     return roles
-
-
-def _roles(file: HistoryFile, settings: HistorySettings) -> dict[str, str]:
-    for theirs, ours in settings.roles.items():
-        if ours not in ROLE_NAMES:
-            raise InputError(
-                f"brand.toml: history.roles.{theirs} is {ours!r}. Its keys are the file's roles, and its "
-                'values are "customer", "agent", "bot" or "note".'
-            )
-    known = {name: role for role, names in ROLE_NAMES.items() for name in names.split()}
-    if "role" in file.columns and tidy(file.header.cells[file.columns["role"]]) in FROM_CUSTOMER:
-        known |= {word: "customer" if value else "agent" for word, value in BOOLEANS.items()}
-    given = {fold(theirs): ours for theirs, ours in settings.roles.items()}
-    return known | (CHAT_ROLES if file.is_chat else {}) | given
 
 
 def _is_private(cells: pd.DataFrame, file: HistoryFile) -> pd.Series:

@@ -23,7 +23,7 @@ class Post(NamedTuple):
     headers: Mapping[str, str] | None = None  # of a mail
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ticket:
     """Several with one id are parts or versions of one ticket, and are merged."""
 

@@ -57,13 +57,13 @@ def read_annotations(rows: Sequence[Row], path: Path) -> tuple[list[Row], list[R
     set_aside = []
     for number, given in enumerate(rows, start=1):
         row = {names[key]: value for key, value in given.items()}
-        task, choices = str(row.get("id") or f"task-{number}"), _choices(row.get("intent"))
+        task, choices = _name(row.get("id")) or f"task-{number}", _choices(row.get("intent"))
         if len(choices) > 1:
             set_aside.append(
                 f"task {task} ({str(row['text'])[:60]!r}) has {len(choices)} choices: {', '.join(choices)}"
             )
             continue
-        annotator = str(row.get("annotator") or "")
+        annotator = _name(row.get("annotator"))
         label = {name: value for name, value in row.items() if name not in OWN_COLUMNS}
         label |= {name: (_choices(row.get(name)) or [None])[0] for name in ("intent", "should_escalate")}
         label |= {"id": task, "labelled_by": f"annotator {annotator}" if annotator.isdigit() else annotator}
@@ -71,6 +71,11 @@ def read_annotations(rows: Sequence[Row], path: Path) -> tuple[list[Row], list[R
     answers = [sorted(task.values(), key=lambda label: not label["intent"]) for task in tasks.values()]
     second = [label for labels in answers for label in labels[1:] if label["intent"]]
     return [labels[0] for labels in answers], second, set_aside
+
+
+def _name(cell: Any) -> str:
+    """An id, which a spreadsheet may have saved as `7.0`."""
+    return str(cell or "").removesuffix(".0")
 
 
 def _choices(cell: Any) -> list[str]:

@@ -48,6 +48,7 @@ def assert_whole(history):
 
 WRAPPINGS = {
     "lines": lambda tickets: {"a.txt": lines(tickets)},
+    "through a data frame": lambda tickets: {"a.json": json.loads(json.dumps(tickets), parse_int=float)},
     "list": lambda tickets: {"a.json": tickets},
     "wrapped": lambda tickets: {"a.json": {"count": 2, "tickets": tickets, "next_page": None}},
     "twice wrapped": lambda tickets: {"a.json": {"_embedded": {"conversations": tickets}}},

@@ -88,6 +88,13 @@ def test_other_columns_mark_nothing(read, other):
         "Ticket ID;Subject;Body;Answer\n7;Lid;<p>The lid sticks.</p>;Press the catch.\n8;Hm;Anyone?;NaN\n",
         '[{"question": "The lid sticks.", "answer": "Press the catch."}]',
         "Ticket ID,Author Role,Body\n1,End-user,The lid sticks.\n1,Agent,Press the catch.\n",
+        "thread_id,is_agent,message\n1,0,The lid sticks.\n1,1,Press the catch.\n",
+        "ticket,from,body,date\n1,Kim,Press the catch.,2024-01-02\n1,Ann,The lid sticks.,2024-01-01\n",
+        "ticket_id,requester_id,author_id,body\n1,5,9,Hello.\n"
+        "1,5,5,The lid sticks.\n1,5,9,Press the catch.\n",
+        "id,ticket_id,subject,status,requester_id,author_id,public,body\n"
+        "1,7,Lid,open,5,5,true,The lid sticks.\n"
+        "2,7,Lid,open,5,9,false,Rude.\n3,7,Lid,open,5,9,true,Press the catch.\n",
         "thread_id,inbound,message\n1,TRUE,The lid sticks.\n1,FALSE,Press the catch.\n",
         '{"messages": [{"role": "user", "content": [{"type": "text", "text": "The lid sticks."}]},'
         '{"role": "assistant", "content": null, "tool_calls": [{}]}, {"role": "tool", "content": "7"},'
@@ -132,6 +139,42 @@ def test_an_automatic_reply_is_set_aside_and_moves_no_id(read):
     )
     assert pairs(history) == PAIR
     assert history.messages.message_id.tolist() == ["1#1", "1#3"]
+
+
+@pytest.mark.parametrize(
+    ("said", "seconds", "conversations"),
+    [
+        ("Hi Ann,\n\nWe have received your request (#{}) and will get back to you shortly.", None, 1),
+        ("Hej! Vi har modtaget din henvendelse nr. {} og svarer snarest muligt.", 2, 3),
+        ("Hej! Vi har modtaget din henvendelse nr. {} og svarer snarest muligt.", None, 3),
+    ],
+    ids=["by its wording", "by its speed", "by going to everyone"],
+)
+def test_an_acknowledgement_under_an_agents_name_is_no_reply(read, said, seconds, conversations):
+    rows = ["conversation_id,role,text,created_at"]
+    for number in range(conversations):
+        turns = [
+            ("customer", PAIR[0][0], 0),
+            ("agent", said.format(number), seconds),
+            ("agent", PAIR[0][1], 900),
+        ]
+        rows += [f'{number},{role},"{text}",{1706693400 + at if seconds else ""}' for role, text, at in turns]
+    rows += [f"open{number},customer,Anyone?," for number in range(9 if seconds else 0)]
+    history = read("\n".join(rows))
+    assert pairs(history) == PAIR * conversations
+    assert history.skipped == {"automatic acknowledgement": conversations}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "We have received your message. Please unplug the kettle until we reply again.\n"
+        "It may be unsafe to use it.",
+        "Press the catch while you lift the lid, and then rinse it under the tap.",
+    ],
+)
+def test_a_reply_that_says_something_stays_however_often_it_is_sent(read, reply):
+    assert len(pairs(read("body,answer\n" + f'Help,"{reply}"\n' * 4))) == 4
 
 
 NESTED = json.dumps(

@@ -28,7 +28,7 @@ def is_ticket(record: Record) -> bool:
 
 
 def is_post(record: Record) -> bool:
-    return "content" in record and str(record.get("message_type")) in ROLES
+    return "content" in record and text(record.get("message_type")) in ROLES
 
 
 def read_ticket(record: Record, people: People | None = None) -> Ticket:
@@ -63,7 +63,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
 
 
 def _role(message: Record) -> Role:
-    role = ROLES.get(str(message.get("message_type")), "event")
+    role = ROLES.get(text(message.get("message_type")) or "", "event")
     if flag(message.get("private")):
         return "note"
     if at(message, "content_attributes", "deleted"):

@@ -19,6 +19,8 @@ def at(record: Any, *path: str) -> Any:
 def text(*values: Any) -> str | None:
     """The first value that is there, as text."""
     for value in values:
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))  # an id that has been through a data frame
         if isinstance(value, str | int) and value != "":
             return str(value)
     return None

@@ -98,7 +98,7 @@ def _find(value: Any, inherited: Record, depth: int) -> Iterator[tuple[Format | 
     owner = text(*(value.get(key) for key in ("ticket_id", "conversation_id", "conversationId")))
     owner = owner or text(at(value, "ticket", "id"), at(value, "conversation", "id"))
     # Without an id of its own, an object with a list of posts is a wrapper.
-    for desk in FORMATS if "id" in value or "ticket_id" in value else ():
+    for desk in FORMATS if text(value.get("id"), value.get("ticket_id")) else ():
         if desk.is_ticket(value):
             yield desk, {**value, "id": text(value.get("id"), owner)}
             return

@@ -17,9 +17,11 @@ CHAT, OUTBOUND_MAIL = "7", "10"  # a ticket's `source`
 
 
 def is_ticket(record: Record) -> bool:
+    if is_post(record):  # a table may repeat the ticket's columns on each post
+        return False
     if any(map(is_post, _posts(record))):
         return True
-    is_numbered = "requester_id" in record and str(record.get("status")).isdigit()
+    is_numbered = "requester_id" in record and str(text(record.get("status"))).isdigit()
     return is_numbered or ("subject" in record and any(key in record for key in OWN_KEYS))
 
 
@@ -31,7 +33,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
     """The first message is the ticket's description, and is not among its conversations."""
     requester, source = (
         text(record.get("requester_id"), at(record, "requester", "id")),
-        str(record.get("source")),
+        text(record.get("source")),
     )
     posts = [
         Post(
@@ -49,7 +51,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
     sent_from = [post.get("from_email") for post in _posts(record) if text(post.get("user_id")) == requester]
     listed = people.emails.get(requester or "") if people else None
     return Ticket(
-        str(record.get("display_id") or record["id"]),
+        str(text(record.get("display_id"), record["id"])),
         posts,
         subject=text(record.get("subject")),
         customer=requester,
@@ -68,7 +70,7 @@ def _posts(record: Record) -> list[Record]:
 
 
 def _role(post: Record) -> Role:
-    source = str(post.get("source"))
+    source = text(post.get("source"))
     if flag(post.get("private")) or post.get("private", False) is None or source == FORWARD:
         return "note"
     if source in (SURVEY, PHONE) or flag(post.get("deleted")):

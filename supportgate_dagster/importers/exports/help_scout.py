@@ -18,6 +18,7 @@ NOTES = ("note", "phone", "forwardparent", "forwardchild")  # a call's log and a
 
 def is_ticket(record: Record) -> bool:
     has_own_key = "primaryCustomer" in record or ("mailboxId" in record and "subject" in record)
+    has_own_key |= at(record, "_embedded", "threads") is not None
     return has_own_key or ("id" in record and any(map(is_post, _threads(record))))
 
 

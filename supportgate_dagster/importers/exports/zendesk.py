@@ -20,6 +20,8 @@ CHATS = ("chat", "native_messaging", "whatsapp", "sms")
 
 
 def is_ticket(record: Record) -> bool:
+    if is_post(record):  # a table may repeat the ticket's columns on each comment
+        return False
     if any(map(is_post, records(record.get("comments")))):
         return True
     has_requester = "requester_id" in record or "requester" in record
@@ -38,7 +40,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         people.add_ticket(record)
     name = str(record["id"])
     requester = people.requester(name)
-    copied = {str(each) for key in ("collaborator_ids", "email_cc_ids") for each in record.get(key) or ()}
+    copied = {text(each) for key in ("collaborator_ids", "email_cc_ids") for each in record.get(key) or ()}
 
     def role(comment: Record) -> Role:
         author, channel = author_of(comment) or "", at(comment, "via", "channel")

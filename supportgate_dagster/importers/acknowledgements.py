@@ -1,0 +1,77 @@
+"""Finds the "we have your request" that a desk sends under an agent's name, with nothing to mark it.
+
+It goes to every customer, so it would pass for wording that is safe to send, and it answers nothing.
+"""
+
+import re
+
+import pandas as pd
+
+from supportgate_dagster.core.text import normalize
+
+REASON = "automatic acknowledgement"
+MAX_CHARS = 600
+MAX_SECONDS = 15  # nobody reads a mail and answers it sooner
+MIN_CONVERSATIONS = 3
+MIN_SHARE = 0.5  # of the conversations, for wording that is told by how often it comes first
+MIN_WORDS = 8
+
+_THING = r"(?:support )?(?:request|message|ticket|e-?mail|[ei]nquiry)"
+_RECEIVED = (
+    rf"(?:received|got) your {_THING}"
+    rf"|{_THING}\W+(?:\S+ ){{0,2}}(?:has been|was) (?:received|created|logged|opened)"
+    r"|(?:typically|usually) (?:repl|respond)"
+)
+_LATER = r"get back to you|be in touch|\b(?:reply|respond|response|reviewed|reviewing)\b"
+
+
+def reads_as_acknowledgement(reply: str) -> bool:
+    """
+    >>> reads_as_acknowledgement("Your request (45) has been received and is being reviewed.")
+    True
+    >>> reads_as_acknowledgement("We have received your return, and the refund is on its way.")
+    False
+    """
+    if len(reply) > MAX_CHARS or not re.search(_RECEIVED, reply, re.IGNORECASE):
+        return False
+    # One sentence that is about something else, such as advice, makes it a reply.
+    usual = rf"{_RECEIVED}|{_LATER}|thank|{_THING}|reference|patience|hours|team|^\W*\w+(?:\W+\w+){{0,3}}\W*$"
+    sentences = [each for each in re.split(r"(?<=[.!?])\s+|\n+", reply) if each.strip()]
+    is_all_usual = all(re.search(usual, each, re.IGNORECASE) for each in sentences)
+    return "?" not in reply and is_all_usual and bool(re.search(_LATER, reply, re.IGNORECASE))
+
+
+def sent_to_everyone(messages: pd.DataFrame) -> pd.Index:
+    """The rows that are acknowledgements in any language: one wording, straight after the opening message.
+
+    The real reply follows it, and it comes within seconds or else in most conversations.
+    """
+    rows = messages.loc[
+        ~messages.channel.isin(["chat", "tweets"]), ["conversation_id", "turn", "role", "created_at"]
+    ]
+    rows = rows.sort_values(["conversation_id", "turn"])
+    by_conversation = rows.groupby("conversation_id")
+    seconds = (rows.created_at - by_conversation.created_at.shift()).dt.total_seconds()
+    # Equal times are a day without its hour, or one time for a whole ticket.
+    signs = pd.DataFrame(
+        {
+            "instant": (seconds > 0) & (seconds <= MAX_SECONDS),
+            "followed": by_conversation.role.shift(-1) == "agent",
+        }
+    )
+    answers_opener = (by_conversation.cumcount() == 1) & (by_conversation.role.shift() == "customer")
+    signs = signs[(answers_opener & (rows.role == "agent")).fillna(False)].fillna(False).astype(bool)
+    signs = signs[signs.instant | signs.followed]
+    wording = pd.Series(
+        [_wording(text) for text in messages.text[signs.index]], signs.index, "string"
+    ).dropna()
+    signs = signs.loc[wording.index]
+    counts = signs.assign(both=signs.instant & signs.followed).groupby(wording).transform("sum")
+    is_common = counts.followed >= max(MIN_CONVERSATIONS, MIN_SHARE * by_conversation.ngroups)
+    return signs.index[is_common | ((counts.both >= MIN_CONVERSATIONS) & signs.instant)]
+
+
+def _wording(text: str) -> str | None:
+    """Without the greeting, which names the customer, and without numbers."""
+    words = re.sub(r"\d+", "", normalize(re.sub(r"^.{0,40}?[,!\n]", "", text[:MAX_CHARS]))).split()
+    return " ".join(words) if len(words) >= MIN_WORDS and len(text) <= MAX_CHARS else None
