@@ -87,3 +87,33 @@ def test_the_index_leads_to_a_report_that_fits_a_phone(page, built, small_home, 
     page.wait_for_selector("body[data-drawn]")
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_on_a_phone_a_swipe_on_a_chart_scrolls_and_back_returns_from_a_replay(chromium, built):
+    with chromium.new_context(
+        offline=True, has_touch=True, viewport={"width": 320, "height": 700}
+    ) as context:
+        page = context.new_page()
+        open_report(page, built("awkward"))
+        plot, touch = page.locator("#confusion .nsewdrag"), context.new_cdp_session(page)
+
+        def swipe(across, down):
+            plot.scroll_into_view_if_needed()
+            box = plot.bounding_box()
+            x, y = min(box["x"] + box["width"] / 2, 280), box["y"] + box["height"] / 2
+            for kind, step in (("touchStart", 0), *(("touchMove", step) for step in range(1, 6))):
+                point = {"x": x + across * step, "y": y + down * step}
+                touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+            page.wait_for_timeout(200)  # a finger that rests before it lifts does not fling the page
+            touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            return box["x"] - plot.bounding_box()["x"], box["y"] - plot.bounding_box()["y"]
+
+        assert swipe(0, -20)[1] > 40
+        assert swipe(-20, 0)[0] > 0
+
+        page.locator("#cell button.message").first.click()
+        picked = page.locator("#cell [data-replay]").first
+        picked.click()
+        expect(picked).not_to_be_in_viewport()
+        page.go_back()
+        expect(picked).to_be_in_viewport()

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from supportgate_dagster.defs.catalog import lineage
 from supportgate_dagster.report.chapters import decisions, intents, labels, replies, systems
+from supportgate_dagster.report.chapters.systems import distinct_times
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.index import index_path, update_index
 from supportgate_dagster.store.build import Build
@@ -166,3 +167,22 @@ assert build_report(Home.locate({str(own_home.root)!r}), "awkward").file("report
 assert not {{"plotly", "sklearn", "scipy.stats", "lancedb", "onnxruntime"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_entities_of_an_export_are_shown_as_their_characters(own_home):
+    path = own_home.brand_folder("awkward") / "golden.csv"
+    path.write_text(
+        path.read_text(encoding="utf-8").replace("my wardrobe be", "my bed &amp; mattress be"),
+        encoding="utf-8",
+    )
+    page = page_of(build_report(own_home, "awkward"))
+    assert "bed & mattress" in str(page.data["messages"])
+    assert "&amp;" not in page.text + str(
+        [row[1] for row in page.data["messages"]["messages"]["data"] if "mattress" in row[1]]
+    )
+
+
+def test_the_ticks_of_a_trend_differ_within_one_day():
+    day = [datetime(2026, 3, 1, hour) for hour in (9, 14)]
+    assert distinct_times(day) == ["01 Mar<br>09:00", "01 Mar<br>14:00"]
+    assert distinct_times([day[0], datetime(2026, 3, 2)]) == ["01 Mar", "02 Mar"]

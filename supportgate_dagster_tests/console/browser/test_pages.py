@@ -1,9 +1,13 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster_tests.console.browser.steps import open_as
 from supportgate_dagster_tests.console.servers import API, serving
-from supportgate_dagster_tests.homes import BRAND, unfresh
+from supportgate_dagster_tests.homes import BRAND, OTHER, unfresh
 
 pytestmark = pytest.mark.browser
 
@@ -77,22 +81,44 @@ def test_a_message_made_of_html_stays_text(page, url, home):
     page.get_by_role("link", name="Try it").click()
     page.get_by_label("Customer's message").fill(HTML)
     page.get_by_role("button", name="Triage").click()
-    expect(page.locator(".rule")).to_have_count(9)
+    expect(page.locator(".rule")).to_have_count(len(RULES))
     assert page.evaluate("window.hacked") is None
 
 
-def test_signing_in_then_every_page_fits_a_phone(page, home):
+def test_every_page_fits_a_phone(page, url):
     page.set_viewport_size({"width": 360, "height": 740})
-    with serving(home, SUPPORTGATE_TOKEN="sixteen characters") as (url, _):
-        page.goto(f"{url}/#/{BRAND}/label")
-        page.get_by_label("Token").fill("sixteen characters")
-        page.keyboard.press("Enter")
-        start_as(page, "Ada")
-        for name in ("Overview", "Try it", "Policy lab", "Intents", "Label", "Rate"):
-            page.get_by_label("Pages").get_by_role("link", name=name).click()
-            expect(page.get_by_role("heading", level=1)).to_have_text(BRAND if name == "Overview" else name)
-            if name == "Overview":
-                expect(page.get_by_role("table").first).to_be_visible()
-            assert page.evaluate("document.documentElement.scrollWidth") == 360, name
-        page.get_by_role("link", name="API").click()
-        expect(page.get_by_text("Triage Batch")).to_be_visible()
+    open_as(page, url, "overview")
+    expect(page.get_by_role("table").first).to_be_visible()
+    for link in page.get_by_label("Pages").get_by_role("link").all():
+        link.click()
+        name = link.inner_text()
+        expect(page.get_by_role("heading", level=1)).to_have_text(BRAND if name == "Overview" else name)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, name
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_text("Triage Batch")).to_be_visible()
+
+
+def test_signing_in_leads_on_to_the_report_and_signing_out_clears_the_screen(page, home):
+    def sign_in():
+        expect(page.get_by_label("Token")).to_be_focused()
+        assert not re.search(f"{BRAND}|{OTHER}", page.title() + page.locator("body").text_content())
+        page.keyboard.type("the labellers' token\n")
+
+    with serving(
+        home, SUPPORTGATE_TOKEN="the admin's token", SUPPORTGATE_LABEL_TOKEN="the labellers' token"
+    ) as (url, _):
+        page.goto(f"{url}/reports/{BRAND}")
+        sign_in()
+        expect(page.locator("#verdict")).to_be_visible()
+        page.goto(f'data:text/html,<a href="{url}/reports/{BRAND}">From another site</a>')
+        page.get_by_role("link").click()
+        page.get_by_role("link", name="Open the console").click()
+        expect(page.get_by_role("table").first).to_be_visible()
+        expect(page.get_by_role("link", name="Policy lab")).to_have_count(0)
+
+        page.context.clear_cookies()  # as when the session expires
+        page.evaluate("window.dispatchEvent(new Event('focus'))")
+        sign_in()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert page.request.get(f"{url}/console/session").status == 401

@@ -1,0 +1,66 @@
+"""What is saved is what the labeller saw and chose."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from supportgate_dagster.labels.log import read_log
+from supportgate_dagster_tests.console.browser.steps import open_as
+from supportgate_dagster_tests.console.servers import API
+from supportgate_dagster_tests.homes import BRAND
+
+pytestmark = pytest.mark.browser
+
+TURNS = [{"role": "agent", "text": f"Turn {number}. " + "And so on. " * 25} for number in range(8)]
+
+
+def test_after_a_page_load_the_message_is_in_sight_below_its_last_turn(page, url):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.request.post(f"{url}{API}/triage", data={"text": "Still broken", "context": TURNS}).ok
+    open_as(page, url, "label/live")
+    expect(page.locator(".bubble.current")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Turn 7.")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Yes")).to_be_in_viewport(ratio=1)
+
+
+def test_a_choice_that_a_search_hides_is_not_saved(page, url, home):
+    open_as(page, url, "label")
+    page.keyboard.type("2/zzzz\nn")
+    expect(page.get_by_text("Choose an intent first.")).to_be_visible()
+    assert not read_log(home.brand_folder(BRAND))
+
+
+def test_undo_takes_back_a_skip_and_find_leads_to_an_earlier_label(page, url, home):
+    open_as(page, url, "label")
+    shown = page.locator(".bubble.current p")
+    first = shown.text_content()
+    page.keyboard.press("x")
+    expect(page.get_by_text("Saved: out_of_scope, needs a person.")).to_be_visible()
+    second = shown.text_content()
+    page.keyboard.press("s")
+    expect(shown).not_to_have_text(second)
+    page.keyboard.press("u")
+    expect(shown).to_have_text(second)
+    assert home.brand(BRAND).labels.intent.iloc[-1] == "out_of_scope"
+
+    page.get_by_role("link", name="Find").click()
+    page.get_by_label("Find a message").fill(first[:30])
+    page.locator(".matches .sample").first.click()
+    expect(shown).to_have_text(first)
+    page.keyboard.type("/billing\ny")
+    expect(page.get_by_text("It was: out_of_scope")).to_be_visible()
+    assert home.brand(BRAND).labels.intent.iloc[-1] == "billing"
+
+
+def test_the_reply_to_rate_and_the_save_button_are_above_the_fold(page, url):
+    def lengthen(route):
+        turn = route.fetch().json()
+        turn["reply"] |= {"context": TURNS, "text": "Help me. " * 30, "reply": "Try this. " * 28}
+        route.fulfill(body=json.dumps(turn))
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.route("**/ratings/next", lengthen)
+    open_as(page, url, "rate")
+    expect(page.locator(".bubble.agent.current")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Save and next")).to_be_in_viewport(ratio=1)

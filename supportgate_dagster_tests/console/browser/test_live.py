@@ -1,0 +1,92 @@
+"""The screens tell what is live, and the off switch is always at hand."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from supportgate_dagster.release.bundle import MODEL
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster_tests.console.browser.steps import open_as
+from supportgate_dagster_tests.console.servers import API
+from supportgate_dagster_tests.homes import BRAND, set_key
+from supportgate_dagster_tests.release.releases import SENT, publish_copy
+
+pytestmark = pytest.mark.browser
+
+
+def rule(page, url):
+    return page.request.post(f"{url}{API}/triage", data=SENT).json()["rule"]
+
+
+def test_after_a_rollback_every_screen_describes_the_release_that_answers(page, url, home):
+    publish_copy(home, "sending", automated=0.8, auto_send=True)
+    publish_copy(home, "withdrawn", automated=0.178, auto_send=False)
+    Releases(home, BRAND).rollback()
+    set_key(home, BRAND, "thresholds.toml", "policy.auto_send", False)
+    page.goto(url)
+    expect(page.locator(".brand", has_text=BRAND)).to_contain_text("STILL SENDS")
+    page.locator(".brand", has_text=BRAND).click()
+    expect(page.locator("#live")).to_contain_text("Release sending, pinned by a rollback, is sending")
+    expect(page.locator("#live")).to_contain_text(f"supportgate pause {BRAND} --home {home.root}")
+    expect(page.locator(".live-release")).to_contain_text("80.0%")
+    expect(page.locator(".verdict")).to_contain_text("which is not the live release")
+    expect(page.get_by_role("table").first).to_be_visible()
+    assert "supportgate serve" not in page.locator("body").inner_text()
+    page.get_by_role("link", name="Open the report").click()
+    expect(page.locator(".live")).to_contain_text("STILL SENDS")
+
+    (Releases(home, BRAND).current().folder / MODEL).write_bytes(b"cut short")
+    page.get_by_role("link", name="Open the console").click()
+    expect(page.locator("#live")).to_contain_text("cannot be loaded")
+
+
+def test_the_off_switch_is_on_every_page_even_one_that_cannot_be_shown(page, url, home):
+    publish_copy(home, "sending", auto_send=True)
+    (home.brand_folder(BRAND) / "intents.toml").write_text("[")
+    open_as(page, url, "overview")
+    for link in page.get_by_label("Pages").get_by_role("link").all():
+        link.click()
+        expect(page.get_by_role("button", name="Pause sending")).to_be_visible()
+    page.get_by_label("Pages").get_by_role("link", name="Intents").click()
+    expect(page.get_by_text("This page cannot be shown yet")).to_be_visible()
+    page.get_by_role("button", name="Pause sending").click()
+    expect(page.locator("#live")).to_contain_text("Paused by Ada")
+    assert rule(page, url) == "paused"
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("#live")).to_contain_text("is sending")
+    assert rule(page, url) is None
+
+
+def test_the_lab_tells_of_an_outdated_build_a_failing_gate_and_anothers_save(page, url, home):
+    publish_copy(home, "sending", auto_send=True)
+    set_key(home, BRAND, "brand.toml", "agent.top_k", 2)
+    set_key(home, BRAND, "thresholds.toml", "gates.min_escalation_recall", 0.99)
+    open_as(page, url, "lab")
+    expect(page.get_by_text("from an outdated build")).to_be_visible()
+    page.get_by_label("Cost of a miss").press("Home")
+    expect(page.get_by_text("would fail")).to_be_visible()
+    with page.expect_event("dialog", lambda dialog: dialog.dismiss() is None) as asked:
+        page.get_by_role("button", name="Save").click()
+    assert "min_escalation_recall" in asked.value.message
+
+    set_key(home, BRAND, "thresholds.toml", "policy.min_confidence", 0.25)
+    before = home.brand(BRAND).thresholds
+    assert before.policy.missed_cost != 0.5
+    page.get_by_label("When replies are sent").select_option("false")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("has changed since this page read it")).to_be_visible()
+    assert home.brand(BRAND).thresholds == before
+    expect(page.locator("#live")).to_contain_text("Shadow mode was chosen")
+    assert rule(page, url) == "paused"
+
+
+def test_a_new_brand_with_its_files_is_offered_a_run_which_reports_its_failure(page, url, home):
+    shutil.copytree(home.brand_folder(BRAND), home.brand_folder("new"))
+    page.goto(f"{url}/#/new/overview")
+    expect(page.get_by_text("Build the brand from its files.")).to_be_visible()
+    assert "golden.csv" not in page.locator("main").inner_text()
+    set_key(home, "new", "brand.toml", "no_such_key", 1)
+    page.get_by_role("button", name="Run now").click()
+    expect(page.locator("#live .notice.bad > p")).to_contain_text("no_such_key")
