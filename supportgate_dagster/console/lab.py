@@ -1,6 +1,6 @@
 """What other thresholds would do to the labelled messages, by the code that the assets run."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.console.agents import NotReadyError
 from supportgate_dagster.console.context import build_of
-from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings
+from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.evaluation.evidence.assessment import Terms
 from supportgate_dagster.evaluation.gates.quality import floor
 from supportgate_dagster.evaluation.metrics import share
@@ -26,13 +26,11 @@ from supportgate_dagster.systems.answers import AGENT, agent_answers
 
 @dataclass(frozen=True)
 class Lab:
+    brand: Brand
     golden: pd.DataFrame
     predictions: pd.DataFrame | None
     index_facts: dict[str, Any]
-    policy_facts: dict[str, Any]
-    reviews: pd.DataFrame
-    wrong_intent_is_unsafe: bool
-    gates: GateSettings
+    built: Policy  # the latest build's
 
     @classmethod
     def open(cls, brand: Brand) -> Self:
@@ -44,19 +42,26 @@ class Lab:
             )
         if "terms" not in build.facts("policy"):
             raise NotReadyError(f"An earlier version built {brand.name}. Run `supportgate run {brand.name}`.")
-        strict = brand.settings.agent.wrong_intent_is_unsafe
         golden, predictions = build.table("golden_set"), build.optional("predictions")
-        index, policy = build.facts("vector_index"), build.facts("policy")
-        return cls(golden, predictions, index, policy, brand.reviews, strict, brand.thresholds.gates)
+        built = Policy(**build.facts("policy")["policy"])
+        return cls(brand, golden, predictions, build.facts("vector_index"), built)
+
+    @property
+    def wrong_intent_is_unsafe(self) -> bool:
+        return self.brand.settings.agent.wrong_intent_is_unsafe
 
     def resolve(self, settings: PolicySettings) -> Resolved:
-        built, strict = Policy(**self.policy_facts["policy"]), self.wrong_intent_is_unsafe
-        policy, warnings = resolve_policy(settings, self.index_facts, built.replies, built.classifies)
+        """Nothing is earned here: that takes a run, and held-out rows that a slider must not be fitted to."""
+        policy, warnings = resolve_policy(
+            settings, self.index_facts, self.built.replies, self.built.classifies
+        )
         messages = None
-        if self.predictions is not None:
-            messages = held_out_messages(policy, self.predictions, self.golden, self.reviews, strict)
-        chosen = {"limit": settings.max_unsafe_rate, "earn_first": settings.earn_first}
-        return with_evidence(policy, messages, Terms(**self.policy_facts["terms"] | chosen), warnings)
+        if policy.max_risk is None and self.predictions is not None:  # for the certificate
+            messages = held_out_messages(
+                policy, self.predictions, self.golden, self.brand.reviews, self.wrong_intent_is_unsafe
+            )
+        resolved = with_evidence(policy, messages, Terms(settings.max_unsafe_rate), warnings)
+        return replace(resolved, policy=replace(resolved.policy, earned=()), shown_safe=False)
 
     def preview(self, settings: PolicySettings, random_only: bool) -> dict[str, Any]:
         resolved = self.resolve(settings)
@@ -79,11 +84,11 @@ class Lab:
 
     def _failing_gates(self, resolved: Resolved, own: Outcomes | None) -> list[str]:
         """The blocking gates that these thresholds would break, judged on the training rows alone."""
-        failing = []
-        if self.gates.certificate and resolved.certificate and resolved.policy.max_risk is None:
+        failing, gates = [], self.brand.thresholds.gates
+        if gates.certificate and resolved.certificate and resolved.policy.max_risk is None:
             failing.append("The gate `certificate` would fail: no threshold can be certified.")
         if own is not None:
-            result = floor(share(own, "escalation_recall", own.decided), "escalation_recall", self.gates)
+            result = floor(share(own, "escalation_recall", own.decided), "escalation_recall", gates)
             if result.status == "failed":
                 failing.append(
                     f"The gate `min_escalation_recall` would fail on these messages. {result.detail}"

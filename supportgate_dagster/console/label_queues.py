@@ -11,6 +11,7 @@ from supportgate_dagster.console.context import build_of
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.log import not_undone, read_log
 
@@ -42,7 +43,7 @@ def _shuffled(rows: pd.DataFrame, draw: str) -> pd.DataFrame:
 
 def _sample(asking: Asking) -> pd.DataFrame:
     brand = asking.brand
-    rows = _with_context(brand, brand.labels[brand.labels.intent.isna()])
+    rows = _with_context(brand, brand.labels[~_is_done(brand)])
     if (drawn := build_of(brand).optional("golden_set", "to_label")) is not None:
         rows = pd.concat([rows[COLUMNS], drawn.loc[~drawn.id.isin(brand.labels.id), COLUMNS]])
     return _shuffled(rows, "sample")
@@ -124,7 +125,12 @@ def _context(entry: dict[str, Any]) -> str:
 
 
 def _labelled(brand: Brand) -> pd.DataFrame:
-    return brand.labels[brand.labels.intent.notna()]
+    return brand.labels[_is_done(brand)]
+
+
+def _is_done(brand: Brand) -> pd.Series:
+    """Only for a brand without intents is an answer the whole of a label."""
+    return brand.labels.intent.notna() if brand.has_intents else is_labelled(brand.labels)
 
 
 def _with_context(brand: Brand, rows: pd.DataFrame) -> pd.DataFrame:

@@ -3,10 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from supportgate_dagster.console.context import build_of
+from supportgate_dagster.console import review_queue
+from supportgate_dagster.console.context import Service, build_of
 from supportgate_dagster.console.label_queues import to_reread
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.project.api import Project
 from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.figures import counted
@@ -17,7 +19,7 @@ from supportgate_dagster.report.verdict import Verdict, verdict
 NOT_BUILT = Verdict("Not measured yet", "plain", "it has not been run yet", [])
 
 
-def brand_overview(brand: Brand) -> dict[str, Any]:
+def brand_overview(brand: Brand, service: Service) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
     build = build_of(brand)
     is_built = build.has("report") or build.has("gates")
@@ -31,9 +33,9 @@ def brand_overview(brand: Brand) -> dict[str, Any]:
     try:
         return found | {
             "intents": len(brand.taxonomy),
-            "labelled": int(brand.labels.intent.notna().sum()),
+            "labelled": int(is_labelled(brand.labels).sum()),
             "outdated": outdated_assets(brand),
-            "steps": _steps(brand),
+            "steps": _steps(brand, service),
         }
     except SupportgateError as error:
         return found | {"problem": str(error), "outdated": [], "steps": []}
@@ -58,7 +60,7 @@ def scorecard_of(brand: Brand) -> list[dict[str, Any]]:
     return [asdict(section) for section in sections(build_of(brand))]
 
 
-def _steps(brand: Brand) -> list[dict[str, str]]:
+def _steps(brand: Brand, service: Service) -> list[dict[str, str]]:
     build, steps = build_of(brand), []
 
     def add(text: str, page: str = "", action: str = "") -> None:
@@ -67,10 +69,12 @@ def _steps(brand: Brand) -> list[dict[str, str]]:
     if build.has("clusters") and not brand.has_intents:
         add("Name the intents, starting from the clusters of the history.", "intents", "Name intents")
     sample = build.optional("golden_set", "to_label")
-    if brand.has_intents and sample is not None:
-        done = brand.labels.id[brand.labels.intent.notna()]
+    if brand.has_agent and sample is not None:
+        done = brand.labels.id[is_labelled(brand.labels)]
         if left := int((~sample.id.isin(done)).sum()):
             add(f"Label the sample: {left:,} to go.", "label", "Label")
+    if unreviewed := int((~review_queue.replies(brand, service).reviewed).sum()):
+        add(f"Review the replies that would be sent: {unreviewed:,} waiting.", "review", "Review")
     if doubted := to_reread(brand)[0]:
         add(
             f"The label audit doubts {counted(len(doubted), 'label')}. Read them again.",

@@ -22,6 +22,11 @@ class Label(BaseModel):
     intent: str | None = None
     should_escalate: bool | None = None
     labelled_by: str | None = None
+    answer: str | None = None  # as in the golden file
+
+    @property
+    def is_given(self) -> bool:
+        return self.intent is not None or self.answer is not None
 
     @property
     def person(self) -> str:
@@ -39,7 +44,7 @@ class Entry(Label):
 
     @property
     def label(self) -> Label:
-        return Label(intent=self.intent, should_escalate=self.should_escalate, labelled_by=self.labelled_by)
+        return Label(**self.model_dump(include=set(Label.model_fields)))
 
 
 def read_log(folder: Path) -> list[Entry]:

@@ -12,6 +12,7 @@ from supportgate_dagster.console.label_queues import QUEUES, Asking, waiting
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.core.settings.intents import OUT_OF_SCOPE
 from supportgate_dagster.core.text import unescape
+from supportgate_dagster.home.answers import brand_answers
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.home.labelling import (
@@ -20,9 +21,12 @@ from supportgate_dagster.home.labelling import (
     save_second_opinion,
     undo,
 )
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
+from supportgate_dagster.knowledge.answers.reading import containing
+from supportgate_dagster.labels.answers import NONE
 from supportgate_dagster.labels.log import Label, read_log
 
-SHOWN_MATCHES = 30
+SHOWN_MATCHES, SHOWN_CHARS = 30, 2000
 
 router = APIRouter(prefix="/labels")
 
@@ -41,7 +45,8 @@ class Next(InQueue):
 class SubmittedLabel(InQueue):
     entry: Name  # chosen by the page, which can so retry or undo a save whose response was lost
     id: Text
-    intent: Text | None  # None: the message belongs to no intent
+    intent: Text | None = None
+    answers: list[Text] | None = None  # the approved answers that would do; empty where none would
     should_escalate: bool | None = None
 
 
@@ -56,7 +61,14 @@ def definitions(brand: TheBrand) -> dict[str, Any]:
         {"name": name, **intent.model_dump(include={"description", "sensitive", "fallback"})}
         for name, intent in brand.taxonomy.items()
     ]
-    return {"intents": intents}
+    return {"intents": intents, "has_answers": bool(_usable_answers(brand))}
+
+
+@router.get("/answers")
+def search_answers(search: str, brand: TheBrand) -> list[dict[str, str]]:
+    """By the words that a person typed. No model ranks them, since the label is what it is measured against."""
+    found = containing(_usable_answers(brand), search)[:SHOWN_MATCHES]
+    return [{"id": answer.id, "title": answer.title, "text": answer.text[:SHOWN_CHARS]} for answer in found]
 
 
 @router.post("/next")
@@ -80,13 +92,14 @@ def next_message(body: Next, brand: TheBrand, service: TheService) -> dict[str, 
 
 @router.post("")
 def label(body: SubmittedLabel, brand: TheBrand, service: TheService) -> dict[str, str]:
-    intent = OUT_OF_SCOPE if body.intent is None else body.intent
-    given = Label(intent=intent, should_escalate=body.should_escalate, labelled_by=body.name)
+    answer = None if body.answers is None else "|".join(body.answers) or NONE
+    given = Label(
+        intent=body.intent, should_escalate=body.should_escalate, labelled_by=body.name, answer=answer
+    )
     with editing(brand) as fresh:
         if saved := [entry for entry in read_log(fresh.folder) if entry.entry == body.entry]:
             return {"entry": body.entry, "note": f"Saved already: {_said(saved[0].label)}."}
-        if intent not in (*fresh.taxonomy, OUT_OF_SCOPE):
-            raise HTTPException(422, "That intent is no longer in intents.toml. Reload the page.")
+        _check(body, fresh)
         rows = waiting(body.queue, Asking(fresh, body.name, service.audit))
         return {"entry": body.entry, "note": _save(fresh, body, given, rows[rows.id == body.id])}
 
@@ -97,10 +110,23 @@ def undo_label(body: Undo, brand: TheBrand) -> dict[str, str]:
         return {"id": undo(fresh, body.entry, body.name).id}
 
 
+def _check(body: SubmittedLabel, brand: Brand) -> None:
+    if body.intent is None and (brand.has_intents or body.answers is None):
+        raise HTTPException(422, f"Choose {'an intent' if brand.has_intents else 'an answer'} first.")
+    if body.intent not in (*brand.taxonomy, OUT_OF_SCOPE, None):
+        raise HTTPException(422, "That intent is no longer in intents.toml. Reload the page.")
+    if body.answers and not set(body.answers) <= {answer.id for answer in _usable_answers(brand)}:
+        raise HTTPException(422, "That answer is no longer in use. Search for it again.")
+
+
+def _usable_answers(brand: Brand) -> list[ApprovedAnswer]:
+    return [answer for answer in brand_answers(brand) if answer.state(today()) is None]
+
+
 def _save(brand: Brand, body: SubmittedLabel, given: Label, queued: pd.DataFrame) -> str:
     earlier = current_label(brand, body.id) or Label()
     if queued.empty:
-        if earlier.intent is None or earlier.labelled_by == body.name:
+        if not earlier.is_given or earlier.labelled_by == body.name:
             raise ConflictError("That message is no longer waiting for your label. Skip it to go on.")
         save_second_opinion(brand, body.id, given, body.entry)
         return "Somebody else got there first, so yours is saved as a second opinion."
@@ -108,11 +134,12 @@ def _save(brand: Brand, body: SubmittedLabel, given: Label, queued: pd.DataFrame
         save_second_opinion(brand, body.id, given, body.entry)
         return f"Saved as a second opinion: {_said(given)}."
     message = {name: None if pd.isna(cell) else cell for name, cell in queued.iloc[0].items()}
-    entry = save_label(brand, body.id, given, "reread" if earlier.intent else "label", message, body.entry)
-    was = f" It was: {_said(earlier)}." if earlier.intent else ""
+    entry = save_label(brand, body.id, given, "reread" if earlier.is_given else "label", message, body.entry)
+    was = f" It was: {_said(earlier)}." if earlier.is_given else ""
     return f"Saved: {_said(entry.label)}.{was}"
 
 
 def _said(label: Label) -> str:
     need = {True: ", needs a person", False: ", needs no person", None: ""}
-    return f"{label.intent}{need[label.should_escalate]}"
+    chosen = [label.intent, label.answer and f"answer {label.answer.replace('|', ' or ')}"]
+    return ", ".join(filter(None, chosen)) + need[label.should_escalate]

@@ -13,8 +13,8 @@ router = APIRouter()
 
 
 @router.get("/overview")
-def overview(brand: TheBrand) -> dict[str, Any]:
-    return brand_overview(brand)
+def overview(brand: TheBrand, service: TheService) -> dict[str, Any]:
+    return brand_overview(brand, service)
 
 
 @router.get("/scorecard")

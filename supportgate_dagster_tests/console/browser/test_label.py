@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from supportgate_dagster.labels.log import read_log
 from supportgate_dagster_tests.console.browser.steps import open_as
-from supportgate_dagster_tests.console.servers import API
+from supportgate_dagster_tests.console.servers import API, CONSOLE
 from supportgate_dagster_tests.homes import BRAND
 
 pytestmark = pytest.mark.browser
@@ -64,3 +64,19 @@ def test_the_reply_to_rate_and_the_save_button_are_above_the_fold(page, url):
     open_as(page, url, "rate")
     expect(page.locator(".bubble.agent.current")).to_be_in_viewport(ratio=1)
     expect(page.get_by_role("button", name="Save and next")).to_be_in_viewport(ratio=1)
+
+
+def test_the_answers_that_would_do_are_saved_with_the_label(page, url, home):
+    for id_, title in (("resend", "Resending a receipt"), ("speed", "Changing the speed")):
+        saved = {"id": id_, "title": title, "text": "Open Settings."}
+        assert page.request.post(f"{url}{CONSOLE}/answers", data=saved).ok
+    open_as(page, url, "label")
+    page.keyboard.type("1areceipt\n")
+    page.get_by_label("Resending a receipt").check()
+    expect(page.get_by_label("Changing the speed")).to_have_count(0)
+    page.keyboard.press("n")
+    expect(page.get_by_text("answer resend, needs no person")).to_be_visible()
+    page.get_by_label("No approved answer would do").check()
+    page.keyboard.type("1y")
+    expect(page.get_by_text("answer none, needs a person")).to_be_visible()
+    assert home.brand(BRAND).labels.answer[-2:].tolist() == ["resend", "none"]

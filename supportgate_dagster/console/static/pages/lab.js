@@ -53,6 +53,7 @@ function controls(policy, resolved, replies, changed) {
           ? slider("Lowest similarity", Number(policy.min_similarity.slice(1)), { max: 100, step: 1, show: (p) => `p${p}` }, set("min_similarity", (p) => `p${p}`))
           : slider("Lowest similarity", policy.min_similarity, {}, set("min_similarity")),
       ],
+      replies && policy.min_fit !== false && slider("Lowest fit of the draft", policy.min_fit, {}, set("min_fit")),
       h("h3", "Sending"),
       mode("auto_send", "When replies are sent", String(policy.auto_send), SENDING, (to) => (to === "earned" ? to : to === "true")),
     );

@@ -1,4 +1,5 @@
 // Label: one message at a time, by keyboard. Nothing that a model thinks of it ever reaches this page.
+import { answerPicker } from "../answer_picker.js";
 import { newestOnly } from "../api.js";
 import { badge, button, conversation, empty, heading, key, runButton, statusLine, withName } from "../components.js";
 import { fill, h, onKeys } from "../dom.js";
@@ -20,14 +21,14 @@ const newEntryId = () => [...crypto.getRandomValues(new Uint8Array(6))].map((byt
 async function labelling({ brand, api, link, part, signal }, name, who) {
   const queue = QUEUES.has(part) ? part : "sample";
   const [, purpose, whenEmpty] = QUEUES.get(queue);
-  const { intents } = await api.get("labels");
-  if (!intents.length) {
+  const { intents, has_answers } = await api.get("labels");
+  if (!intents.length && !has_answers) {
     const advice = "A label says which intent a message has, and this brand has none yet.";
     return [heading("Label", LEAD, who), empty("Name the intents first", advice, link("intents", "Name intents", ".primary"))];
   }
 
   const status = statusLine();
-  const picker = intentPicker(intents);
+  const [picker, answers] = [intentPicker(intents), answerPicker(api, status)];
   const [tabs, body, shown] = [h("nav.tabs", { "aria-label": "Queues" }), h("div"), h("div.message", { "aria-live": "polite" })];
   // What Undo takes back, the latest last: {entry} for a label and {skip} for a skipped message.
   const undoKey = `actions/${brand}/${queue}/${name}`;
@@ -56,6 +57,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     fill(tabs, [...QUEUES].map(tab));
     [message, entry] = [turn.message, newEntryId()];
     picker.reset();
+    answers.reset();
     remember();
     if (message) {
       fill(shown, conversation(message));
@@ -85,14 +87,13 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     busy = false;
   };
   const pick = action(next);
-  /** An `intent` of null says that none fits. */
   const save = action(async (should_escalate, intent = picker.chosen()) => {
     if (!message) return next();
-    if (intent === undefined) return status.say("Choose an intent first.", "warn");
+    if (intents.length && !intent) return status.say("Choose an intent first.", "warn");
     // Noted before it is sent, since it may be saved even if no response arrives.
     if (done.at(-1)?.entry !== entry) done.push({ entry });
     remember();
-    const { note } = await api.post("labels", { queue, name, entry, id: message.id, intent, should_escalate }).catch((error) => {
+    const { note } = await api.post("labels", { queue, name, entry, id: message.id, intent, answers: answers.chosen(), should_escalate }).catch((error) => {
       if (error.status < 500) done.pop();
       throw error;
     });
@@ -118,11 +119,12 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     await next();
   });
 
+  const noIntent = () => intents.length > 0 && save(true, "out_of_scope");
   const undoButton = button(["Undo", key("U")], undo, ".quiet");
   const workspace = h(
     "div.workspace",
     h("section.card.reading", shown),
-    picker.element,
+    h("div.stack.pickers", intents.length > 0 && picker.element, has_answers && answers.element),
     h(
       "section.card.answers",
       h("h2", "Must a person answer this?"),
@@ -134,7 +136,7 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
       ),
       h(
         "div.row.spread",
-        h("div.row", button(["No intent fits", key("X")], () => save(true, null)), button(["Skip", key("S")], skip, ".quiet"), undoButton),
+        h("div.row", intents.length > 0 && button(["No intent fits", key("X")], noIntent), button(["Skip", key("S")], skip, ".quiet"), undoButton),
         h("small.keys", "Choose by number or ", h("kbd", "↑"), h("kbd", "↓"), ", search with ", h("kbd", "/")),
       ),
     ),
@@ -143,7 +145,8 @@ async function labelling({ brand, api, link, part, signal }, name, who) {
     ["y", () => save(true)],
     ["n", () => save(false)],
     ["Enter", () => save(null)],
-    ["x", () => save(true, null)],
+    ["x", noIntent],
+    ["a", answers.search],
     ["s", skip],
     ["u", undo],
     ["/", picker.search],
