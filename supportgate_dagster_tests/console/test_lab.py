@@ -56,7 +56,8 @@ def test_calibration_and_test_rows_are_never_shown(shared_home):
     ],
 )
 def test_an_override_fires_its_own_rule(shared, override, no_go):
-    body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!", "policy": {}} | override
+    body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!"} | override
+    body["policy"] = {"min_fit": False, **body.get("policy", {})}
     results = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
     assert [result["name"] for result in results] == [rule.name for rule in RULES]
     assert [result["name"] for result in results if result["state"] == "no-go"] == no_go
@@ -71,8 +72,8 @@ def test_saving_makes_the_policy_stale_and_no_model(home, client):
 
 
 def test_the_scorecard_is_the_commands(shared, shared_home):
-    printed = "".join(scorecard(build_of(shared_home.brand(BRAND))).split())
+    printed = "".join(scorecard(build_of(shared_home.brand(BRAND)), details=True).split())
     sections = ok(shared.get(f"{CONSOLE}/scorecard"))
-    cells = [cell for section in sections for row in section["rows"] for cell in row]
+    cells = [cell for section in sections if not section["quoted"] for row in section["rows"] for cell in row]
     assert "Intent accuracy" in cells
     assert all("".join(cell.split()) in printed for cell in cells)

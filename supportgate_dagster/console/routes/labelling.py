@@ -66,7 +66,7 @@ def definitions(brand: TheBrand) -> dict[str, Any]:
 
 @router.get("/answers")
 def search_answers(search: str, brand: TheBrand) -> list[dict[str, str]]:
-    """By the words that a person typed. No model ranks them, since the label is what it is measured against."""
+    """By the words that a person typed. No model ranks them, since the label is to measure the model."""
     found = containing(_usable_answers(brand), search)[:SHOWN_MATCHES]
     return [{"id": answer.id, "title": answer.title, "text": answer.text[:SHOWN_CHARS]} for answer in found]
 
