@@ -157,6 +157,6 @@ export default async function lab({ api }) {
     page.stale && h("div.notice.bad.row.spread", { "data-renews": true }, h("p", `These figures are from an outdated build, so a run will give others: ${page.stale}.`), runButton()),
     notice(WARNING, "warn"),
     h("div.lab", card("Thresholds", panel.element, h("div.row", saveButton, resetButton), status.element), h("div.stack", shown, randomOnly)),
-    message.element,
+    page.intents.length > 0 && message.element,
   ];
 }
