@@ -1,7 +1,8 @@
 """Commands that set brands up: init, add, brands and check."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -13,6 +14,8 @@ from supportgate_dagster.importers.accounts import rank_accounts
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.project.api import Project
 from supportgate_dagster.project.validation import validate_brand
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 AUTO_SEND = {"true": True, "false": False, "earned": "earned"}
@@ -31,7 +34,7 @@ def init(project: Project) -> None:
     echo(f"Next: supportgate run --home {project.home.root}")
 
 
-def _pairs(flag: str, name: str, metavar: str, help_: str) -> Any:
+def _pairs(flag: str, name: str, metavar: str, help_: str) -> Callable[[Command], Command]:
     def parse(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
         pairs = [pair.partition("=") for pair in given]
         if not all(key.strip() and value.strip() for key, _, value in pairs):

@@ -55,7 +55,8 @@ class History:
 
 def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath) -> History:
     """A path is a file, a folder or a zip. Raises InputError at the first mistake."""
-    findings, tables, aliases = Findings(), [pd.DataFrame()], []
+    findings, tables = Findings(), [pd.DataFrame()]
+    aliases: list[str] = []
     with scratch_folder() as scratch:
         sources = Sources(settings, findings, scratch)
         sources.add_all([file for path in paths for file in scratch.unpack(path)])

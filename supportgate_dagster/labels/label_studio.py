@@ -65,7 +65,7 @@ def read_annotations(rows: Sequence[Row], path: Path) -> tuple[list[Row], list[R
             continue
         annotator = _name(row.get("annotator"))
         label = {name: value for name, value in row.items() if name not in OWN_COLUMNS}
-        label |= {name: (_choices(row.get(name)) or [None])[0] for name in ("intent", "should_escalate")}
+        label |= {name: next(iter(_choices(row.get(name))), None) for name in ("intent", "should_escalate")}
         label |= {"id": task, "labelled_by": f"annotator {annotator}" if annotator.isdigit() else annotator}
         tasks.setdefault(task, {})[annotator] = label  # an annotator's last answer stands
     answers = [sorted(task.values(), key=lambda label: not label["intent"]) for task in tasks.values()]

@@ -42,7 +42,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         )
         for part in parts
     ]
-    customer = next((part["author"] for part in parts if at(part, "author", "type") in CUSTOMERS), {})
+    customer: Record = next((part["author"] for part in parts if at(part, "author", "type") in CUSTOMERS), {})
     subject = text(source.get("subject"), record.get("title")) or ""
     return Ticket(
         str(record["id"]),
