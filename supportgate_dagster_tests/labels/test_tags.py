@@ -26,7 +26,7 @@ def test_a_tag_labels_the_opener_unless_another_tag_disagrees():
 
 def test_the_mail_demo_trains_on_its_tags_and_is_scored_on_its_labels_alone(demo_home):
     build = Build(demo_home.build_folder(MAIL))
-    silver, golden = build.table("classifier.silver"), build.table("golden_set")
+    silver, golden = build.table("classifier", "silver"), build.table("golden_set")
     assert set(silver.source) == {"tag"}
     assert set(silver.intent) == set(demo_home.brand(MAIL).settings.tags.values())
     assert len(golden) == len(build.table("predictions")) == len(demo_home.brand(MAIL).labels)
