@@ -16,7 +16,11 @@ DESKS: dict[str, Callable[[Brand, DeskSettings], Desk]] = {
     "zendesk": lambda _, desk: Zendesk(desk),
     "chatwoot": lambda _, desk: Chatwoot(desk),
 }
-SENDS = {False: "drafts only", "earned": "sends what is earned", True: "sends all that the rules pass"}
+SENDS = {
+    False: "set to draft only",
+    "earned": "set to send what is earned",
+    True: "set to send all that the rules pass",
+}
 
 
 def settings_of(brand: Brand) -> DeskSettings:

@@ -167,10 +167,8 @@ class Mailbox:
         if folder == self._folders["drafts"] or b"\\Draft" in found[b"FLAGS"]:
             # Once it is sent, it may keep its Message-ID, and is another post.
             role, id = "event" if id.startswith("<supportgate-draft-") else "unsent", f"draft {id}"
-        ticket = ticket_of(mail, role, customer, conversation)
-        ticket = replace(
-            ticket, posts=[ticket.posts[0]._replace(id=id, at=found[b"INTERNALDATE"].astimezone(UTC))]
-        )
+        ticket = ticket_of(mail, role, customer, conversation, found[b"INTERNALDATE"].astimezone(UTC))
+        ticket = replace(ticket, posts=[ticket.posts[0]._replace(id=id)])
         recipients = mail.addresses("to", "cc")
         holds = {
             "taken": {b"\\Answered", b"\\Flagged"} & set(found[b"FLAGS"]),

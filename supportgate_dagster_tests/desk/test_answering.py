@@ -161,7 +161,7 @@ def test_bad_spot_checks_pause_the_brand_and_a_resume_starts_the_count_anew(desk
 
 
 def test_check_tests_the_connection(desk, kettle, monkeypatch):
-    assert "sends what is earned" in invoke("check", "kettle", "--home", kettle.home.root).stdout
+    assert "set to send what is earned" in invoke("check", "kettle", "--home", kettle.home.root).stdout
     monkeypatch.setenv("SUPPORTGATE_DESK_SECRET", "wrong-secret")
     refused = invoke("check", "kettle", "--home", kettle.home.root)
     assert refused.exit_code != 0

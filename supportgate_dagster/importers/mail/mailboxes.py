@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from supportgate_dagster.files.records import unreadable
@@ -12,6 +13,7 @@ from supportgate_dagster.importers.mail.parties import (
     digest,
     find_own_addresses,
     thread_roots,
+    times_in_thread,
 )
 from supportgate_dagster.importers.tickets import Findings, Post, Role, Ticket
 
@@ -39,6 +41,7 @@ def read_tickets(paths: Sequence[Path], addresses: Sequence[str], findings: Find
     headings = [Heading.of(parse_mail(raw, headers_only=True)) for path in paths for raw in _mails(path)]
     findings.addresses = [address.lower() for address in addresses] or find_own_addresses(headings)
     own, roots, seen = set(findings.addresses), thread_roots(headings), set()
+    times = times_in_thread(headings)
     for path in paths:
         findings.formats[_format(path)] += 1
         for raw in _mails(path):
@@ -59,14 +62,13 @@ def read_tickets(paths: Sequence[Path], addresses: Sequence[str], findings: Find
                 continue
             else:
                 seen.add(mail.id)
-            yield ticket_of(
-                mail, role, customer, conversation_id(digest(roots.get(mail.id, mail.id)), customer)
-            )
+            conversation = conversation_id(digest(roots.get(mail.id, mail.id)), customer)
+            yield ticket_of(mail, role, customer, conversation, times.get(mail.id))
 
 
-def ticket_of(mail: StoredMail, role: Role, customer: str, conversation: str) -> Ticket:
+def ticket_of(mail: StoredMail, role: Role, customer: str, conversation: str, at: datetime | None) -> Ticket:
     author = customer if role == "customer" else [*mail.addresses("from"), None][0]
-    post = Post(role, mail.body, mail.date, mail.id, author, mail.html, mail.headers)
+    post = Post(role, mail.body, at, mail.id, author, mail.html, mail.headers)
     subject = mail.headers.get("subject") if not mail.ancestors else None
     return Ticket(conversation, [post], subject, customer or None, customer or None, (), "mail")
 

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Self
 
 from supportgate_dagster.importers.mail.mime import StoredMail
@@ -21,11 +22,14 @@ class Heading:
     sender: str
     reply_to: str
     recipients: tuple[str, ...]
+    date: datetime | None
 
     @classmethod
     def of(cls, mail: StoredMail) -> Self:
         sender, reply_to = ([*mail.addresses(name), ""][0] for name in ("from", "reply-to"))
-        return cls(mail.id, tuple(mail.ancestors), sender, reply_to, tuple(mail.addresses("to", "cc")))
+        return cls(
+            mail.id, tuple(mail.ancestors), sender, reply_to, tuple(mail.addresses("to", "cc")), mail.date
+        )
 
     def parties(self, own: Collection[str]) -> tuple[Role, str]:
         """The author's role, and the customer's address."""
@@ -65,6 +69,23 @@ def thread_roots(headings: Sequence[Heading]) -> dict[str, str]:
             path.add(at := parents[at])
         roots |= dict.fromkeys(path, roots.get(at, at))
     return roots
+
+
+def times_in_thread(headings: Sequence[Heading]) -> dict[str, datetime | None]:
+    """A mail's date is its sender's clock, which may be wrong. Here a reply is always after its parent."""
+    by_id = {heading.id: heading for heading in headings}
+    times: dict[str, datetime | None] = {}
+    for heading in headings:
+        chain, at = {}, heading.id
+        while at in by_id and at not in times and at not in chain:
+            chain[at] = by_id[at].date
+            at = "".join(by_id[at].ancestors[-1:])
+        latest = times.get(at)
+        for id, date in reversed(chain.items()):
+            latest = times[id] = (
+                latest + timedelta(microseconds=1) if latest and not (date and date > latest) else date
+            )
+    return times
 
 
 def find_own_addresses(headings: Sequence[Heading]) -> list[str]:

@@ -90,3 +90,11 @@ def test_text_on_both_sides_of_a_picture_is_read():
     parsed = parse_mail(message.as_bytes())
     assert (parsed.body.split(), parsed.has_attachments) == (["Look:", "It", "melted."], True)
     assert (parsed.headers["subject"], parsed.addresses("from")) == ("Größe", ["ann@gmail.example"])
+
+
+def test_a_reply_follows_its_parent_whatever_its_senders_clock_says(tmp_path):
+    early = mail("a3", "ann@gmail.example", HELP, "It worked.", "a2", Date="Mon, 3 Mar 2025 07:00:00 +0000")
+    for number, message in enumerate([early, *MAILS[1:3]]):
+        (tmp_path / f"{number}.eml").write_bytes(message.as_bytes())
+    posts = [ticket.posts[0] for ticket in read_tickets(sorted(tmp_path.iterdir()), [HELP], Findings())]
+    assert [post.id for post in sorted(posts, key=lambda post: post.at)] == ["<a1@x>", "<a2@x>", "<a3@x>"]

@@ -52,7 +52,7 @@ export default async function live({ brand, api, link }) {
     messages > 0 &&
       h(
         "div.columns",
-        card("Messages a day", h("div.bars", state.days.map((day) => barRow(day.day, day.messages / busiest, `${day.messages}, ${day.sent} sent`)))),
+        card("Messages a day", h("div.bars", state.days.map((day) => barRow(`${day.day}, ${day.sent} sent`, day.messages / busiest, String(day.messages))))),
         card("What held the rest", h("div.bars", state.held.map(held))),
       ),
     replied > 0 &&
