@@ -8,6 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from supportgate_dagster.agent.fit.model import ANSWER, PRECEDENT, WORDING
+from supportgate_dagster.agent.replies.purpose import only_courtesy
+from supportgate_dagster.agent.replies.turns import leaves_a_question_open
+from supportgate_dagster.agent.replies.words import overlap
 from supportgate_dagster.agent.types import Evidence, Reading
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import normalize, plain
@@ -46,6 +49,7 @@ def readings_of(
     readings = [
         answer_reading(match, departure) for match, departure in zip(matches, departures, strict=False)
     ]
+    earlier = [turn.text for turn in message.context if turn.role == "agent" and not only_courtesy(draft)]
     for place, past in enumerate(evidence, start=len(matches)):
         rest = [closeness[other] for other in range(len(matches), len(sources)) if other != place]
         signals = {
@@ -54,6 +58,9 @@ def readings_of(
             "agreement": float(np.mean(rest)) if rest else relevance,  # with the other past replies
             "consensus": past.fit,
             "evasion": max(ON_THE_QUESTION - relevance, 0) if _QUESTION.search(plain(message.text)) else 0,
+            "open_question": float(leaves_a_question_open(draft, message)),
+            "passed_over": max(each.similarity for each in evidence) - past.similarity,
+            "repetition": max((overlap(draft, turn) for turn in earlier), default=0.0),
             "departure": departures[place],
         }
         readings.append(Reading(PRECEDENT, signals))

@@ -2,7 +2,10 @@
 
 import re
 
-from supportgate_dagster.core.sentences import LINK
+from supportgate_dagster.agent.replies.words import content_words
+from supportgate_dagster.core.sentences import LINK, split_sentences
+
+FACT_WORDS = 3  # of content; a shorter sentence beside a courtesy says next to nothing
 
 _COURTESY = re.compile(
     r"\b(?:thank|thx|sorry|apolog|appreciate|glad|happy|welcome|enjoy|love|great|good|pleasure|congrat|hope"
@@ -27,6 +30,7 @@ _PRIVATE_CHANNEL = re.compile(
     re.IGNORECASE,
 )
 _SUBSTANCE = re.compile(r"[\d?:]|n['’]t\b|\b(?:but|not|cannot|no|only|unless|dm)\b", re.IGNORECASE)
+_OFFER = re.compile(r"\b(?:anything else|if (?:you|we) (?:ever )?(?:need|can help))\b", re.IGNORECASE)
 _CHEER = re.compile(
     r"\b(?:welcome|glad|happy|great|awesome|enjoy|love|pleasure|congrat|no (?:worries|problem)|any ?time)",
     re.IGNORECASE,
@@ -46,6 +50,16 @@ def is_courtesy(sentence: str) -> bool:
 def is_pleasantry(sentence: str) -> bool:
     """Whether it only thanks, apologises or wishes well, so that a reply says as much without it."""
     return is_courtesy(sentence) and not (gives_help(sentence) or _SUBSTANCE.search(sentence))
+
+
+def only_courtesy(reply: str) -> bool:
+    """Whether it thanks, apologises or offers more help, and has no step, fact or question."""
+    said = re.sub(r"https?://\S+", "", reply)
+    rest = [each for each in split_sentences(said) if not (is_pleasantry(each) or _OFFER.search(each))]
+    return (is_courtesy(said) or not rest) and not any(
+        "?" in each or gives_help(each) or _SUBSTANCE.search(each) or len(content_words(each)) >= FACT_WORDS
+        for each in rest
+    )
 
 
 def only_cheers(reply: str) -> bool:

@@ -38,6 +38,7 @@ MAX_GAP = 0.2  # a message this much less similar than the nearest is about some
 # The similarity that a certain match of intent is worth, full agreement with the consensus, and being new.
 INTENT_WEIGHT, CONSENSUS_WEIGHT, RECENCY_WEIGHT = 0.1, 1.5, 0.15
 HALF_LIFE_DAYS = 180
+NEIGHBOUR_SCALE = 0.08  # a neighbour that is this much less similar counts about a third as much
 CHEER_PENALTY = 0.3  # a vector hardly tells praise from a complaint, or from a request with "Thanks!"
 
 
@@ -131,11 +132,12 @@ class PastReplies:
         self, message: Message, query: Vectors, nearest: Nearest, same_intent: list[float], k: int
     ) -> list[Evidence]:
         expected, is_trouble = self.consensus.expected(message.text, query), asks_or_complains(message.text)
+        cheerful = self._cheerful_share(nearest)
         candidates = []
         for (row, similarity), shared_intent in zip(nearest, same_intent, strict=True):
             past, (draft, recurs) = self.index.documents[row], self._draft(row, message)
             fit = CONSENSUS_WEIGHT * self.consensus.agreement(draft, expected) + INTENT_WEIGHT * shared_intent
-            fit -= CHEER_PENALTY * (is_trouble and only_cheers(draft))
+            fit -= CHEER_PENALTY * only_cheers(draft) * (1 - cheerful + is_trouble)
             fit -= RECENCY_WEIGHT * float(self.columns["staleness"][row])
             candidates.append(
                 Evidence(
@@ -146,6 +148,12 @@ class PastReplies:
         for each in (*candidates[:1], *ranked([each for each in candidates if each.draft]), *candidates):
             chosen.setdefault(each.conversation_id, each)
         return [self._masked(each) for each in sorted(list(chosen.values())[:k], key=candidates.index)]
+
+    def _cheerful_share(self, nearest: Nearest) -> float:
+        """Of the replies to these messages, with the closest counting most."""
+        weights = np.exp(np.array([similarity for _, similarity in nearest]) / NEIGHBOUR_SCALE)
+        cheers = [only_cheers(self.index.documents[row].reply) for row, _ in nearest]
+        return float(np.average(cheers, weights=weights)) if nearest else 0.0
 
     def _draft(self, row: int, message: Message) -> tuple[str, bool]:
         """What would be said of the row's reply, if it suits this turn, and whether that wording recurs."""

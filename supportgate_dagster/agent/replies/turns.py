@@ -2,10 +2,12 @@
 
 import re
 
+from supportgate_dagster.agent.replies.purpose import is_courtesy, only_courtesy
 from supportgate_dagster.agent.replies.wording import core_key, sentence_key
 from supportgate_dagster.agent.replies.words import overlap
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.sentences import split_sentences
+from supportgate_dagster.core.text import plain
 
 SAME_REPLY = 0.75  # overlap of content words
 
@@ -26,6 +28,16 @@ def is_first(message: Message) -> bool:
 def refers_back(reply: str) -> bool:
     """Whether it speaks of an earlier reply, as "Sorry that hasn't helped" does."""
     return bool(_REFERS_BACK.search(reply))
+
+
+def leaves_a_question_open(reply: str, message: Message) -> bool:
+    """Whether it is mere courtesy, although the customer asks something or answers what they were asked."""
+    was_asked = (
+        bool(message.context) and message.context[-1].role == "agent" and "?" in message.context[-1].text
+    )
+    return ("?" in plain(message.text) or (was_asked and not is_courtesy(message.text))) and only_courtesy(
+        reply
+    )
 
 
 def already_sent(reply: str, message: Message) -> bool:
