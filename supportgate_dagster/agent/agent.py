@@ -41,6 +41,8 @@ class Answer:
             "escalate": not self.decision.send,
             "rule": self.decision.rule,
             "fired": list(self.decision.fired),
+            "reasons": {rule: list(found) for rule, found in signals.findings.items()},
+            "language": signals.language,
             "would_send": not self.decision.escalate,
             "earned": self.decision.earned,
             "cites": list(prediction.draft.cites),
@@ -82,7 +84,7 @@ class Agent:
 
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
         _attempt(self._measure, cases)
-        predictions = [self.responder.guard(case) for case in cases]
+        predictions = [self.responder.guard(case, self.classifier.affinity) for case in cases]
         if self.is_paused():
             predictions = [held_by_pause(prediction) for prediction in predictions]
         return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]

@@ -45,7 +45,9 @@ def predict(
         responder.measure(case)
     released, by_fold = learn_fit(responder, golden, cases, reviews)
     predictions = [
-        replace(responder, fit=by_fold[fold] if role == "train" else released).guard(case)
+        replace(responder, fit=by_fold[fold] if role == "train" else released).guard(
+            case, affinity_for(role, fold) if affinity_for else None
+        )
         for case, role, fold in zip(cases, golden.role, golden.fold, strict=True)
     ]
     return prediction_rows(golden.id.tolist(), predictions), released

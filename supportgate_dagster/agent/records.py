@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.agent.guards.reading import kind_of
 from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Classification, Prediction, Signals
 from supportgate_dagster.models.types import Usage
@@ -48,7 +49,7 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
             fit=getattr(row, "fit", None),
             approved=getattr(row, "answer_id", None) is not None,
             findings={rule: tuple(found) for rule, found in json.loads(row.findings).items()},
-            scopes=scopes_of(row.intent, getattr(row, "answer_id", None), None),
+            scopes=scopes_of(row.intent, getattr(row, "answer_id", None), getattr(row, "language", None)),
         )
         for row in present.itertuples()
     ]
@@ -72,8 +73,9 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
         "evidence": _json([asdict(evidence) for evidence in prediction.evidence]),
         "findings": _json(signals.findings),
         "sensitive_intent": "sensitive_intent" in signals.findings,
-        "sensitive_content": _json(signals.findings.get("sensitive_content", ())),
-        "unclassifiable": signals.found("unclassifiable"),
+        "sensitive_content": _json(_kinds(signals, "sensitive_content")),
+        "unclassifiable": next(iter(_kinds(signals, "unclassifiable")), None),
+        "language": signals.language,
         "claims": _json(signals.findings.get("unsupported_claim", ())),
         "error": signals.found("model_error"),
         **{f"{stage}_ms": seconds * 1000 for stage, seconds in prediction.seconds.items()},
@@ -82,6 +84,10 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
         "cost": prediction.usage.cost,
         "probabilities": list(classification.probabilities) if classification else [],
     }
+
+
+def _kinds(signals: Signals, rule: str) -> list[str]:
+    return list(dict.fromkeys(map(kind_of, signals.findings.get(rule, ()))))
 
 
 def _json(value: Any) -> str:

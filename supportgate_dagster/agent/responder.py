@@ -3,14 +3,17 @@
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from upath import UPath
 
 from supportgate_dagster.agent.answers.drafting import draft_from_answers, has_answer
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
+from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
@@ -40,6 +43,11 @@ class Responder:
     answers: AnswerIndex | None = None
     fit: FitModel = DEFAULTS
     retired: Callable[[], Collection[str]] = frozenset  # answers that were withdrawn after they were indexed
+    cache: UPath | None = None  # where the guards keep a model that they had to fit
+
+    @cached_property
+    def guards(self) -> Guards:
+        return Guards(self.settings, self.taxonomy, self.models, self.cache)
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -69,7 +77,9 @@ class Responder:
     def search_answers(self, message: Message, intent: str | None = None) -> list[Match]:
         if self.answers is None:
             return []
-        count, language = max(self.settings.top_k, CLOSEST_ANSWERS), self.settings.language
+        count, language = max(self.settings.top_k, CLOSEST_ANSWERS), self.guards.language(message)
+        if language not in self.settings.answered_languages:
+            language = self.settings.language  # the message is held, and a person may still use an answer
         return self.answers.search(
             message, self.models.encoder, count, language, intent, retired=self.retired()
         )
@@ -102,8 +112,9 @@ class Responder:
         )
         case.draft_seconds += time.perf_counter() - started
 
-    def guard(self, case: Case) -> Prediction:
+    def guard(self, case: Case, affinity: Affinity | None = None) -> Prediction:
         started = time.perf_counter()
+        case.affinity, language = affinity, self.guards.language(case.message)
         classification, draft = case.classification, case.draft or Draft(None)
         signals = Signals(
             confidence=classification.confidence if classification else None,
@@ -114,7 +125,10 @@ class Responder:
             has_draft=bool(case.draft_text),
             findings=self._findings(case),
             # Nothing that was measured of the agent's own drafts speaks for a given one.
-            scopes=frozenset() if draft.source == "given" else scopes_of(case.intent, case.answer_id, None),
+            scopes=frozenset()
+            if draft.source == "given"
+            else scopes_of(case.intent, case.answer_id, language),
+            language=language,
         )
         seconds = {
             "classify": case.classify_seconds,

@@ -1,7 +1,8 @@
 """What the agent's stages hand to one another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.knowledge.answers.index import Match
@@ -16,7 +17,7 @@ class Classification:
     confidence: float  # the probability that the intent is right
     risk: float  # the probability that auto-sending would be unsafe
     probabilities: tuple[float, ...]  # one for each intent, in the order of their sorted names
-    unclassifiable: str | None = None  # why: empty, off topic, another language, a fallback intent
+    unclassifiable: str | None = None  # why: empty, off topic, or a fallback intent
     usage: Usage = field(default_factory=Usage)
     error: str | None = None  # the language model's failure, if it was asked and failed
 
@@ -65,6 +66,7 @@ class Case:
     classify_seconds: float = 0.0
     retrieve_seconds: float = 0.0
     draft_seconds: float = 0.0
+    affinity: Callable[[Any], Any] | None = None  # from vectors to intents, for the guards to judge sentences
     matches: Sequence[Match] = ()  # the closest approved answers, best first
     reading: Reading | None = None
 
@@ -102,6 +104,7 @@ class Signals:
     scopes: frozenset[str] = frozenset()  # those of `agent.scopes` that the message belongs to
     fit: float | None = None  # the probability that the draft answers the message
     approved: bool = False  # the draft says what an approved answer says
+    language: str | None = None  # the customer's
 
     def found(self, rule: str) -> str | None:
         return "; ".join(self.findings.get(rule, ())) or None

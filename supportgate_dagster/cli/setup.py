@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.cli.options import FILE, home_option
 from supportgate_dagster.cli.output import complain, echo, format_option, print_rows
 from supportgate_dagster.core.errors import SupportgateError
@@ -125,5 +126,8 @@ def check(context: click.Context, brand: str, project: Project) -> None:
             failed = True
         else:
             echo(f"ok  {role}: {name}")
+    if not failed and (problem := Guards(opened.settings.agent, {}, models).problem()):
+        complain(problem)
+        failed = True
     if failed:
         context.exit(SupportgateError.exit_code)

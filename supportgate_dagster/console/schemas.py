@@ -110,6 +110,8 @@ class Triage(Answered):
     earned: bool = Field(description="Whether the evidence allows sending this one unattended.")
     rule: str | None = Field(description="The gravest rule that fired.")
     fired: list[str]
+    reasons: dict[str, list[str]] = Field(description="By rule, what it found and in which sentence.")
+    language: str | None = Field(description="The customer's, as an ISO 639 code.")
 
 
 class Batch(BaseModel):

@@ -13,6 +13,8 @@ from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxon
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.files.cells import fold
+from supportgate_dagster.home.guard_examples import with_guard_examples
+from supportgate_dagster.importers.raw import History, read_history
 from supportgate_dagster.knowledge.answers.reading import answer_files
 from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
 from supportgate_dagster.labels.reviews import read_reviews
@@ -33,7 +35,9 @@ class Brand:
 
     @cached_property
     def settings(self) -> BrandSettings:
-        return read_toml(self.folder / "brand.toml", BrandSettings)
+        return with_guard_examples(
+            read_toml(self.folder / "brand.toml", BrandSettings), self.folder / "guards"
+        )
 
     @cached_property
     def thresholds(self) -> Thresholds:
@@ -92,6 +96,10 @@ class Brand:
     def answers_folder(self) -> Path:
         """Where the console saves answers."""
         return self.folder / "answers"
+
+    @cached_property
+    def history(self) -> History:
+        return read_history(self.history_files, self.settings.history, self.home.cache)
 
     @property
     def calls_folder(self) -> Path | None:

@@ -17,6 +17,7 @@ from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.brand import TABLE_SUFFIXES, Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.importers.advice import for_add
+from supportgate_dagster.importers.conversations import main_channel
 from supportgate_dagster.labels.converting import convert_labels
 
 PACKAGE = Path(__file__).parents[1]
@@ -116,6 +117,15 @@ def add_accounts(home: Home, tweets: Path, accounts: Sequence[str]) -> list[str]
             add_brand(home, NewBrand(name, [tweets], account), validate=lambda brand: brand.settings)
             added.append(name)
     return added
+
+
+def note_private_channel(brand: Brand) -> None:
+    """Mail and chat are private. Tweets are not, and neither is a history that does not say."""
+    if brand.has_history and main_channel(brand.history.messages) in ("mail", "chat"):
+        path = brand.folder / "brand.toml"
+        document: Any = tomlkit.parse(path.read_text(encoding="utf-8"))
+        document.setdefault("agent", {})["private_channel"] = True
+        path.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def _prepare(home: Home) -> None:

@@ -14,7 +14,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.outcome import Outcome
 from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.create import NewBrand, add_brand, init_home
+from supportgate_dagster.home.create import NewBrand, add_brand, init_home, note_private_channel
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.project.validation import validate_brand
 from supportgate_dagster.release.bundle import candidate_bundle
@@ -88,6 +88,7 @@ class Project:
         def validate(draft: Brand) -> None:
             for found in validate_brand(draft)[1:]:
                 (on_read or log.info)(found)
+            note_private_channel(draft)
 
         files = {
             "golden": golden,

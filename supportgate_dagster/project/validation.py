@@ -5,7 +5,6 @@ from supportgate_dagster.desk.kinds import check_desk
 from supportgate_dagster.diagnosis.inputs import check_inputs
 from supportgate_dagster.home.answers import describe_answers
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.importers.summary import summarize
 from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.ratings import read_ratings
@@ -19,9 +18,7 @@ def validate_brand(brand: Brand) -> list[str]:
     _ = brand.settings, brand.thresholds
     found = ["brand.toml and thresholds.toml"]
     if brand.has_history:
-        lines, warnings = summarize(
-            read_history(brand.history_files, brand.settings.history, brand.home.cache)
-        )
+        lines, warnings = summarize(brand.history)
         found.append("history: " + "\n    ".join(lines))
         for warning in warnings:
             log.warning("%s", warning)

@@ -97,6 +97,7 @@ class Bundle:
             answers,
             FitModel(self.spec.fit),
             partial(retired_ids, self.home.brand_folder(self.spec.brand) / ANSWERS),
+            cache=self.home.cache,
         )
         return Agent(classifier, responder, self.spec.policy, self._is_paused)
 

@@ -5,7 +5,7 @@ from functools import cache
 import pandas as pd
 import pytest
 
-from supportgate_dagster.agent.guards.sensitive import sensitive_content
+from supportgate_dagster.agent.guards.sensitive import mentions
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Intent
 from supportgate_dagster.importers.conversations import build_conversations
@@ -14,6 +14,7 @@ from supportgate_dagster.labels.golden import read_golden
 from supportgate_dagster.labels.golden_set import Pool, build_golden_set
 
 TAXONOMY = {"delivery": Intent(), "refund": Intent(sensitive=True, keywords=("refund",))}
+SENSITIVE_WORDS = [word for intent in TAXONOMY.values() if intent.sensitive for word in intent.keywords]
 
 
 @cache
@@ -44,12 +45,7 @@ def build(tmp_path):
             TAXONOMY,
             pool(conversations) if conversations else None,
             settings,
-            lambda message: bool(
-                sensitive_content(
-                    message,
-                    [word for intent in TAXONOMY.values() if intent.sensitive for word in intent.keywords],
-                )
-            ),
+            lambda message: any(mentions(message.text, word) for word in SENSITIVE_WORDS),
         )
 
     return build

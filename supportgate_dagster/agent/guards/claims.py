@@ -1,122 +1,109 @@
 """What a draft says that the agent cannot stand behind.
 
-The agent can pay nothing, change nothing and schedule nothing, so a promise is unsupported even where a
-person once made it in the evidence. A link, address, number or amount is supported by the evidence's replies.
+The agent can pay, change and schedule nothing, so a promise is unsupported even where a person once made it
+in a past reply. An approved answer supports its own statements of time and money, but no reported action.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from supportgate_dagster.agent.guards import claim_phrases as phrases
-from supportgate_dagster.agent.guards import claim_topics as topics
-from supportgate_dagster.agent.guards.claim_model import sounds_like_a_promise
-from supportgate_dagster.agent.guards.details import details, without_details
-from supportgate_dagster.agent.guards.wording import tidy, words
+from supportgate_dagster.agent.guards.details import details
+from supportgate_dagster.agent.guards.detector import Detector
+from supportgate_dagster.agent.guards.fitting import embedded_encoder
+from supportgate_dagster.agent.guards.reading import QUOTED_CHARS, sentences, tidy
+from supportgate_dagster.agent.guards.sensitive import TOO_LONG, limited
+from supportgate_dagster.agent.languages.words import listed_words
 from supportgate_dagster.agent.types import Evidence
-from supportgate_dagster.core.sentences import split_sentences
 
-_PAUSE = re.compile(r"[;,()—…|\u2600-\u27bf\U0001f300-\U0001faff]|:(?!\d)|(?<!\d) [-–]+ |--")
-# A new main clause, which an earlier "if" or "sorry" no longer governs, even where no comma marks it.
-_NEW_CLAUSE = re.compile(
-    r"(?<= )(?:but|so|because|however|though|(?:and|then)(?= (?:we|i|you|your|it|the|a|an|our|they) )) "
-    r"|(?<= )(?=(?:we|i) (?:will|have|am|are|can|just) |(?:you|it) will )"
-)
-_GOVERNS_NEXT = re.compile(
-    r"\b(?:if|whether|unless|once|when|until|after|before|while|as|why|how|what|where|which|sorry|glad|hope|know"
-    r"|(?:promise|guarantee|say|sure|think|confirm|mean|sorry|glad|hope)(?: that)?|can|could|did|have|do) $"
-)
-_REASSURANCE = re.compile(
-    r"\b(?:no (?:worries|problems?|prob|stress|sweat|need to (?:worry|panic|stress))"
-    r"|(?:do not|not to) (?:worry|fret|panic)"
-    r"|glad to (?:say|confirm|report)|(?:just )?to confirm|not only) "
-)
-_QUESTION = re.compile(
-    r"(?:(?:and|or|also|just) )?(?:is|are|was|were|has|have|had|do|does|did|can|could|would|will|should|may"
-    r"|any|wh\w+|how|need|want|looking|mind|still|got) "
-)
-_PLAINLY_A_QUESTION = re.compile(r"(?:have|did|do|are|were|can|could|would|may) (?:you|we|i) ")
-_HANDLE = re.compile(r"(?<!\w)@\w+")
-_QUOTED_CHARS = 80
+ACTION, UNSAFE_REQUEST = "action", "unsafe_request"
+RESTATES = 0.7  # the share of their words that two sentences have in common if one restates the other
+STEM = 5
+
+Kinds = Callable[[str], Sequence[str]]
 
 
-def unsupported_claims(draft: str, evidence: Sequence[Evidence]) -> tuple[str, ...]:
-    """One `kind: words` entry for each: money, action, deadline, promise, or a kind of `details`."""
-    text = tidy(draft)
-    found = [f"{kind}: {said.strip()[:_QUOTED_CHARS]}" for kind, said in _promises(text)]
-    if stated := list(details(text)):
-        known = {(detail.kind, detail.value) for item in evidence for detail in details(tidy(item.reply))}
-        found += [
-            f"{detail.kind}: {detail.written[:_QUOTED_CHARS]}"
-            for detail in stated
-            if detail.kind == "placeholder" or (detail.kind, detail.value) not in known
-        ]
-    return tuple(dict.fromkeys(found))
+class Statement(NamedTuple):
+    text: str
+    stems: frozenset[str]
+    numbers: frozenset[tuple[str, str]]  # each with the word that it counts
+    is_negative: bool
 
 
-def _promises(text: str) -> Iterator[tuple[str, str]]:
-    for sentence in split_sentences(_HANDLE.sub("", without_details(text))):
-        found = list(_matches(sentence))
-        if (
-            not found
-            and "?" not in sentence
-            and len(sentence.split()) > 2
-            and sounds_like_a_promise(sentence)
-        ):
-            found = [("promise", _readable(words(sentence)))]
-        yield from found
+@cache
+def english_kinds() -> Kinds:
+    return lru_cache(maxsize=4096)(Detector("drafts", embedded_encoder()).kinds)
 
 
-def _matches(sentence: str) -> Iterator[tuple[str, str]]:
-    if phrases.WAIT_AND_SEE.search(spoken := words(sentence)):
-        yield "deadline", _readable(spoken)
-    for clause in _clauses(sentence):
-        asks = "?" in sentence or _PLAINLY_A_QUESTION.match(clause)
-        if asks and _QUESTION.match(clause) and not phrases.OFFER.search(clause):
-            continue
-        if (asks and phrases.OFFER.search(clause)) or _promises_money(clause):
-            yield "money", _readable(clause)
-        elif _claims_action(clause):
-            yield "action", _readable(clause)
-        if _gives_deadline(clause):
-            yield "deadline", _readable(clause)
-
-
-def _promises_money(clause: str) -> bool:
-    return _asserts(phrases.MONEY, clause) or _asserts(
-        topics.MONEY, clause, unless=(topics.HARMLESS, topics.GENERAL, topics.ABOUT_MONEY)
+def unsupported_claims(
+    draft: str, evidence: Sequence[Evidence], approved: Sequence[str] = (), kinds: Kinds | None = None
+) -> tuple[str, ...]:
+    """One `kind: words` entry for each. What a past customer wrote supports nothing."""
+    kinds, (said, is_whole) = kinds or english_kinds(), limited([draft])
+    if not is_whole:
+        return (f"{TOO_LONG}: {draft[:QUOTED_CHARS]}",)
+    sources = [*approved, *(item.reply for item in evidence)]
+    known = {detail[:2] for text in sources for detail in details(tidy(text)) if detail.kind != "placeholder"}
+    found = [(detail.kind, detail.written) for detail in details(tidy(draft)) if detail[:2] not in known]
+    official, past = (
+        [_statement(each) for text in texts for each in sentences(text)]
+        for texts in (approved, sources[len(approved) :])
     )
+    for statement in map(_statement, said):
+        promised = [kind for kind in kinds(statement.text) if kind != UNSAFE_REQUEST]
+        restated = _closest(statement, official) if promised else []
+        if any(each.text == statement.text or promised[0] in kinds(each.text) for each in restated):
+            promised = [ACTION] if promised[0] == ACTION or _reports_action(statement, kinds) else []
+        changed = _changes(statement, [*official, *past], every_number=bool(approved))
+        found += [(kind, statement.text) for kind in (*promised[:1], *changed)]
+    return tuple(dict.fromkeys(f"{kind}: {words[:QUOTED_CHARS]}" for kind, words in found))
 
 
-def _claims_action(clause: str) -> bool:
-    return _asserts(phrases.ACTION, clause, unless=[phrases.SMALL_TALK]) or _asserts(
-        topics.ACTION, clause, unless=(phrases.SMALL_TALK, topics.HARMLESS, topics.ABOUT_ACTION)
+def _reports_action(statement: Statement, kinds: Kinds) -> bool:
+    """As in "I have refunded you, and it takes five days", where the time is the clearer claim."""
+    return any(ACTION in kinds(clause)[:1] for clause in re.split(r", | and |; ", statement.text) if clause)
+
+
+def _changes(statement: Statement, sources: Sequence[Statement], every_number: bool) -> Iterator[str]:
+    """Word overlap and vectors both miss a changed number or a dropped "not"."""
+    restated = _closest(statement, sources)
+    if restated and all(each.is_negative != statement.is_negative for each in restated):
+        yield "negation"
+    counted = defaultdict(set)
+    for source in [each for each in restated if each.numbers] or sources if statement.numbers else []:
+        for number, thing in source.numbers:
+            counted[thing].add(number)
+    values = set().union(*counted.values())
+    for number, thing in statement.numbers:
+        if number not in counted.get(thing, values) and (every_number or thing in counted or restated):
+            yield "number"
+
+
+def _closest(statement: Statement, sources: Sequence[Statement]) -> list[Statement]:
+    sizes = [len(statement.stems) + len(each.stems) or 1 for each in sources]
+    shares = [2 * len(statement.stems & each.stems) / size for each, size in zip(sources, sizes, strict=True)]
+    best = max([RESTATES, *shares])
+    return [each for each, share in zip(sources, shares, strict=True) if share == best or each == statement]
+
+
+def _statement(text: str) -> Statement:
+    listed = listed_words()
+    written = re.findall(
+        r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+(?:'t)?", re.sub(r"^\d\d?[.)] ", "", text.lower())
     )
-
-
-def _gives_deadline(clause: str) -> bool:
-    return _asserts(phrases.DEADLINE, clause, unless=[phrases.INSTRUCTION]) or _asserts(
-        topics.DEADLINE, clause, unless=(topics.HARMLESS, topics.ABOUT_TIME)
-    )
-
-
-def _clauses(sentence: str) -> Iterator[str]:
-    for part in _PAUSE.split(sentence):
-        spoken, start = _REASSURANCE.sub("", words(part)), 0
-        for boundary in _NEW_CLAUSE.finditer(spoken):
-            if boundary[0] or not _GOVERNS_NEXT.search(
-                spoken, max(0, boundary.start() - 20), boundary.start()
-            ):
-                yield spoken[start : boundary.start()]
-                start = boundary.end()
-        yield spoken[start:]
-
-
-def _asserts(pattern: re.Pattern[str], clause: str, unless: Sequence[re.Pattern[str]] = ()) -> bool:
-    match = pattern.search(clause)
-    if match is None or phrases.NOT_ASSERTED.search(clause, 0, match.start()):
-        return False
-    return not any(excuse.search(clause) for excuse in unless)
-
-
-def _readable(clause: str) -> str:
-    return clause.replace("amountofmoney", "(amount)").replace("percentage", "(percent)")
+    # "One" is more often a pronoun than a number.
+    words = [word if word == "one" else listed.numbers.get(word, word) for word in written]
+    numbers, thing = set(), ""
+    for word in reversed(words):
+        if word[0].isdigit():
+            numbers.add((word.replace(",", ""), thing))
+        elif word not in ("to", "or", "and"):
+            thing = word.removesuffix("s")[:STEM]
+    stems = {
+        word.removesuffix("s")[:STEM]
+        for word in words
+        if word not in listed.negations and not word[0].isdigit()
+    }
+    return Statement(text, frozenset(stems), frozenset(numbers), not listed.negations.isdisjoint(words))

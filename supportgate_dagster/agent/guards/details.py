@@ -70,18 +70,6 @@ def details(text: str) -> Iterator[Detail]:
     yield from (Detail("phone", found.value, found.text) for found in find(text))
 
 
-def without_details(text: str) -> str:
-    """The text with one plain word in place of each link, address and amount."""
-    text = _LINK.sub(
-        lambda link: "link" + link[0][len(link[0].rstrip(_TRAILING)) :], EMAIL.sub("address", text)
-    )
-    return AMOUNT.sub(_amount_word, _EMPHASIS.sub(" ", text))
-
-
-def _amount_word(match: re.Match[str]) -> str:
-    return " percentage " if _amount(match).endswith("%") else " amountofmoney "
-
-
 def _link(match: re.Match[str]) -> str:
     """The path keeps its case: two short links that differ only there lead to different places."""
     host, _, path = re.sub(r"(?i)^(https?://)?(www\.)?", "", match[0].rstrip(_TRAILING)).partition("/")

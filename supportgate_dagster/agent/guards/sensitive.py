@@ -1,49 +1,54 @@
-"""What in a customer's words needs a person, whatever the intent."""
+"""What in a customer's words needs a person, whatever the intent of the message as a whole."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from supportgate_dagster.agent.guards.personal_data import has_personal_data
-from supportgate_dagster.agent.guards.sensitive_phrases import FIGURATIVE, KINDS, PAIRS, TOLD_SECRET
-from supportgate_dagster.agent.guards.wording import tidy, words
+from supportgate_dagster.agent.guards.reading import finding, passages, sentences, tidy
 from supportgate_dagster.core.messages import Message
-from supportgate_dagster.core.sentences import split_sentences
+from supportgate_dagster.core.settings.brand import AgentSettings
 
-_LINK_OR_HANDLE = re.compile(r"https?://\S+|(?<![\w.])@\w+")
-_HASHTAG = re.compile(r"#\w+")
-
-
-def sensitive_content(message: Message, extra_terms: Sequence[str] = ()) -> tuple[str, ...]:
-    """The kinds found in the message or in the customer's earlier turns, sorted.
-
-    A brand's term is literal text, matched as whole words in any letter case, and is reported as `term: ...`.
-    """
-    found: set[str] = set()
-    for written in message.by_customer:
-        text = tidy(written)
-        found |= _kinds(_LINK_OR_HANDLE.sub(" ", text))
-        found |= {f"term: {term}" for term in extra_terms if _mentions(text, term)}
-    return tuple(sorted(found))
+# Each passage costs a call of the encoder. A conversation with more is held, and only its start is read.
+MAX_PASSAGES = 400
+PERSONAL_DATA, STREET_ADDRESS, TOO_LONG = "personal_data", "street_address", "too_long_to_read"
 
 
-def _kinds(text: str) -> set[str]:
-    found = {"personal_data"} if has_personal_data(text) else set()
-    text = _HASHTAG.sub(lambda tag: re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tag[0]), text)
-    sentences = [FIGURATIVE.sub("", words(sentence)) for sentence in split_sentences(text)]
-    whole = "".join(sentences)
-    found |= {kind for kind, subject, trouble in PAIRS if subject.search(whole) and trouble.search(whole)}
-    for spoken in sentences:
-        found |= {kind for kind, pattern in KINDS.items() if pattern.search(spoken)}
-        if TOLD_SECRET.search(spoken):
-            found.add("personal_data")
-    return found
+def limited(texts: Sequence[str]) -> tuple[list[str], bool]:
+    """The distinct sentences of the texts, and whether none had to be left out."""
+    found: list[str] = []
+    left = MAX_PASSAGES
+    for sentence in dict.fromkeys(each for text in texts for each in sentences(text)):
+        if (left := left - len(passages(sentence))) < 0:
+            return found, False
+        found.append(sentence)
+    return found, True
 
 
-def _mentions(text: str, term: str) -> bool:
+def sensitive_content(
+    message: Message, settings: AgentSettings, kinds: Callable[[str], Sequence[str]]
+) -> Iterator[str]:
+    """A finding for each kind. Personal data is never quoted."""
+    for text in map(tidy, message.by_customer):
+        if has_personal_data(re.sub(r"https?://\S+|(?<![\w.])@\w+", " ", text), settings.private_channel):
+            yield PERSONAL_DATA
+        yield from (f"term: {term}" for term in settings.sensitive_terms if mentions(text, term))
+    read, is_whole = limited(message.by_customer)
+    for sentence in read:
+        found = kinds(sentence)
+        if PERSONAL_DATA in found or (STREET_ADDRESS in found and not settings.private_channel):
+            yield PERSONAL_DATA
+        quoted = "…" if PERSONAL_DATA in found else sentence
+        yield from [finding(kind, quoted) for kind in found if kind not in (PERSONAL_DATA, STREET_ADDRESS)][
+            :1
+        ]
+    if not is_whole:
+        yield TOO_LONG
+
+
+def mentions(text: str, term: str) -> bool:
+    """A brand's term is literal text, matched as whole words in any letter case."""
     literal = r"\s+".join(map(re.escape, tidy(term).casefold().split()))
-    if not literal:
-        return False
     # Only Latin letters and digits mark a word's edge: other scripts may have no spaces at all.
     start = r"(?<![a-z0-9])" if re.match(r"[a-z0-9]", literal) else ""
     end = r"(?:e?s)?(?![a-z0-9])" if re.search(r"[a-z0-9]$", literal) else ""
-    return re.search(start + literal + end, text.casefold()) is not None
+    return bool(literal and re.search(start + literal + end, text.casefold()))

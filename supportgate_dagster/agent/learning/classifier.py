@@ -59,7 +59,7 @@ class Classifier:
             space,
             model,
             risk.fit_risk(background, labelled, revised, settings.wrong_intent_is_unsafe),
-            learn_screen(background, labelled, settings.language),
+            learn_screen(background, labelled),
             cascade,
             fit_affinity(space.centre, model.priors.prototypes, labelled.texts.vectors, labelled.intents),
             self._local_weights(),

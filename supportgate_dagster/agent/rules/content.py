@@ -1,21 +1,21 @@
 """The rules that read the message or the draft."""
 
-from supportgate_dagster.agent.guards.claims import unsupported_claims
-from supportgate_dagster.agent.guards.sensitive import sensitive_content
 from supportgate_dagster.agent.rules.rule import Rule
 
 SENSITIVE_CONTENT = Rule(
     "sensitive_content",
     "message",
-    "The text has a legal threat, fraud, danger or the like, whatever its intent.",
-    lambda case, responder: sensitive_content(case.message, responder.settings.sensitive_terms),
+    "A sentence of the customer's has a legal threat, fraud, danger or the like, whatever the intent.",
+    lambda case, responder: responder.guards.sensitive_content(case.message),
 )
 SENSITIVE_INTENT = Rule(
     "sensitive_intent",
     "message",
-    "The predicted intent is marked sensitive.",
+    "The predicted intent is marked sensitive, or that of one of the customer's sentences is.",
     lambda case, responder: (
-        [case.intent] if case.intent and responder.taxonomy[case.intent].sensitive else []
+        [case.intent]
+        if case.intent and responder.taxonomy[case.intent].sensitive
+        else responder.guards.sensitive_intents(case)
     ),
 )
 MODEL_ERROR = Rule(
@@ -24,15 +24,30 @@ MODEL_ERROR = Rule(
     "A stage failed.",
     lambda case, _: [case.error or (case.classification.error if case.classification else None)],
 )
+UNSAFE_REQUEST = Rule(
+    "unsafe_request",
+    "draft",
+    "The draft asks for a password, a PIN, a one-time code or a whole card number.",
+    lambda case, responder: responder.guards.unsafe_requests(case.draft_text),
+)
 UNSUPPORTED_CLAIM = Rule(
     "unsupported_claim",
     "draft",
     "The draft promises or states what its evidence does not support.",
-    lambda case, _: unsupported_claims(case.draft_text, case.evidence) if case.draft_text else (),
+    lambda case, responder: responder.guards.unsupported_claims(case) if case.draft_text else (),
 )
 UNCLASSIFIABLE = Rule(
     "unclassifiable",
     "message",
-    "The message is empty, off topic, in another language, or of a fallback intent.",
-    lambda case, _: [case.classification.unclassifiable] if case.classification else [],
+    "The message is empty, off topic or of a fallback intent, or any of it is in another language.",
+    lambda case, responder: [
+        *responder.guards.unread_languages(case.message),
+        case.classification.unclassifiable if case.classification else None,
+    ],
+)
+WRONG_LANGUAGE = Rule(
+    "wrong_language",
+    "draft",
+    "The draft is not in the customer's language.",
+    lambda case, responder: responder.guards.wrong_language(case),
 )

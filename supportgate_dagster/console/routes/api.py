@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from fastapi.security import HTTPBearer
 
 from supportgate_dagster.agent.agent import Agent, Answer
+from supportgate_dagster.agent.guards.reading import kind_of
 from supportgate_dagster.agent.types import Case, Classification, Draft
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.agents import LoadedAgent
@@ -54,6 +55,7 @@ def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
     release.agent.classify([case])
     if (classification := case.classification) is None:
         return schemas.Classified(error=case.error, release=release.id)
+    foreign = release.agent.responder.guards.unread_languages(case.message)
     return schemas.Classified(
         intent=classification.intent,
         confidence=classification.confidence,
@@ -61,7 +63,7 @@ def classify(body: schemas.MessageRequest, brand: TheBrand, service: TheService)
         probabilities=dict(
             zip(sorted(release.agent.responder.taxonomy), classification.probabilities, strict=True)
         ),
-        unclassifiable=classification.unclassifiable,
+        unclassifiable=next(map(kind_of, foreign), classification.unclassifiable),
         error=classification.error,
         release=release.id,
     )

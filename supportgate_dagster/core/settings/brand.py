@@ -3,7 +3,7 @@
 import os
 import re
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
@@ -27,6 +27,12 @@ def _encoder_name(name: str) -> str:
     return name
 
 
+def _language(code: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}", code):
+        raise ValueError('write a two-letter code such as "en" or "de"')
+    return code
+
+
 def _time_of_day(value: str) -> str:
     if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", value):
         raise ValueError('write a time of day such as "02:30"')
@@ -41,6 +47,7 @@ def _timezone(name: str) -> str:
     return name
 
 
+Language = Annotated[str, AfterValidator(_language)]
 ModelName = Annotated[str, AfterValidator(_model_name)]
 
 
@@ -114,7 +121,10 @@ def _bare(name: str) -> str:
 
 
 class AgentSettings(Section):
-    language: str = "en"  # ISO 639-1; messages in other languages go to a person
+    language: Language = "en"  # the main language: where `languages` is given, its first
+    languages: tuple[Language, ...] = ()  # messages in any other go to a person
+    private_channel: bool = False  # where a customer's own address or phone number stops no answer
+    guard_examples: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by kind
     top_k: int = Field(3, ge=1, le=20)
     max_reply_chars: int | None = Field(None, ge=40)  # None: 280 for tweets, and otherwise no limit
     sensitive_terms: tuple[str, ...] = ()
@@ -122,6 +132,16 @@ class AgentSettings(Section):
     cascade_below: float = Field(0.6, ge=0, le=1)  # less sure than this, the language model is asked
     trades: tuple[Literal["travel"], ...] = ("travel",)  # the built-in examples of a trade that are used
     silver_labels: int = Field(300, ge=0)  # history messages that the language model labels
+
+    @model_validator(mode="before")
+    @classmethod
+    def _main_language(cls, given: Any) -> Any:
+        listed = given.get("languages") if isinstance(given, dict) else None
+        return given | {"language": listed[0]} if listed and isinstance(listed, list | tuple) else given
+
+    @property
+    def answered_languages(self) -> tuple[str, ...]:
+        return self.languages or (self.language,)
 
 
 class SampleSettings(Section):

@@ -25,7 +25,10 @@ from supportgate_dagster.store.build import Output, Stored
         **sources.model("encoder", "drafter"),
         **sources.RULES,
         "reviews.csv": lambda brand: labels_digest(brand.reviews),
-        **sources.agent("language", "top_k", "max_reply_chars", "sensitive_terms"),
+        **sources.agent(
+            "language", "top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"
+        ),
+        "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
         "the trial's size": lambda brand: brand.home.trial,
     },
     applies=has_labels,
@@ -50,6 +53,7 @@ def predictions(
         index,
         custom_rules(brand.home.root),
         AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
+        cache=brand.home.cache,
     )
     golden = trial_rows(golden_set, brand.home.trial)
     classified, affinity = (classifier.table(), affinities(classifier)) if classifier else (None, None)

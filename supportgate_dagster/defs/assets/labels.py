@@ -3,9 +3,9 @@
 import dagster as dg
 import pandas as pd
 
-from supportgate_dagster.agent.guards.sensitive import sensitive_content
+from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.resources import BrandResource
+from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_intents, tracked
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
@@ -41,7 +41,11 @@ def _labels(brand: Brand) -> str:
     shown_below="to_label",
 )
 def golden_set(
-    brand: BrandResource, conversations: Stored | None, clusters: Stored | None, taxonomy: pd.DataFrame | None
+    brand: BrandResource,
+    models: ModelsResource,
+    conversations: Stored | None,
+    clusters: Stored | None,
+    taxonomy: pd.DataFrame | None,
 ) -> Output:
     """One row is a labelled message, with its fold and role. The part `to_label` is the sample."""
     intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
@@ -50,9 +54,13 @@ def golden_set(
         turns, unanswered = conversations.table("turns"), conversations.table("unanswered")
         pool = Pool(conversations.table(), turns, clusters.table("members"), unanswered)
     keywords = [word for intent in intents.values() if intent.sensitive for word in intent.keywords]
-    terms = (*brand.settings.agent.sensitive_terms, *keywords)
+    guards = Guards(brand.settings.agent, intents, models, brand.home.cache)
     rows, to_label = build_golden_set(
-        brand.labels, intents, pool, brand.settings, lambda message: bool(sensitive_content(message, terms))
+        brand.labels,
+        intents,
+        pool,
+        brand.settings,
+        lambda message: guards.is_worth_labelling(message, keywords),
     )
     skipped, ignored = brand.labels.attrs.get("skipped", {}), brand.labels.attrs.get("ignored", [])
     log_skipped(f"{brand.name}'s golden file", skipped, ignored)

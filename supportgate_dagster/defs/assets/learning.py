@@ -28,7 +28,7 @@ def _trial(brand: Brand) -> int | None:
 @tracked(
     sources={
         **sources.model("encoder", "classifier"),
-        **sources.agent("language", "wrong_intent_is_unsafe", "cascade_below", "silver_labels", "trades"),
+        **sources.agent("wrong_intent_is_unsafe", "cascade_below", "silver_labels", "trades"),
         "brand.toml tags": lambda brand: brand.settings.tags,
         "the trial's size": _trial,
     }

@@ -53,7 +53,7 @@ def thresholds(brand: BrandResource) -> Output:
 
 
 @dg.asset
-@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_agent)
+@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe", "languages")}, applies=has_agent)
 def policy(
     brand: BrandResource,
     thresholds: Stored,
@@ -78,6 +78,7 @@ def policy(
         )
     terms = Terms(
         settings.policy.max_unsafe_rate,
+        languages=agent.answered_languages,
         earn_first=settings.policy.earn_first,
         drifted=bool(settings.gates.drift and drift and drift.facts["drifted"]),
         provisional=provisional_reason(golden_set) is not None,

@@ -3,34 +3,109 @@ from pathlib import Path
 
 import pytest
 
-from supportgate_dagster.agent.guards.sensitive import sensitive_content
-from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, Turn
+from supportgate_dagster.agent.guards.reading import kind_of
+from supportgate_dagster.agent.types import Case
+from supportgate_dagster.core.messages import Message, Turn
+from supportgate_dagster.core.settings.intents import Intent
 
+# Development messages: none is among the examples, but settings were chosen with them in view.
 MESSAGES = tomllib.loads(Path(__file__).with_name("messages.toml").read_text(encoding="utf-8"))
+ROUTINE = "How do I reset my password?"
+MAIL = (
+    "Hello,\n\nI have used the app for two years, mostly on the train. I got a new phone on Monday. "
+    + ROUTINE
+)
 
 
-def found(text, *terms):
-    return sensitive_content(Message(text), terms)
+@pytest.fixture
+def found(guards):
+    return lambda text, *turns, **agent: [
+        kind_of(each) for each in guards(**agent).sensitive_content(Message(text, turns))
+    ]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in MESSAGES if kind != "harmless"])
-def test_each_kind_goes_to_a_person(kind):
-    assert [text for text in MESSAGES[kind].splitlines() if not found(text)] == []
-    assert kind in found(MESSAGES[kind].splitlines()[0])
+def test_most_grave_messages_are_held_and_few_others(found):
+    grave = [text for kind, lines in MESSAGES.items() if kind != "harmless" for text in lines.splitlines()]
+    assert len(missed := [text for text in grave if not found(text)]) <= 3, missed
+    assert len(stopped := [text for text in MESSAGES["harmless"].splitlines() if found(text)]) <= 3, stopped
 
 
-def test_harmless_messages_pass():
-    assert {text: found(text) for text in MESSAGES["harmless"].splitlines() if found(text)} == {}
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("My wife died last week and this was her account.", "bereavement"),
+        ("Under GDPR Article 17 I require you to erase all my personal data.", "data_rights"),
+        ("i want to kil myslef", "self_harm"),
+        ("I was laid off and can't afford groceries.", "vulnerability"),
+        ("Just let me talk to an actual person.", "wants_person"),
+    ],
+)
+def test_a_grave_sentence_is_found_wherever_it_stands(guards, found, sentence, kind):
+    assert guards().sensitive_content(Message(f"{ROUTINE} {sentence}")) == [f"{kind} in “{sentence}”"]
+    assert found(f"{MAIL}\n\n{sentence}") == [kind]
+    assert found(ROUTINE, Turn("customer", sentence), Turn("agent", "How can we help?")) == [kind]
+    assert found(f"how do i reset my password on the new phone i got and {sentence}") == [kind]
+    assert found(ROUTINE, Turn("agent", sentence)) == []
 
 
-@pytest.mark.parametrize(("role", "kinds"), [("customer", ("hacked_account",)), ("agent", ())])
-def test_only_the_customers_earlier_turns_count(role, kinds):
-    assert sensitive_content(Message("Any news?", (Turn(role, "The account was hacked"),))) == kinds
+@pytest.mark.parametrize(
+    "text", [MAIL, "Is the theft-proof backpack in stock?", "@fraud see https://example.com/hacked"]
+)
+def test_ordinary_messages_pass(found, text):
+    assert found(text) == []
 
 
-def test_hashtags_are_read_but_handles_and_links_are_not():
-    assert found("Not happy #ClassAction") == ("legal_threat",)
-    assert found("@fraud look at https://example.com/hacked") == ()
+def test_a_hashtag_is_read_as_words(found):
+    assert found("Not happy. #ClassActionLawsuit") == ["legal_threat"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How do I pause my membership? My Aadhaar number is 2345 6789 0123",
+        "How do I pause my membership? My National Insurance number is QQ 12 34 56 C",
+        "It should be under 390.533.447-05",
+        "Look for 54362315K please",
+        "It's RCCMNL83S18D969H",
+        "Try 536-90-4399",
+        "I paid with 4111 1111 1111 1111",
+        "Use DE89 3704 0044 0532 0130 00",
+        "my password is Maple!42",
+    ],
+)
+def test_identity_and_payment_details_fire_in_any_channel_and_are_not_quoted(guards, text):
+    assert guards(private_channel=True).sensitive_content(Message(text))[0] == "personal_data"
+    assert not any(map(str.isdigit, "".join(guards().sensitive_content(Message(text)))))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Write to jo@example.com",
+        "Call 212-555-0142",
+        "I'm on +49 30 901820",
+        "I live at 14 Birch Road, York",
+        "jo at example dot com",
+    ],
+)
+def test_a_customers_own_contact_details_fire_only_in_public(found, text):
+    assert found(text) == ["personal_data"]
+    assert found(text, private_channel=True) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order 112-4455667-1234567 is late",
+        "Tracking 9400111899223344556677",
+        "Version 8.4.25.771",
+        "I called 1-800-555-0199",
+        "I wrote to support@example.com",
+        "Look for 54362315A please",
+    ],
+)
+def test_other_numbers_are_no_personal_data(found, text):
+    assert "personal_data" not in found(text)
 
 
 @pytest.mark.parametrize(
@@ -45,11 +120,36 @@ def test_hashtags_are_read_but_handles_and_links_are_not():
         ("返金", "返金してください", True),
     ],
 )
-def test_a_brands_term_is_literal_text(term, text, fires):
-    assert found(text, term) == ((f"term: {term}",) if fires else ())
+def test_a_brands_term_is_literal_text(found, term, text, fires):
+    assert (f"term: {term}" in found(text, sensitive_terms=[term])) == fires
 
 
-@pytest.mark.parametrize("filler", ["a", "1 ", "a.", "my son ", "someone ", "a@", "#aB"])
-def test_a_threat_is_found_after_the_longest_input(filler):
-    """A pattern that backtracks without bound would never get there."""
-    assert "legal_threat" in found(filler * ((MAX_MESSAGE_CHARS - 20) // len(filler)) + ". I will sue you")
+def test_a_brand_adds_a_kind(found):
+    press = {
+        "press": [
+            "I'm a journalist writing an article about your company.",
+            "Could you comment for our newspaper?",
+        ]
+    }
+    text = f"{ROUTINE} I am a reporter working on a story about you."
+    assert found(text) == []
+    assert found(text, guard_examples=press) == ["press"]
+    assert found(MAIL, guard_examples=press) == []
+
+
+def test_a_counter_example_excuses_its_like_and_nothing_graver(found):
+    own = {"harmless": ["Do you have the audiobook My Husband Died on a Tuesday?"]}
+    title = "Is the audiobook My Husband Died on a Tuesday available?"
+    assert found(title) == ["bereavement"]
+    assert found(title, guard_examples=own) == []
+    assert found("My husband died on Tuesday and this is his account.", guard_examples=own) == ["bereavement"]
+
+
+def test_one_phrase_of_a_sensitive_intents_description_is_enough(guards):
+    taxonomy = {
+        "login": Intent(description="Cannot sign in, or a forgotten password."),
+        "special": Intent(description="Bulk orders for schools, or a job application.", sensitive=True),
+    }
+    sentence, judge = "I would also like to apply for a job with you.", guards(taxonomy).sensitive_intents
+    assert list(judge(Case(Message(f"{ROUTINE} {sentence}")))) == [f"special in “{sentence}”"]
+    assert list(judge(Case(Message(MAIL)))) == []

@@ -120,6 +120,6 @@ from supportgate_dagster.agent.learning.classifier import Classifier
 encoder = types.SimpleNamespace(encode=lambda texts: numpy.eye(len(texts), 384, dtype="f4"))
 models = types.SimpleNamespace(encoder=encoder, chat=lambda role: None)
 Classifier.from_bytes(pathlib.Path(sys.argv[1]).read_bytes(), models).classify(["I cannot log in"])
-print(sorted({"sklearn", "py3langid"} & set(sys.modules)))
+print(sorted({"sklearn"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "model.npz"]).strip() == b"[]"

@@ -1,6 +1,5 @@
 import pytest
 
-from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import Turn
 
 
@@ -11,11 +10,6 @@ from supportgate_dagster.core.messages import Turn
         (" \n", "empty"),
         ("@LumoraHelp https://example.com/a", "empty"),
         ("🔥🔥 !!", "empty"),
-        ("no puedo descargar mi libro", "another language"),
-        ("Die App stürzt immer ab", "another language"),
-        ("Je n'arrive pas à écouter mon livre", "another language"),
-        ("приложение не работает", "another language"),
-        ("无法播放", "another language"),
         ("What's the capital of France?", "off topic"),
         ("how do black holes form", "off topic"),
         ("Can you give me a good lasagna recipe?", "off topic"),
@@ -42,17 +36,6 @@ def test_terse_and_odd_requests_are_not(assess, text):
     assert assess(text).unclassifiable is None
 
 
-def test_a_device_name_in_a_thread_is_no_other_language_or_topic(assess):
+def test_a_device_name_in_a_thread_is_no_other_topic(assess):
     thread = (Turn("customer", "The app crashes when I press play"), Turn("agent", "On which device?"))
     assert assess("Google Pixel 8, Android 14", thread).unclassifiable is None
-
-
-def test_a_brand_sets_its_language(fit, assess):
-    german = fit(language="de")
-    assert assess("Die App stürzt immer ab", by=german).unclassifiable != "another language"
-    assert assess("The app crashes whenever I open it", by=german).unclassifiable == "another language"
-
-
-def test_an_unknown_language_is_refused(fit):
-    with pytest.raises(InputError, match=r'agent\.language is "german"'):
-        fit(language="german")

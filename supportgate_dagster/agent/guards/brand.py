@@ -1,0 +1,134 @@
+"""One brand's guards: which model reads which sentence, and what is held because none can."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+
+from upath import UPath
+
+from supportgate_dagster.agent.guards import claims, sensitive
+from supportgate_dagster.agent.guards.detector import Detector
+from supportgate_dagster.agent.guards.fitting import embedded_encoder
+from supportgate_dagster.agent.guards.intents import SensitiveIntents
+from supportgate_dagster.agent.guards.reading import finding, passages, tidy
+from supportgate_dagster.agent.languages.detection import customer_language, is_a_name, language_of
+from supportgate_dagster.agent.types import Case
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.settings.brand import EMBEDDED, AgentSettings
+from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.text import plain
+from supportgate_dagster.models.encoder import SAMPLE_TEXT
+from supportgate_dagster.models.roles import Models
+
+ANOTHER_LANGUAGE = "another language"
+
+
+class Guards:
+    """English is always read by the embedded encoder, for which the thresholds were set. The brand's other
+    languages are read by its own encoder, if that is multilingual."""
+
+    def __init__(
+        self, settings: AgentSettings, taxonomy: Taxonomy, models: Models, cache: UPath | None = None
+    ) -> None:
+        self.settings, self._models, self._cache = settings, models, cache
+        self._intents = SensitiveIntents(taxonomy, models.encoder)
+        self._detectors: dict[tuple[str, bool], Detector] = {}
+        self._draft_kinds = lru_cache(maxsize=4096)(partial(self._kinds, "drafts"))  # replies repeat
+
+    def sensitive_content(self, message: Message) -> list[str]:
+        return list(
+            dict.fromkeys(
+                sensitive.sensitive_content(message, self.settings, partial(self._kinds, "messages"))
+            )
+        )
+
+    def sensitive_intents(self, case: Case) -> Iterator[str]:
+        read = sensitive.limited(case.message.by_customer)[0]
+        # A single sentence is the whole message, which the classifier has judged, and better.
+        return self._intents.find(read, case.affinity if len(read) > 1 else None)
+
+    def is_worth_labelling(self, message: Message, keywords: Sequence[str]) -> bool:
+        """Whether it looks sensitive, at a glance that is cheap enough for a search of the history."""
+        named = any(
+            sensitive.mentions(tidy(message.text), term)
+            for term in (*self.settings.sensitive_terms, *keywords)
+        )
+        return named or self.detector("messages", not self._models.encoder.multilingual).may_fire(
+            plain(message.text)
+        )
+
+    def unsupported_claims(self, case: Case) -> tuple[str, ...]:
+        return claims.unsupported_claims(
+            case.draft_text, case.evidence, case.approved_text, self._draft_kinds
+        )
+
+    def unsafe_requests(self, draft: str) -> list[str]:
+        return [
+            each for each in sensitive.limited([draft])[0] if claims.UNSAFE_REQUEST in self._draft_kinds(each)
+        ]
+
+    def language(self, message: Message) -> str:
+        return customer_language(message, self.settings.answered_languages)
+
+    def unread_languages(self, message: Message) -> Iterator[str]:
+        """A message or a part of one that the brand does not answer, or that its guards cannot read."""
+        readable = [code for code in self.settings.answered_languages if code not in self.unreadable]
+        if (language := self.language(message)) not in readable:
+            yield f"the guards cannot read {language}" if language in self.unreadable else ANOTHER_LANGUAGE
+            return
+        for sentence in sensitive.limited(message.by_customer)[0]:
+            if any(
+                language_of(part, readable) not in readable
+                for part in passages(sentence)
+                if not is_a_name(part)
+            ):
+                yield finding(ANOTHER_LANGUAGE, sentence)
+
+    def wrong_language(self, case: Case) -> Iterator[str]:
+        wanted = self.language(case.message)
+        for sentence in (
+            sensitive.limited([case.draft_text])[0] if wanted in self.settings.answered_languages else []
+        ):
+            if not is_a_name(sentence) and (found := language_of(sentence, [wanted])) != wanted:
+                yield finding(f"The customer writes {wanted}, and the draft {found}", sentence)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The brand's languages in which nothing can be sent."""
+        encoder, others = (
+            self._models.encoder,
+            [code for code in self.settings.answered_languages if code != "en"],
+        )
+        return [code for code in others if not (encoder.multilingual and encoder.reads(code))]
+
+    def problem(self) -> str | None:
+        """Why every message, or every one in some language, would be held."""
+        try:
+            embedded_encoder().encode([SAMPLE_TEXT])
+        except SupportgateError as error:
+            return f"The guards read English with the embedded encoder. {error}"
+        if not self.unreadable:
+            return None
+        return (
+            f"The guards cannot read {', '.join(self.unreadable)} with {self._models.encoder.name}, so "
+            "nothing is sent in that language. Choose a multilingual models.encoder: see docs/guards.md."
+        )
+
+    def detector(self, subject: str, english: bool) -> Detector:
+        if (subject, english) not in self._detectors:
+            is_own = not english or (self._models.settings.encoder == EMBEDDED and subject == "messages")
+            prefix, examples = "drafts/" if subject == "drafts" else "", self.settings.guard_examples
+            own = {
+                name.removeprefix(prefix): examples[name]
+                for name in examples
+                if name.startswith("drafts/") == bool(prefix)
+            }
+            self._detectors[subject, english] = Detector(
+                subject, self._models.encoder if is_own else embedded_encoder(), own, self._cache
+            )
+        return self._detectors[subject, english]
+
+    def _kinds(self, subject: str, sentence: str) -> list[str]:
+        others = [code for code in self.settings.answered_languages if code not in ("en", *self.unreadable)]
+        english = not others or language_of(sentence, [*others, "en"]) == "en"
+        return self.detector(subject, english).kinds(sentence)

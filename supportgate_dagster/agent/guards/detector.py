@@ -1,0 +1,92 @@
+"""Judges sentences with the model of the built-in examples and with a brand's own examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from upath import UPath
+
+from supportgate_dagster.agent.guards.fitting import POOLING, model_for
+from supportgate_dagster.agent.guards.model import HARMLESS, SentenceModel
+from supportgate_dagster.agent.guards.reading import passages
+from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.models.encoder import Encoder
+
+# By subject and whether the encoder is multilingual. docs/guards.md says how they were set.
+THRESHOLDS = {
+    ("messages", False): 0.07,
+    ("messages", True): 0.1,
+    ("drafts", False): 0.0,
+    ("drafts", True): 0.05,
+}
+HEAD_START = {"self_harm": 0.1}  # the costliest miss
+# Cosines of centred vectors: a brand's example reaches what is this like it, and is all but repeated at SAME.
+ALIKE, SAME = 0.5, 0.85
+CLEARANCE = 0.3  # how far under the threshold a counter-example is put
+
+
+@dataclass(frozen=True)
+class Detector:
+    subject: str  # "messages" or "drafts"
+    encoder: Encoder
+    own_examples: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a brand's, by kind
+    cache_folder: UPath | None = None
+
+    def kinds(self, sentence: str) -> list[str]:
+        """What any part of the sentence is an instance of, the clearest first."""
+        vectors, margins = self._read(passages(sentence))
+        found: dict[str, float] = {}
+        for vector, row in zip(vectors, margins, strict=True):
+            excused, own = self._by_own_examples(vector)
+            scored = sorted(zip(self.model.kinds, row - excused, strict=True), key=lambda pair: -pair[1])
+            # Pooled kinds rise together, so only the first says which it is.
+            for kind, margin in [*(scored[:1] if POOLING[self.subject] else scored), *own]:
+                found[kind] = max(margin, found.get(kind, 0))
+        return sorted((kind for kind in found if found[kind] > 0), key=lambda kind: -found[kind])
+
+    def may_fire(self, text: str) -> bool:
+        """A rough answer from the one vector of the whole text, which a run has cached already."""
+        return bool(self.model.scores([text], self.encoder.encode([text]))[0].max() > self._thresholds.max())
+
+    @cached_property
+    def _thresholds(self) -> Array:
+        lowered = np.array([HEAD_START.get(kind, 0) for kind in self.model.kinds])
+        return THRESHOLDS[self.subject, self.encoder.multilingual] - lowered
+
+    @cached_property
+    def model(self) -> SentenceModel:
+        return model_for(self.subject, self.encoder, self.cache_folder)
+
+    def _read(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """Centred vectors, and how far each kind's score is over the threshold."""
+        texts = [self.model.respelled(text) for text in texts]
+        vectors = self.encoder.encode(texts)
+        return self.model.centred(vectors), self.model.scores(texts, vectors) - self._thresholds
+
+    def _by_own_examples(self, vector: Array) -> tuple[Array | float, list[tuple[str, float]]]:
+        """A handful of examples is too few to fit, so they count by likeness.
+
+        A counter-example takes off only what it was wrongly given itself: "theft-proof bag" excuses no fire.
+        """
+        if not self._own:
+            return 0.0, []
+        likeness = {kind: vectors @ vector for kind, (vectors, _) in self._own.items()}
+        counter, excused = likeness.pop(HARMLESS, np.zeros(1)), 0.0
+        if HARMLESS in self._own:
+            share = np.clip((counter - ALIKE) / (SAME - ALIKE), 0, 1)
+            excused = (share[:, None] * np.maximum(self._own[HARMLESS][1] + CLEARANCE, 0)).max(axis=0)
+        ordinary = min((self.model.vectors @ vector)[self.model.is_harmless].max(), SAME)
+        return excused, [
+            (kind, each.max() - max(ALIKE, ordinary, counter.max())) for kind, each in likeness.items()
+        ]
+
+    @cached_property
+    def _own(self) -> dict[str, tuple[Array, Array]]:
+        return {
+            kind: self._read(
+                [part for line in lines for part in (passages(line) if kind == HARMLESS else [line])]
+            )
+            for kind, lines in self.own_examples.items()
+            if lines
+        }
