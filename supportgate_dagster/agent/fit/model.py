@@ -25,6 +25,7 @@ PRIORS = {
         agreement=(0.6, 1.0),
         consensus=(3.0, 1.5),
         evasion=(-7.0, 2.0),
+        distance=(-20.0, 6.0),
         open_question=(-3.0, 1.5),
         passed_over=(-8.0, 3.0),
         repetition=(-3.0, 1.5),

@@ -24,6 +24,7 @@ MAX_LEAD = 4.0  # in log odds; beyond it, standing further ahead of the other an
 COPY = 0.9  # a draft with this share of its word pairs in a text was copied from it
 PARAPHRASE = 0.7  # and one this close to it says the same
 ON_THE_QUESTION = 0.5  # a stock phrase may answer praise, but a question needs a reply this close
+SAME_PROBLEM = 0.6  # a courtesy suits many messages, but advice only one this like the one that got it
 COMPARED_CHARS = 1000
 
 _QUESTION = re.compile("[?？؟]")
@@ -49,11 +50,14 @@ def readings_of(
     readings = [
         answer_reading(match, departure) for match, departure in zip(matches, departures, strict=False)
     ]
-    earlier = [turn.text for turn in message.context if turn.role == "agent" and not only_courtesy(draft)]
+    advises = not only_courtesy(draft)
+    earlier = [turn.text for turn in message.context if turn.role == "agent" and advises]
     for place, past in enumerate(evidence, start=len(matches)):
         rest = [closeness[other] for other in range(len(matches), len(sources)) if other != place]
+        similarity = float(rescaled(np.array(past.similarity), encoder))
         signals = {
-            "similarity": float(rescaled(np.array(past.similarity), encoder)),
+            "similarity": similarity,
+            "distance": max(SAME_PROBLEM - similarity, 0) if advises else 0,
             "relevance": relevance,
             "agreement": float(np.mean(rest)) if rest else relevance,  # with the other past replies
             "consensus": past.fit,

@@ -1,6 +1,7 @@
 """Statements about one day, one incident or one case. However many customers got them, they expire."""
 
 import re
+from functools import lru_cache
 
 from supportgate_dagster.agent.replies.purpose import is_courtesy
 
@@ -35,6 +36,7 @@ def without_time_of_day(sentence: str) -> str:
     return _THAT_DAY.sub("", sentence) if is_courtesy(sentence) or "?" in sentence else sentence
 
 
+@lru_cache(maxsize=4096)
 def is_dated(sentence: str) -> bool:
     asserted = _SUPPOSING.split(sentence.lower().replace("’", "'"))[0]
     return bool(_DATED.search(asserted) or _BARE_ANSWER.fullmatch(asserted))

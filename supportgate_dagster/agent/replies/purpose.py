@@ -1,6 +1,7 @@
 """What a sentence of a reply is for: courtesy, help, or sending the customer to a private channel."""
 
 import re
+from functools import lru_cache
 
 from supportgate_dagster.agent.replies.words import content_words
 from supportgate_dagster.core.sentences import LINK, split_sentences
@@ -62,6 +63,7 @@ def only_courtesy(reply: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def only_cheers(reply: str) -> bool:
     """Whether it answers good news or thanks, and nothing else."""
     said = re.sub(r"https?://\S+", "", reply)
