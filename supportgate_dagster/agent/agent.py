@@ -82,9 +82,12 @@ class Agent:
     def draft(self, cases: Sequence[Case]) -> None:
         _attempt(self.responder.draft, cases)
 
+    def guard(self, case: Case) -> Prediction:
+        return self.responder.guard(case, self.classifier.affinity if self.classifier else None)
+
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
         _attempt(self._measure, cases)
-        predictions = [self.responder.guard(case, self.classifier.affinity) for case in cases]
+        predictions = [self.guard(case) for case in cases]
         if self.is_paused():
             predictions = [held_by_pause(prediction) for prediction in predictions]
         return [Answer(prediction, self.policy.decide(prediction.signals)) for prediction in predictions]

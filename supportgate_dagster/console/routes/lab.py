@@ -69,7 +69,7 @@ def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) 
 @router.post("/rules")
 def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
     agent = service.agents.candidate(brand.name).agent
-    found = agent.responder.guard(given_case(agent, body), agent.classifier.affinity).signals
+    found = agent.guard(given_case(agent, body)).signals
     return rule_results(
         agent.responder.rules,
         Lab.open(brand).resolve(body.policy).policy,
