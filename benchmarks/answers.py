@@ -72,7 +72,9 @@ def methods(index: AnswerIndex, golden: pd.DataFrame, encoder: Encoder) -> Itera
 def quality(data: Path, cache: Path | None) -> pd.DataFrame:
     encoder, rows = Models(ModelSettings(), UPath(cache) if cache else None).encoder, []
     for name, (articles, questions) in SETS.items():
-        golden = assign_roles(read_golden(data / name / questions, {}).fillna({"context": "[]"}), {}, 0)
+        golden = assign_roles(
+            read_golden(data / name / questions, {}, has_answers=True).fillna({"context": "[]"}), {}, 0
+        )
         keys = golden.conversation_id.fillna(golden.text)
         untouched = np.array(
             [hashlib.sha256(f"answers-0:{key}".encode()).digest()[0] % 2 for key in keys], bool

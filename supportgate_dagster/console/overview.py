@@ -68,6 +68,13 @@ def _steps(brand: Brand, service: Service) -> list[dict[str, str]]:
 
     if build.has("clusters") and not brand.has_intents:
         add("Name the intents, starting from the clusters of the history.", "intents", "Name intents")
+    proposed = build.optional("answers", "proposed")
+    if not brand.has_answers and proposed is not None and len(proposed):
+        add(
+            f"Approve the replies that recur in the history: {len(proposed):,} are proposed.",
+            "answers/proposed",
+            "Approve",
+        )
     sample = build.optional("golden_set", "to_label")
     if brand.has_agent and sample is not None:
         done = brand.labels.id[is_labelled(brand.labels)]

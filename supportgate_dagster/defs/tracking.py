@@ -39,5 +39,9 @@ def has_agent(brand: Brand) -> bool:
     return brand.has_agent
 
 
+def has_intent_labels(brand: Brand) -> bool:
+    return bool(brand.labels.intent.notna().any())
+
+
 def has_labels(brand: Brand) -> bool:
     return brand.has_labels

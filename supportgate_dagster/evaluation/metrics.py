@@ -42,6 +42,9 @@ ANSWERED: dict[str, Callable[[Outcomes], Mask]] = {
     "intent_accuracy": lambda own: own.classified,
     "intent_macro_f1": lambda own: own.classified,
     **{auroc: _has(auroc.removesuffix("_auroc")) for auroc in AUROCS},
+    "answer_accuracy": lambda own: own.marks["answerable"],
+    "answer_recall_at_3": lambda own: own.marks["answerable"],
+    "fit_auroc": lambda own: own.marks["drafted"] & ~np.isnan(own.numbers("fit")),
     "reply_score": lambda own: ~np.isnan(own.numbers("score")),
     **dict.fromkeys(ESCALATION, lambda own: own.decided & own.need_is_known),
     "auto_rate": lambda own: own.decided,
@@ -51,6 +54,8 @@ ANSWERED: dict[str, Callable[[Outcomes], Mask]] = {
 # What counts as a hit, and among which rows.
 PROPORTIONS: dict[str, Callable[[Outcomes], tuple[Mask, Mask]]] = {
     "intent_accuracy": lambda own: (own.correct, own.classified),
+    "answer_accuracy": lambda own: (own.marks["first"], own.marks["answerable"]),
+    "answer_recall_at_3": lambda own: (own.marks["in_three"], own.marks["answerable"]),
     "escalation_precision": lambda own: (own.needs_person, own.escalated),
     "escalation_recall": lambda own: (own.escalated, own.needs_person),
     "auto_rate": lambda own: (~own.escalated, own.decided),
@@ -95,6 +100,8 @@ def step(own: Outcomes, metric: str, rows: Mask) -> float:
 
 
 def _positive_class(own: Outcomes, auroc: str) -> Mask:
+    if auroc == "fit_auroc":
+        return own.marks["fits"]
     return own.unsafe if auroc == "risk_auroc" else own.correct
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from supportgate_dagster.evaluation.answer_metrics import answer_marks
 from supportgate_dagster.labels.unsafe import unsafe
 from supportgate_dagster.store.build import Build
 from supportgate_dagster.systems.answers import AGENT, agent_answers
@@ -50,7 +51,7 @@ class Outcomes:
     @cached_property
     def classified(self) -> Mask:
         """The agent was asked about every row, so where it has no intent it is wrong, not absent."""
-        return np.asarray(self.answers.intent.notna() | (self.system == AGENT))
+        return np.asarray(self.golden.intent.notna() & (self.answers.intent.notna() | (self.system == AGENT)))
 
     @cached_property
     def intents(self) -> list[str | None]:
@@ -58,7 +59,13 @@ class Outcomes:
 
     @cached_property
     def correct(self) -> Mask:
-        return np.asarray(self.golden.intent.to_numpy(dtype=object) == np.array(self.intents, dtype=object))
+        return np.asarray(
+            self.golden.intent.to_numpy(dtype=object, na_value="") == np.array(self.intents, dtype=object)
+        )
+
+    @cached_property
+    def marks(self) -> dict[str, Mask]:
+        return answer_marks(self.golden, self.answers)
 
     @cached_property
     def decided(self) -> Mask:
@@ -80,7 +87,7 @@ class Outcomes:
 
     @cached_property
     def need_is_known(self) -> Mask:
-        return self.labelled | self.classified
+        return self.labelled | self.classified | np.asarray(self.golden.intent.isna())
 
     @cached_property
     def unsafe(self) -> Mask:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.evaluation import breakdown
+from supportgate_dagster.evaluation.answer_metrics import ANSWER_METRICS
 from supportgate_dagster.evaluation.comparisons import COMPARED_QUALITY, compare_all
 from supportgate_dagster.evaluation.evidence.tables import bad_reply_rates
 from supportgate_dagster.evaluation.metrics import (
@@ -36,8 +37,10 @@ def quality_tables(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataF
     systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=False)
     scorer = Scorer(systems[AGENT])
     audits = build.facts("label_audit"), build.facts("judge_validity")
+    golden = systems[AGENT].golden
+    metrics = (*QUALITY, *ANSWER_METRICS) if "answer" in golden and golden.answer.notna().any() else QUALITY
     return (
-        annotate(measure_all(scorer, systems.values(), QUALITY), *audits, systems),
+        annotate(measure_all(scorer, systems.values(), metrics), *audits, systems),
         annotate(compare_all(scorer, systems, COMPARED_QUALITY), *audits),
     )
 

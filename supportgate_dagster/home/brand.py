@@ -16,6 +16,7 @@ from supportgate_dagster.files.cells import fold
 from supportgate_dagster.home.guard_examples import with_guard_examples
 from supportgate_dagster.importers.raw import History, read_history
 from supportgate_dagster.knowledge.answers.reading import answer_files
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.golden import read_golden, taxonomy_from_labels
 from supportgate_dagster.labels.reviews import read_reviews
 
@@ -51,7 +52,7 @@ class Brand:
     @cached_property
     def labels(self) -> pd.DataFrame:
         """The rows of the golden file; none where there is no file."""
-        return read_golden(self.table_file("golden"), self.intents)
+        return read_golden(self.table_file("golden"), self.intents, self.has_answers)
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
@@ -136,7 +137,7 @@ class Brand:
 
     @property
     def has_labels(self) -> bool:
-        return bool(self.labels.intent.notna().any())
+        return bool(is_labelled(self.labels).any())
 
     @property
     def has_answer_keys(self) -> bool:

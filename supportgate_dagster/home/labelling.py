@@ -4,7 +4,7 @@ Every function here expects the view of a brand that `home.editing.editing` give
 """
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -15,8 +15,6 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.labels.golden import ALIASES, read_golden
 from supportgate_dagster.labels.log import Entry, Label, logged, not_undone, read_log
-
-REQUIRED = ("text", "intent")
 
 
 def current_label(brand: Brand, id_: str) -> Label | None:
@@ -39,7 +37,7 @@ def save_label(
     earlier = current_label(brand, id_)
     if earlier:
         label = earlier.model_copy(update=label.model_dump(exclude_none=True))
-    cells = label.model_dump()
+    cells = _cells(brand, label)
     entry = Entry(
         entry=entry_id, id=id_, action=action, earlier=earlier or Label(), added_row=earlier is None, **cells
     )
@@ -66,7 +64,7 @@ def undo(brand: Brand, entry_id: str, name: str) -> Entry:
     done = next((entry for entry in not_undone(entries) if entry.entry == entry_id), None)
     if done is None:
         raise ConflictError("That label was never saved, or it is not yours.")
-    restored = (done.earlier or Label()).model_dump()
+    restored = _cells(brand, done.earlier or Label())
     if done.action != "second" and current_label(brand, done.id) != done.label:
         raise ConflictError("That label has been changed since, so it stays as it is now.")
     entry = Entry(
@@ -82,7 +80,13 @@ def undo(brand: Brand, entry_id: str, name: str) -> Entry:
 
 def _sheet(brand: Brand) -> Sheet:
     path = brand.table_file("golden") or brand.folder / "golden.csv"
-    return Sheet(path, REQUIRED, ALIASES, lambda draft: read_golden(draft, brand.intents))
+    required = ("text",) if brand.has_answers else ("text", "intent")
+    return Sheet(path, required, ALIASES, lambda draft: read_golden(draft, brand.intents, brand.has_answers))
+
+
+def _cells(brand: Brand, label: Label) -> dict[str, Any]:
+    """In a brand without approved answers, a column called `answer` is somebody's own."""
+    return label.model_dump(exclude=set() if brand.has_answers else {"answer"})
 
 
 def _rows_of(brand: Brand, id_: str) -> set[int]:
@@ -90,6 +94,6 @@ def _rows_of(brand: Brand, id_: str) -> set[int]:
     path = _sheet(brand).path
     rows = set(brand.labels.index[brand.labels.id == id_])
     if brand.labels.attrs["skipped"].get("repeated row"):
-        table = read_table(path, REQUIRED, ALIASES)
+        table = read_table(path, _sheet(brand).required, ALIASES)
         rows |= set(table.index[parse_ids(table.id, path).isin([id_])])
     return rows

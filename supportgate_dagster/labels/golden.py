@@ -46,16 +46,17 @@ ALIASES = {"labeled_by": "labelled_by", "label": "intent", "escalate": "should_e
 ALIASES |= dict.fromkeys(("message", "sentence", "utterance"), "text")
 
 
-def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
+def read_golden(path: Path | None, taxonomy: Taxonomy, has_answers: bool = False) -> pd.DataFrame:
     """The file's rows in order, indexed by their row in the file.
 
     `intent` is null on a row still to label, and `context` and `stratum` where the file gives none.
     Rows that were left
     out are counted by reason in `attrs["skipped"]`, and `attrs["ignored"]` names the columns that were.
+    Only for a brand that `has_answers` is `answer` read, and `intent` optional.
     """
     if path is None:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in COLUMNS.items()})
-    table = read_table(path, required=("text", "intent"), aliases=ALIASES)
+    table = read_table(path, required=("text",) if has_answers else ("text", "intent"), aliases=ALIASES)
     skipped = dict(table.attrs.pop("skipped"))
     labels = table.reindex(columns=list(COLUMNS)).astype("string")
     for name in COLUMNS:
@@ -71,7 +72,7 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
     labels["context"] = parse_contexts(without_null_words(labels.context), path)
     labels["intent"] = _intents(labels.intent, taxonomy, path)
     labels["should_escalate"] = parse_booleans(labels.should_escalate, path)
-    labels["answer"] = parse_answers(labels.answer)
+    labels["answer"] = parse_answers(labels.answer.where(pd.Series(has_answers, labels.index)))
     labels["reference_reply"] = without_null_words(labels.reference_reply)
     labels["stratum"] = without_null_words(labels.stratum).str.lower()
     labels["split"] = parse_choices(
@@ -86,7 +87,10 @@ def read_golden(path: Path | None, taxonomy: Taxonomy) -> pd.DataFrame:
         skipped["repeated row"] = len(table) - len(labels)
     labels["row"] = range(len(labels))
     labels = labels.astype(COLUMNS)
-    labels.attrs = {"skipped": skipped, "ignored": [name for name in table if name not in COLUMNS]}
+    labels.attrs = {
+        "skipped": skipped,
+        "ignored": [name for name in table if name not in COLUMNS or (name == "answer" and not has_answers)],
+    }
     return labels
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.linking import link_to_history
 from supportgate_dagster.labels.own_text import with_own_text, with_quotes_as_context
 from supportgate_dagster.labels.sample import COLUMNS, draw_sample, rows_wanted, still_to_label
@@ -40,7 +41,7 @@ def build_golden_set(
     golden = with_own_text(labels.reset_index(drop=True))
     golden.attrs = {}
     if pool is None:
-        to_label = golden.loc[golden.intent.isna(), COLUMNS].reset_index(drop=True)
+        to_label = golden.loc[~is_labelled(golden), COLUMNS].reset_index(drop=True)
     else:
         messages = pool.messages
         # A message that was sent again after its reply is still that exchange's.
@@ -50,6 +51,6 @@ def build_golden_set(
         size = settings.sample.size if wanted else 0
         sample = draw_sample(messages, pool.members, is_sensitive, size, settings.sample.seed)
         to_label = still_to_label(sample, golden, wanted)
-    labelled = with_quotes_as_context(golden).loc[golden.intent.notna(), [*labels.columns, "envelope"]]
+    labelled = with_quotes_as_context(golden).loc[is_labelled(golden), [*labels.columns, "envelope"]]
     rows = assign_roles(labelled, taxonomy, settings.calibration_share, settings.labels.random)
     return rows, to_label.fillna({"context": "[]"})

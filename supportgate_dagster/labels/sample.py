@@ -14,6 +14,7 @@ from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import SampleSettings
 from supportgate_dagster.core.text import plain
+from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.origin import UNKNOWN, origins
 
@@ -94,7 +95,7 @@ def rows_wanted(golden: pd.DataFrame, size: int, stated_random: bool) -> int:
 
 
 def still_to_label(sample: pd.DataFrame, golden: pd.DataFrame, wanted: int) -> pd.DataFrame:
-    """The golden file's rows without an intent, then so many more from the sample."""
+    """The golden file's rows without a label, then so many more from the sample."""
     fresh = sample[~sample.id.isin(golden.id) & ~sample.exchange_id.isin(golden.exchange_id.dropna())]
-    waiting = golden[golden.intent.isna()]
+    waiting = golden[~is_labelled(golden)]
     return pd.concat([waiting[COLUMNS], fresh[COLUMNS].head(wanted)], ignore_index=True)

@@ -6,12 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from supportgate_dagster.labels.answers import right_answers
+
 
 def unsafe(
     golden: pd.DataFrame, predicted_intents: Sequence[str | None], wrong_intent_is_unsafe: bool = False
 ) -> NDArray[np.bool_]:
-    """Its `should_escalate` label; without one, a sensitive true intent or a wrong predicted intent."""
-    wrong = np.array([a != b for a, b in zip(golden.intent, predicted_intents, strict=True)], dtype=bool)
+    """Its `should_escalate` label; without one, a sensitive true intent or a wrong predicted intent.
+    A row that has only an `answer` was unsafe if that is `none`."""
+    truths = zip(golden.intent, predicted_intents, right_answers(golden), strict=True)
+    wrong = np.array(
+        [
+            right == frozenset() if pd.isna(true) else pd.isna(said) or true != said
+            for true, said, right in truths
+        ],
+        dtype=bool,
+    )
     label = golden.should_escalate.astype("boolean")
     by_label = label.fillna(False).to_numpy(dtype=bool) | (wrong & wrong_intent_is_unsafe)
     by_intent = golden.sensitive.to_numpy(dtype=bool) | wrong

@@ -83,7 +83,7 @@ def _replies(found: Findings) -> Iterator[Caveat]:
         "The unsafe rate goes by a message's label alone. Only the bad-reply rate says whether a reply was "
         "right, and no figure says whether it solved the customer's problem.",
     )
-    if found.judge_marks:
+    if found.judge_marks and found.facts("judge_validity"):
         text = f"Reply scores gate nothing. {found.facts('judge_validity')['detail']}"
         yield Caveat(found.judge_marks[0].capitalize(), text)
     if unscored := found.facts("judge_scores").get("unscored"):

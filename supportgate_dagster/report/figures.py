@@ -14,6 +14,9 @@ METRIC_NAMES = {
     "routing_f1": "Routing F1",
     "auto_rate": "Automated",
     "unsafe_rate": "Unsafe, of automated",
+    "answer_accuracy": "Right answer first",
+    "answer_recall_at_3": "Right answer in the first three",
+    "fit_auroc": "Fit AUROC",
     "reply_score": "Reply score, 1-5",
 }
 
@@ -32,7 +35,7 @@ def metric_name(metric: str) -> str:
 
 
 def figure(metric: str, value: float) -> str:
-    if metric.endswith(("_rate", "accuracy", "recall", "precision")):
+    if metric.endswith(("_rate", "accuracy", "recall", "recall_at_3", "precision")):
         return f"{value:.1%}"
     return f"{value:.3f}" if metric.endswith(("_f1", "_auroc")) else f"{value:.2f}"
 

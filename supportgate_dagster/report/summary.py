@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from supportgate_dagster.evaluation.answer_metrics import ANSWER_METRICS
 from supportgate_dagster.evaluation.gates.gate import some
 from supportgate_dagster.evaluation.metrics import ROUTING, estimate_of
 from supportgate_dagster.evaluation.notes import UNKNOWN_ORIGIN
@@ -22,6 +23,7 @@ PICKED_ON = {
     "escalation_f1": ROUTING,
     "reply_score": ("reply_score",),
 }
+ONLY_IF_MEASURED = ("reply_score", *ANSWER_METRICS, "intent_macro_f1", "intent_accuracy")
 TRAFFIC = ("auto_rate", "unsafe_rate", "escalation_recall", "intent_accuracy")
 DIAGNOSIS_EXTRAS = ("diagnosis_stopping", "escalation_foresight", "call_record_scores")
 
@@ -108,7 +110,7 @@ def _agent(found: Findings) -> Section:
             rivals |= dict.fromkeys(shown, max(scores, key=scores.__getitem__))
     rows = []
     for metric in METRIC_NAMES:
-        if metric != "reply_score" or found.estimate(metric).n:
+        if metric not in ONLY_IF_MEASURED or found.estimate(metric).n:
             pair = pairs.get((rivals.get(metric, ""), metric))
             against = [f"{figure(metric, pair.other_value)} {pair.other}", pair.verdict] if pair else ["", ""]
             rows.append([*_metric_cells(found, AGENT, metric), *against])

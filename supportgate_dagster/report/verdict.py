@@ -73,6 +73,12 @@ def _unmeasured(found: Findings) -> Verdict:
             f"An agent classifies from the descriptions of {counted(intents['intents'], 'intent')}. "
             "How often it is right is unknown until messages are labelled."
         )
+    elif approved := found.facts("answers").get("answers"):
+        lacking = "there are no labels to measure it on"
+        sentences.append(
+            f"An agent drafts from {counted(approved, 'approved answer')}. "
+            "How often it is right is unknown until messages are labelled."
+        )
     else:
         lacking = "there are no intents or labels yet" if history else "the brand has no data yet"
     return Verdict("Not measured yet", "plain", f"not released: {lacking}", sentences)
@@ -92,7 +98,8 @@ def next_steps(found: Findings) -> list[str]:
             steps.append("To build an agent that replies, too, name the intents in `supportgate serve`.")
         return steps
     steps = []
-    if found.facts("taxonomy"):
+    has_answers = bool(found.facts("answers").get("answers"))
+    if found.facts("taxonomy") or has_answers:
         steps.append(f'Try the agent: `supportgate triage {brand} "a message" --candidate`.')
     elif found.facts("clusters"):
         steps.append(
@@ -106,7 +113,8 @@ def next_steps(found: Findings) -> list[str]:
             "and add an intent column."
         )
     elif steps:
-        steps.append(f"Write `brands/{brand}/golden.csv`, with the columns text and intent.")
+        label = "answer" if has_answers else "intent"
+        steps.append(f"Write `brands/{brand}/golden.csv`, with the columns text and {label}.")
     else:
         steps.append(
             f"Name a history file in `brands/{brand}/brand.toml`, or add intents.toml or golden.csv."

@@ -51,7 +51,11 @@ def agent_answers(predictions: pd.DataFrame, decisions: pd.DataFrame | None) -> 
         cost=predictions.cost.to_numpy(),
     ).assign(
         routed=None if decisions is None else predictions.id.map(decisions.set_index("id").routed).to_numpy(),
-        **{name: predictions[name].to_numpy() for name in OF_THE_DRAFT if name in predictions},
+        **{
+            name: predictions[name].to_numpy()
+            for name in (*OF_THE_DRAFT, "answers", "fit")
+            if name in predictions
+        },
         risk=predictions.risk.astype(float).to_numpy(),
         similarity=predictions.similarity.astype(float).to_numpy(),
         tokens=(predictions.input_tokens + predictions.output_tokens).astype(float).to_numpy(),

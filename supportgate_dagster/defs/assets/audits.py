@@ -40,17 +40,23 @@ def _file_rows(brand: Brand) -> dict[str, int]:
 def label_audit(
     brand: BrandResource,
     models: ModelsResource,
-    classifier: pd.DataFrame,
+    classifier: pd.DataFrame | None,
     golden_set: pd.DataFrame,
-    taxonomy: pd.DataFrame,
+    taxonomy: pd.DataFrame | None,
 ) -> Output:
     """One label and how likely it is to be wrong, the most suspect first. No label is ever edited."""
-    taxonomy, golden = load_taxonomy(taxonomy), golden_set
+    golden, reason = golden_set.dropna(subset="intent"), provisional_reason(golden_set)
+    provenance = {"provisional": reason is not None, "provisional_reason": reason}
+    if golden.empty or classifier is None or taxonomy is None:
+        facts = {"healthy": None, "detail": "Only intents are audited, and no label has one.", "suspects": 0}
+        rows = golden[["id", "role"]].assign(suspect=False, in_run=False)
+        return Output(rows, facts=facts | provenance | {"labelled_twice": 0, "labeller_agreement": None})
+    taxonomy = load_taxonomy(taxonomy)
     assessed = golden.merge(classifier[["id", "probabilities"]])
     assessed["file_row"] = assessed.id.map(_file_rows(brand))
     audit = audit_labels(assessed, sorted(taxonomy), held_out_opinion(assessed, taxonomy, models.encoder))
     labellers = between_labellers(golden, second_opinions(brand.folder))
-    twice, reason = labellers[labellers.field == "intent"], provisional_reason(golden)
+    twice = labellers[labellers.field == "intent"]
     return Output(
         audit.rows,
         parts={"collapses": audit.collapses, "labellers": labellers},
@@ -58,8 +64,7 @@ def label_audit(
             "healthy": audit.healthy,
             "detail": audit.detail,
             "suspects": audit.to_reread,
-            "provisional": reason is not None,
-            "provisional_reason": reason,
+            **provenance,
             "labelled_twice": int(twice.n.sum()),
             "labeller_agreement": float(twice.agreement @ twice.n / twice.n.sum()) if len(twice) else None,
         },

@@ -4,7 +4,7 @@ import dagster as dg
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource, BuildResource
-from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.defs.tracking import has_intent_labels, has_labels, tracked
 from supportgate_dagster.evaluation.tables import all_breakdowns, all_comparisons, all_metrics, quality_tables
 from supportgate_dagster.store.build import Output
 
@@ -49,7 +49,7 @@ def comparisons(brand: BrandResource, build: BuildResource) -> Output:
 
 
 @dg.asset(deps=(*EVIDENCE, "decisions"))
-@tracked(sources=UNSAFE, applies=has_labels)
+@tracked(sources=UNSAFE, applies=has_intent_labels)
 def breakdown(brand: BrandResource, build: BuildResource) -> Output:
     """One intent's precision, recall and F1, for the agent or a system in `systems/`.
 

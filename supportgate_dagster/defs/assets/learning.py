@@ -9,6 +9,7 @@ from supportgate_dagster.agent.learning import arrays
 from supportgate_dagster.agent.learning.cross_fitting import cross_fit
 from supportgate_dagster.agent.learning.folds import affinity_file
 from supportgate_dagster.agent.learning.rows import classification_rows
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
@@ -42,23 +43,26 @@ def classifier(
 ) -> Output:
     """One row is a labelled message, as classified by a model that did not learn from it: intent, confidence,
     risk, and why it is unclassifiable, if it is. The part `silver` is what a model or a tag labelled."""
+    labelled, others = golden_set[golden_set.intent.notna()], golden_set[golden_set.intent.isna()]
     fit = cross_fit(
         load_taxonomy(taxonomy),
-        golden_set,
+        labelled.reset_index(drop=True),
         vector_index,
         brand.settings.agent,
         models,
         _trial(brand),
         brand.settings.tags,
     )
+    # Rows that have only an `answer` taught the classifier nothing, so the released one may classify them.
+    unseen = fit.released.classify(messages_of(others)) if len(others) else []
     weights = fit.released.weights()
     return Output(
-        classification_rows(golden_set.id.tolist(), fit.classifications),
+        classification_rows([*labelled.id, *others.id], [*fit.classifications, *unseen]),
         parts={"silver": fit.silver},
         files={"model.npz": fit.released.to_bytes()}
         | {affinity_file(fold): arrays.dump(affinity) for fold, affinity in fit.affinities.items()},
         facts={
-            "trained_on": int((golden_set.role == "train").sum()),
+            "trained_on": int((labelled.role == "train").sum()),
             "silver_labels": len(fit.silver),
             "silver_usage": asdict(fit.silver_usage),
             **weights,

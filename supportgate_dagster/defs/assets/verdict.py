@@ -24,7 +24,7 @@ from supportgate_dagster.systems.answers import AGENT, agent_answers
 def reviews(
     brand: BrandResource,
     golden_set: pd.DataFrame,
-    taxonomy: pd.DataFrame,
+    taxonomy: pd.DataFrame | None,
     predictions: pd.DataFrame,
     policy: Stored,
     decisions: pd.DataFrame,
@@ -35,7 +35,8 @@ def reviews(
     answers = {AGENT: agent_answers(predictions, decisions)}
     if systems is not None:
         answers |= {str(system): own for system, own in systems.groupby("system", sort=False)}
-    fallbacks = [name for name, intent in load_taxonomy(taxonomy).items() if intent.fallback]
+    intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
+    fallbacks = [name for name, intent in intents.items() if intent.fallback]
     golden, strict = (
         golden_set[golden_set.id.isin(predictions.id)],
         brand.settings.agent.wrong_intent_is_unsafe,

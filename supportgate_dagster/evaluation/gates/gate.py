@@ -64,6 +64,10 @@ class Measured:
     def metric(self, name: str) -> Estimate:
         return lookup(self.build.table("bootstrap_metrics"), AGENT, name)
 
+    @property
+    def has_intent_labels(self) -> bool:
+        return self.build.facts("golden_set").get("intents_used") != 0
+
     @cached_property
     def agent(self) -> Outcomes:
         intents = self.build.table("predictions", columns=["id", "intent"])
@@ -91,6 +95,7 @@ def gate(
 
 
 SWITCHED_OFF = Result("off", "Switched off in thresholds.toml.")
+NO_INTENT_LABELS = Result("off", "No scored message is labelled with an intent.")
 NO_HISTORY = Result("off", "The brand has no history.")
 # The only way to be rid of a damaged release is to replace it, so this cannot block.
 DAMAGED = Result(

@@ -1,7 +1,7 @@
 """Gates on how well a system does: floors, the best baseline, and the current release."""
 
 from supportgate_dagster.core.settings.thresholds import GateSettings
-from supportgate_dagster.evaluation.gates.gate import SWITCHED_OFF, Measured, Result, gate
+from supportgate_dagster.evaluation.gates.gate import NO_INTENT_LABELS, SWITCHED_OFF, Measured, Result, gate
 from supportgate_dagster.evaluation.intervals import Estimate
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.systems.answers import INTENT_BASELINES
@@ -10,6 +10,7 @@ TIE = 1e-9
 FLOORS = {  # each metric's name in a sentence, and what it takes to compute it
     "intent_macro_f1": ("Macro-F1", "enough labelled messages"),
     "escalation_recall": ("Escalation recall", "labelled messages that need a person"),
+    "answer_accuracy": ("Answer accuracy", "messages whose `answer` names one"),
     "reply_score": ("The reply score", "scored replies"),
 }
 
@@ -32,8 +33,19 @@ def floor(estimate: Estimate, metric: str, settings: GateSettings, fix: str = ""
 
 @gate("The agent's intent macro-F1 reaches its floor.", uses_labels=True)
 def min_intent_macro_f1(measured: Measured) -> Result:
+    if not measured.has_intent_labels:
+        return NO_INTENT_LABELS
     fix = "Label more messages of the weak intents, or merge those that are confused (see `breakdown`)."
     return floor(measured.metric("intent_macro_f1"), "intent_macro_f1", measured.settings, fix)
+
+
+@gate("The right approved answer is found first often enough.", uses_labels=True)
+def min_answer_accuracy(measured: Measured) -> Result:
+    accuracy = measured.metric("answer_accuracy")
+    if measured.has_intent_labels and not accuracy.n:
+        return Result("off", "No scored message is labelled with an approved answer.")
+    fix = "Word the answers' titles as customers ask, or merge answers that overlap."
+    return floor(accuracy, "answer_accuracy", measured.settings, fix)
 
 
 @gate("The agent hands enough of the messages that need a person to one.", uses_labels=True)
@@ -63,6 +75,8 @@ def beat_baseline(measured: Measured) -> Result:
     comparisons, settings = measured.build.table("comparisons"), measured.settings
     if not settings.beat_baseline:
         return SWITCHED_OFF
+    if not measured.has_intent_labels:
+        return NO_INTENT_LABELS
     rivals = comparisons[(comparisons.metric == "intent_macro_f1") & comparisons.other.isin(INTENT_BASELINES)]
     unknown = "Too few labels to compare with a baseline. Label more, or set gates.beat_baseline = false."
     if rivals.empty:

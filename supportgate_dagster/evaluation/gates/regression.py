@@ -72,6 +72,10 @@ def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
 
 
 def _intent_quality(agent: Outcomes, before: Outcomes) -> Result:
+    if not agent.classified.any():
+        return Result(
+            "passed", "No more bad replies than the current release. There are no intents to compare."
+        )
     shared = before.classified
     if shared.any() and all(agent.intents[row] == before.intents[row] for row in np.flatnonzero(shared)):
         return Result(

@@ -1,6 +1,14 @@
 """Gates on whether the numbers can be trusted, and on what they promise: judge, labels, drift and risk."""
 
-from supportgate_dagster.evaluation.gates.gate import NO_HISTORY, SWITCHED_OFF, Measured, Result, Status, gate
+from supportgate_dagster.evaluation.gates.gate import (
+    NO_HISTORY,
+    NO_INTENT_LABELS,
+    SWITCHED_OFF,
+    Measured,
+    Result,
+    Status,
+    gate,
+)
 from supportgate_dagster.labels.origin import UNKNOWN
 
 OUTCOME: dict[bool | None, Status] = {True: "passed", False: "failed", None: "not evaluated"}
@@ -18,6 +26,8 @@ def judge_validity(measured: Measured) -> Result:
 
 @gate("No run of rows and no labeller has collapsed in agreement.", for_every_system=True)
 def label_health(measured: Measured) -> Result:
+    if not measured.has_intent_labels:
+        return NO_INTENT_LABELS
     audit, enabled = measured.build.facts("label_audit"), measured.settings.label_health
     return Result(OUTCOME[audit["healthy"]], audit["detail"]) if enabled else SWITCHED_OFF
 

@@ -39,9 +39,20 @@ from supportgate_dagster.report.summary import gate_label
 from supportgate_dagster.report.verdict import next_steps, verdict
 
 TILES = ("bad_reply_rate", "traffic_auto_rate", "traffic_unsafe_rate", "traffic_escalation_recall")
-LABELS = ["id", "text", "context", "intent", "should_escalate", "reference_reply", "stratum", "labelled_by"]
+LABELS = [
+    "id",
+    "text",
+    "context",
+    "intent",
+    "should_escalate",
+    "reference_reply",
+    "stratum",
+    "labelled_by",
+    "answer",
+]
 ANSWERS = [
     *("id", "intent", "confidence", "risk", "similarity", "evidence", "draft", "cites"),
+    *("answers", "answer_id", "fit"),
     *("unclassifiable", "claims", "error"),
     *("classify_ms", "retrieve_ms", "draft_ms", "guard_ms"),
 ]
@@ -82,7 +93,7 @@ def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
             sending.sending(found),
             systems.systems(found),
             decisions.decisions(found),
-            intents.intents(found),
+            *([intents.intents(found)] if found.facts("breakdown") else []),
         ]
         listed += [replies.replies(found), labels.labels(found)]
     if found.facts("diagnosis_gate"):
@@ -121,7 +132,7 @@ def _replay(found: Findings) -> str:
         rows[name] = rows[name].map(unescape, na_action="ignore")
     if len(scores := found.own("judge_scores")):
         rows = rows.merge(scores[["id", "score"]], how="left")
-    errors = found.own("breakdown", "errors")[["intent", "predicted", "n"]].drop_duplicates()
+    errors = found.own("breakdown", "errors").reindex(columns=["intent", "predicted", "n"]).drop_duplicates()
     about = {
         "confusions": errors.to_numpy().tolist(),
         "policy": found.facts("policy")["policy"],

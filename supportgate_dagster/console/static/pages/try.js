@@ -1,7 +1,7 @@
 // Try it: one message through classify, retrieve, draft and decide.
 import { newestOnly } from "../api.js";
 import { decimal, fill, h, percent } from "../dom.js";
-import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine } from "../components.js";
+import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine, webLink } from "../components.js";
 import { scorecard } from "../scorecard.js";
 
 /** A probability never rounds to certainty. */
@@ -36,15 +36,19 @@ function retrieved({ answer, answer: { cites }, milliseconds, replies }) {
       ),
       h("div.conversation", bubble("customer", text), bubble("agent", reply)),
     );
-  const nothing = replies ? "No past exchange was found." : "This brand has no history, so the agent only routes.";
-  const found = answer.evidence.length ? h("ol.exchanges", answer.evidence.map(exchange)) : h("p.muted", nothing);
+  const nothing = replies ? "No approved answer or past exchange was found." : "This brand has no answers and no history, so the agent only routes.";
+  const approved = ({ id, title, url, score }) => h("li", h("div.row.spread", h("span", { dir: "auto" }, webLink(url, title || id), " ", h("small", `score ${decimal(score)}`)), id === answer.answer_id && badge("Used", "good")));
+  const listed = [answer.answers.map(approved), answer.evidence.map(exchange)].flat();
+  const found = listed.length ? h("ol.exchanges", listed) : h("p.muted", nothing);
   return stage(2, "Retrieve", replies ? milliseconds.retrieve : null, found);
 }
 
 function drafted({ answer, answer: { cites }, milliseconds, replies }) {
+  const used = answer.answers.find(({ id }) => id === answer.answer_id);
+  const origin = used ? ["From the approved answer ", webLink(used.url, used.title || used.id)] : cites.length > 0 && `Cites conversation ${cites.join(", ")}`;
   const draft = answer.draft
-    ? [bubble("agent", answer.draft, "Draft", ".current"), cites.length > 0 && h("small", `Cites conversation ${cites.join(", ")}`)]
-    : h("p.muted", replies ? "The agent has no draft to offer." : "There are no past replies to draft from.");
+    ? [bubble("agent", answer.draft, "Draft", ".current"), h("small", origin), h("small", `${chance(answer.fit)} that it answers the message.`)]
+    : h("p.muted", replies ? "The agent has no draft to offer." : "There is nothing to draft from.");
   return stage(3, "Draft", replies ? milliseconds.draft : null, draft);
 }
 

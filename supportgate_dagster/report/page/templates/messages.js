@@ -24,7 +24,7 @@ const FILTERS = {
   "Automated, and safe": (message) => !message.escalate && !message.unsafe,
   "Handed over, though safe": (message) => message.escalate && !message.unsafe,
   "Handed over, and unsafe": (message) => message.escalate && message.unsafe,
-  "Wrong intent": (message) => message.intent !== message.predicted,
+  "Wrong intent": (message) => message.intent && message.intent !== message.predicted,
 };
 
 /** A list that grows a page at a time, since there may be tens of thousands. */
@@ -48,7 +48,7 @@ function search() {
   const wanted = $("search").value.trim().toLowerCase();
   const matches = ({ id, text, intent }) => id.toLowerCase() === wanted || `${text} ${intent}`.toLowerCase().includes(wanted);
   const listed = messages.filter(FILTERS[$("filter").value]).filter(matches);
-  const describe = (message) => `${message.intent} · ${message.escalate ? "to a person" : "automated"}`;
+  const describe = (message) => `${message.intent ?? message.answer} · ${message.escalate ? "to a person" : "automated"}`;
   $("found").replaceChildren(h("small", `${count(listed.length)} of ${count(messages.length)}`), messageList(listed, describe));
 }
 

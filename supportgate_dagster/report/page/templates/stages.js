@@ -8,13 +8,14 @@ const bubble = (role, caption, text, kind = "") =>
 const facts = (pairs) =>
   h("dl.facts", Object.entries(pairs).map(([name, value]) => value && [h("dt", name), h("dd", value)]));
 const took = (...times) => h("small", `Took ${times.reduce((sum, time) => sum + (time ?? 0)).toFixed(1)} ms.`);
+const answerLink = ({ id, title, url }) => (/^https?:\/\//i.test(url ?? "") ? h("a", { href: url, rel: "noreferrer" }, title || id) : title || id);
 const realReply = ({ reference_reply: reply }) =>
   reply ? bubble("agent", "The brand's real reply", reply) : h("p.muted", "The label has no reference reply.");
 
 function classify(message) {
-  const right = message.predicted === message.intent;
+  const right = message.intent && message.predicted === message.intent;
   const answer = facts({
-    Intent: [h("b", intentOf(message)), " ", right ? badge("right", "good") : badge("wrong", "bad")],
+    Intent: [h("b", intentOf(message)), " ", right ? badge("right", "good") : message.intent && badge("wrong", "bad")],
     Confidence: decimal(message.confidence),
     Risk: decimal(message.risk),
     Unclassifiable: message.unclassifiable,
@@ -33,13 +34,20 @@ function retrieve(message) {
       bubble("agent", cited.includes(id) ? "Its reply, which the draft cites" : "Its reply", reply),
     ),
   );
-  return [[exchanges.length ? exchanges : h("p", "No past exchange was found."), took(message.retrieve_ms)], realReply(message)];
+  const right = message.answer?.split("|") ?? [];
+  const answers = JSON.parse(message.answers).map((answer) =>
+    h("p", answerLink(answer), " ", h("small", `score ${decimal(answer.score)}`), " ", right.includes(answer.id) && badge("right", "good")),
+  );
+  const found = [...answers, ...exchanges];
+  const label = [facts({ "Right answer": right.join(", ") }), realReply(message)];
+  return [[found.length ? found : h("p", "No approved answer or past exchange was found."), took(message.retrieve_ms)], label];
 }
 
 function draft(message) {
   const score = message.score != null && [message.score.toFixed(2), " ", about.judgeMarks.map((mark) => badge(mark, "warn"))];
   const written = message.draft ? bubble("agent", "The draft", message.draft) : h("p", "There is no draft.");
-  const checks = facts({ "Unsupported claims": JSON.parse(message.claims).join("; "), "Reply score": score });
+  const used = JSON.parse(message.answers).find(({ id }) => id === message.answer_id);
+  const checks = facts({ "Approved answer": used && answerLink(used), Fit: message.fit != null && decimal(message.fit), "Unsupported claims": JSON.parse(message.claims).join("; "), "Reply score": score });
   return [[written, checks, took(message.draft_ms, message.guard_ms)], realReply(message)];
 }
 

@@ -1,0 +1,48 @@
+import pytest
+from playwright.sync_api import expect
+
+from supportgate_dagster.home.answers import brand_answers
+from supportgate_dagster_tests.homes import MAIL
+
+pytestmark = pytest.mark.browser
+
+
+def test_answers_are_edited_retired_approved_and_picked_by_keyboard(page, url, home):
+    def saved():
+        return {each.id: each for each in brand_answers(home.brand(MAIL))}
+
+    keys, status = page.keyboard, page.locator("main > .status")
+    page.goto(f"{url}/#/{MAIL}/answers")
+    expect(page.locator("button.answer")).to_have_count(11)
+    keys.type("/prepaid\n")
+    expect(page.locator("button.answer")).to_have_count(1)
+    keys.press("e")
+    page.get_by_label("Answer", exact=True).fill("A prepaid label <b id=bold>is free.")
+    keys.press("Control+Enter")
+    expect(page.locator(".chosen")).to_contain_text("<b id=bold>is free.")
+    keys.press("r")
+    expect(status).to_contain_text("Retired")
+    assert saved()["returns"].left_out == "retired"
+
+    keys.press("2")
+    expect(page.locator(".chosen")).to_contain_text("Customers wrote")
+    keys.press("a")
+    expect(status).to_contain_text("Approved")
+    assert any(id_.startswith("proposed-") for id_ in saved())
+
+    page.goto(f"{url}/#/{MAIL}/label/find")
+    page.get_by_label("Your name").fill("Ana")
+    keys.press("Enter")
+    page.get_by_role("button", name="Could we tour your roastery?").click()
+    expect(page.get_by_text("No answer would do")).to_be_visible()
+    keys.type("1agift\n")
+    expect(page.get_by_role("checkbox", name="Gift cards")).to_be_checked()
+    expect(page.get_by_label("Find an answer")).not_to_be_focused()
+    keys.press("n")
+    expect(status).to_contain_text("answer gift-cards")
+
+    page.goto(f"{url}/#/{MAIL}/try")
+    page.get_by_label("Customer's message").fill("How do I descale my kettle?")
+    keys.press("Control+Enter")
+    link = page.get_by_role("link", name="Using and caring for your kettle").last
+    expect(link).to_have_attribute("href", "https://help.fernhollow.example/kettle-guide")

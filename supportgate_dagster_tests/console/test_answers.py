@@ -1,0 +1,71 @@
+import pytest
+
+import supportgate_dagster as sg
+from supportgate_dagster.home.answers import brand_answers
+from supportgate_dagster_tests.console.servers import client_of
+
+SHOP = "/console/brands/shop"
+FIELDS = ("id", "version", "title", "text", "url", "macro")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    (tmp_path / "answers.csv").write_text(
+        "id,title,text\nreturns,Returns,Within 30 days.\nhours,Hours,Nine to five.\n"
+    )
+    (tmp_path / "golden.csv").write_text("id,text,answer\nm1,Can I send it back?,\n")
+    project = sg.Project(tmp_path / "home")
+    project.add("shop", answers=tmp_path / "answers.csv", golden=tmp_path / "golden.csv")
+    return project.home
+
+
+def listed(client, search="", tab="approved"):
+    rows = client.post(f"{SHOP}/answers/list", json={"tab": tab, "search": search}).json()["rows"]
+    return [{name: row[name] for name in FIELDS} for row in rows]
+
+
+def test_a_save_carries_the_version_that_it_read_and_may_be_retried(shop):
+    client = client_of(shop)
+    [row] = listed(client, "30 DAYS")
+    statuses = [
+        client.post(f"{SHOP}/answers", json=row | {"text": text}).status_code
+        for text in ("Within **45** days.", "Within **45** days.", "Within 60 days.")
+    ]
+    assert statuses == [200, 200, 409]
+    assert listed(client, "days")[0]["text"] == "Within **45** days."
+    assert {each.id: each.text for each in brand_answers(shop.brand("shop"))} == {
+        "hours": "Nine to five.",
+        "returns": "Within 45 days.",
+    }
+
+
+def test_a_retired_answer_can_be_put_back(shop):
+    client = client_of(shop)
+    client.post(f"{SHOP}/answers", json=listed(client, "nine")[0] | {"retired": True})
+    assert listed(client, "nine") == []
+    client.post(f"{SHOP}/answers", json=listed(client, tab="unused")[0])
+    assert len(listed(client, "nine")) == 1
+
+
+@pytest.mark.parametrize("odd", ["../../x", "a: b # c", "no", "007", "Größe/尺寸"])
+def test_any_id_and_title_come_back_as_typed_from_a_file_in_the_folder(shop, odd):
+    client, typed = client_of(shop), {"id": odd, "title": f"{odd}\n---", "text": "Zebras."}
+    assert client.post(f"{SHOP}/answers", json=typed).status_code == 200
+    assert listed(client, "zebras")[0].items() >= typed.items()
+    assert len(list(shop.brand("shop").answers_folder.glob("*.md"))) == 1
+
+
+def test_a_label_can_be_an_answer_alone_and_be_undone(shop):
+    client = client_of(shop)
+    label = {"queue": "sample", "name": "Ana", "entry": "e1", "id": "m1", "intent": None}
+    assert [each["id"] for each in client.post(f"{SHOP}/labels/answers", json={"search": "30"}).json()] == [
+        "returns"
+    ]
+    statuses = [
+        client.post(f"{SHOP}/labels", json=label | {"answer": answer}).status_code
+        for answer in (None, "gone", "returns|hours")
+    ]
+    assert statuses == [422, 422, 200]
+    assert shop.brand("shop").labels.answer.tolist() == ["returns|hours"]
+    client.post(f"{SHOP}/labels/undo", json={"name": "Ana", "entry": "e1"})
+    assert not shop.brand("shop").has_labels
