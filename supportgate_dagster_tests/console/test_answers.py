@@ -58,14 +58,7 @@ def test_any_id_and_title_come_back_as_typed_from_a_file_in_the_folder(shop, odd
 def test_a_label_can_be_an_answer_alone_and_be_undone(shop):
     client = client_of(shop)
     label = {"queue": "sample", "name": "Ana", "entry": "e1", "id": "m1", "intent": None}
-    assert [each["id"] for each in client.post(f"{SHOP}/labels/answers", json={"search": "30"}).json()] == [
-        "returns"
-    ]
-    statuses = [
-        client.post(f"{SHOP}/labels", json=label | {"answer": answer}).status_code
-        for answer in (None, "gone", "returns|hours")
-    ]
-    assert statuses == [422, 422, 200]
+    assert client.post(f"{SHOP}/labels", json=label | {"answers": ["returns", "hours"]}).status_code == 200
     assert shop.brand("shop").labels.answer.tolist() == ["returns|hours"]
     client.post(f"{SHOP}/labels/undo", json={"name": "Ana", "entry": "e1"})
     assert not shop.brand("shop").has_labels

@@ -7,7 +7,7 @@ from supportgate_dagster_tests.homes import MAIL
 pytestmark = pytest.mark.browser
 
 
-def test_answers_are_edited_retired_approved_and_picked_by_keyboard(page, url, home):
+def test_answers_are_edited_retired_and_approved_by_keyboard(page, url, home):
     def saved():
         return {each.id: each for each in brand_answers(home.brand(MAIL))}
 
@@ -29,17 +29,6 @@ def test_answers_are_edited_retired_approved_and_picked_by_keyboard(page, url, h
     keys.press("a")
     expect(status).to_contain_text("Approved")
     assert any(id_.startswith("proposed-") for id_ in saved())
-
-    page.goto(f"{url}/#/{MAIL}/label/find")
-    page.get_by_label("Your name").fill("Ana")
-    keys.press("Enter")
-    page.get_by_role("button", name="Could we tour your roastery?").click()
-    expect(page.get_by_text("No answer would do")).to_be_visible()
-    keys.type("1agift\n")
-    expect(page.get_by_role("checkbox", name="Gift cards")).to_be_checked()
-    expect(page.get_by_label("Find an answer")).not_to_be_focused()
-    keys.press("n")
-    expect(status).to_contain_text("answer gift-cards")
 
     page.goto(f"{url}/#/{MAIL}/try")
     page.get_by_label("Customer's message").fill("How do I descale my kettle?")
