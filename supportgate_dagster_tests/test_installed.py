@@ -48,3 +48,20 @@ def test_init_run_dev_and_serve_work(tmp_path, source):
         shown = eventually(lambda: post(f"http://127.0.0.1:{port}/graphql", {"query": RUNS}))["data"]
     assert {"jobName": "build", "status": "SUCCESS"} in shown["runsOrError"]["results"]
     assert len(shown["assetNodes"]) > 20
+
+
+@pytest.mark.lowest
+def test_the_lowest_versions_that_are_allowed_work(tmp_path):
+    uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
+    requirements = ["--requirement", CHECKOUT / "pyproject.toml"]
+    uv("pip", "install", "--python", "env", "--resolution", "lowest-direct", *requirements, cwd=tmp_path)
+    uv("pip", "install", "--python", "env", "--no-deps", wheel(tmp_path), cwd=tmp_path)
+    there = {"command": [tmp_path / "env/bin/supportgate"], "cwd": tmp_path}
+    home = tmp_path / "home"
+
+    assert finished("init", "--home", home, **there).returncode == 0
+    result = finished("run", "--home", home, **there)
+    assert result.returncode == 0, result.stderr
+    with serving(home, BRAND, **there) as ask:
+        assert ask()["draft"]
+        assert ask()["error"] is None
