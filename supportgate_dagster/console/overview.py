@@ -10,8 +10,8 @@ from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.project.api import Project
-from supportgate_dagster.release.live import live_state
-from supportgate_dagster.report.figures import counted
+from supportgate_dagster.release.live import FIGURES, live_state
+from supportgate_dagster.report.figures import counted, metric_name
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
 from supportgate_dagster.report.verdict import Verdict, verdict
@@ -27,6 +27,7 @@ def brand_overview(brand: Brand, service: Service) -> dict[str, Any]:
         "verdict": asdict(verdict(Findings(build)) if is_built else NOT_BUILT),
         "built": is_built,
         "live": live_state(brand.home, brand.name).to_json(),
+        "figure_names": {metric: metric_name(metric) for metric in FIGURES},
         "report": build.has("report"),
         "exchanges": build.facts("conversations").get("exchanges"),
     }

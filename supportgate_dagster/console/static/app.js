@@ -25,6 +25,7 @@ let stay = { brand: null, end: new AbortController() }; // with one brand, over 
 function showFrame(names, brand, page) {
   const link = ([name, [title, scope]]) => may(scope) && h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
   fill(document.getElementById("pages"), brand ? [...PAGES].map(link) : null);
+  document.querySelector("#pages [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   fill(picker, names.map((name) => h("option", name)));
   picker.hidden = live.hidden = !brand;
   picker.value = brand;

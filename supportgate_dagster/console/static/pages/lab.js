@@ -84,7 +84,7 @@ function effects({ outcome, policy, certificate, warnings, gates }, saved) {
     ),
     card(
       "Which rule hands a message to a person",
-      h("div.bars", outcome.rules.map(rule)),
+      h("div.bars", outcome.rules.filter(({ decided }) => decided > 0).map(rule)),
       h(
         "small",
         `Over ${count(outcome.messages, "labelled message")}, each answered by a model that never saw its label.${leftOut} `,

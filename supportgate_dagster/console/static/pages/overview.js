@@ -3,11 +3,9 @@ import { card, heading, notice, prose, runButton, stat } from "../components.js"
 import { capital, count, h, percent } from "../dom.js";
 import { scorecard } from "../scorecard.js";
 
-const FIGURES = { traffic_auto_rate: "Would be automated", bad_reply_rate: "Bad replies, of those", traffic_unsafe_rate: "Needed a person, of those" };
-
-function liveRelease({ release, released_at, is_latest_build, figures }) {
+function liveRelease({ release, released_at, is_latest_build, figures }, names) {
   const figure = ([metric, { value, low, high, n }]) =>
-    stat(FIGURES[metric], percent(value, 1), value == null ? "not measured" : `${percent(low, 1)} to ${percent(high, 1)}, of ${count(n, "message")}`);
+    stat(names[metric], percent(value, 1), value == null ? "not measured" : `${percent(low, 1)} to ${percent(high, 1)}, of ${count(n, "message")}`);
   const made = `made ${new Date(released_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}`;
   return h(
     "section.stack.live-release",
@@ -27,7 +25,7 @@ export default async function overview({ brand, api, link }) {
   return [
     heading(brand, sizes.filter(([n]) => n != null).map(([n, name]) => count(n, name)).join(" · "), report, !isDue && runButton()),
     state.problem && notice(state.problem, "bad"),
-    live.release && liveRelease(live),
+    live.release && liveRelease(live, state.figure_names),
     h(
       `section.card.verdict.${verdict.tone}`,
       { "data-renews": true },

@@ -32,6 +32,7 @@ async function rating({ api, link, signal }, name, who) {
   function activate(index) {
     active = Math.max(0, Math.min(index, scales.length - 1));
     scales.forEach((element, position) => element.classList.toggle("active", position === active));
+    if (active > 0) scales[active].scrollIntoView({ block: "nearest" });
   }
 
   async function next() {
