@@ -50,7 +50,7 @@ def test_init_run_dev_and_serve_work(tmp_path, source):
     assert len(shown["assetNodes"]) > 20
 
 
-@pytest.mark.lowest
+@pytest.mark.slow
 def test_the_lowest_versions_that_are_allowed_work(tmp_path):
     uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
     requirements = ["--requirement", CHECKOUT / "pyproject.toml"]

@@ -50,14 +50,14 @@ def test_calibration_and_test_rows_are_never_shown(shared_home):
         ({"intent": "billing"}, ["sensitive_intent"]),
         ({"risk": 0.9}, ["high_risk"]),
         ({"similarity": 0.0}, ["weak_evidence"]),
+        ({"fit": 0.1}, ["poor_fit"]),
         ({"draft": " "}, ["no_draft"]),
         ({"draft": "We have refunded you $40."}, ["unsupported_claim"]),
         ({"policy": {"min_confidence": 0.95}}, ["low_confidence"]),
     ],
 )
 def test_an_override_fires_its_own_rule(shared, override, no_go):
-    body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!"} | override
-    body["policy"] = {"min_fit": False, **body.get("policy", {})}
+    body = CLEAR | {"similarity": 0.99, "draft": "Sorry about that!", "fit": 0.9, "policy": {}} | override
     results = ok(shared.post(f"{CONSOLE}/lab/rules", json=body))["rules"]
     assert [result["name"] for result in results] == [rule.name for rule in RULES]
     assert [result["name"] for result in results if result["state"] == "no-go"] == no_go

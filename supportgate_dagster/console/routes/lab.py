@@ -29,6 +29,8 @@ class Preview(schemas.Body):
 class WhatIf(schemas.DecideRequest):
     policy: PolicySettings
     similarity: float | None
+    fit: schemas.Probability | None = None
+    approved: bool = False  # the draft is from an approved answer
 
 
 class Save(schemas.Body):
@@ -62,6 +64,7 @@ def signals(body: schemas.MessageRequest, brand: TheBrand, service: TheService) 
     found = answer.prediction.signals
     return answer.to_json() | {
         "similarity": found.similarity,
+        "approved": found.approved,
         "unclassifiable": found.found("unclassifiable"),
     }
 
@@ -73,7 +76,7 @@ def rules(body: WhatIf, brand: TheBrand, service: TheService) -> dict[str, Any]:
     return rule_results(
         agent.responder.rules,
         Lab.open(brand).resolve(body.policy).policy,
-        replace(found, similarity=body.similarity),
+        replace(found, similarity=body.similarity, fit=body.fit, approved=body.approved),
     )
 
 

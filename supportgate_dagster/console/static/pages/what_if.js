@@ -24,9 +24,9 @@ export function whatIf(api, { intents, samples, replies }, policy) {
       text.value = message.text;
       status.say("Working…");
       const isNewest = ask();
-      const { intent, confidence, risk, similarity, evidence, draft, unclassifiable, error } = await api.post("lab/signals", message);
+      const { intent, confidence, risk, similarity, fit, approved, evidence, draft, unclassifiable, error } = await api.post("lab/signals", message);
       if (!isNewest()) return;
-      signals = { ...message, intent: intent ?? intents[0], confidence: confidence ?? 0, risk: risk ?? 1, similarity, evidence, draft, unclassifiable, error };
+      signals = { ...message, intent: intent ?? intents[0], confidence: confidence ?? 0, risk: risk ?? 1, similarity, fit, approved, evidence, draft, unclassifiable, error };
       const intentChoice = select(intents.map((name) => [name, name]), { value: signals.intent, onchange: ({ target }) => set("intent")(target.value) });
       const draftText = h("textarea", { rows: 4, maxlength: 20000, dir: "auto", value: draft ?? "", oninput: ({ target }) => set("draft")(target.value) });
       fill(
@@ -35,6 +35,7 @@ export function whatIf(api, { intents, samples, replies }, policy) {
         slider("Confidence", signals.confidence, {}, set("confidence")),
         slider("Risk", signals.risk, {}, set("risk")),
         replies && slider("Similarity", similarity ?? 0, {}, set("similarity")),
+        replies && slider("Fit of the draft", fit ?? 0, {}, set("fit")),
         checkbox("Cannot be classified", {
           checked: unclassifiable != null,
           onchange: ({ target }) => set("unclassifiable")(target.checked ? (unclassifiable ?? "set by hand") : null),
