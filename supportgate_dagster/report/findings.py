@@ -80,5 +80,5 @@ class Findings:
     @property
     def judge_marks(self) -> list[str]:
         """The mark, if any, for a figure that rests on the judge."""
-        note = JUDGE_NOTES[self.facts("judge_validity").get("status", "unchecked")]
+        note = JUDGE_NOTES.get(self.facts("judge_validity").get("status", ""))
         return [note] if note else []

@@ -31,7 +31,7 @@ def scorecard(build: Build, trial: bool = False, live: LiveState | None = None, 
         blocks.append(_section(Section("Next", sentences=next_steps(found))))
     closing = [f"Report: {build.path('report', 'html')}"] if build.has("report") else []
     if found.measured and not details:
-        closing.insert(0, f"Every figure and gate: supportgate run {found.brand} --details")
+        closing.insert(0, f"Every figure and gate: `supportgate run {found.brand} --details`")
     return "\n\n".join("\n".join(block) for block in [*blocks, closing] if block)
 
 

@@ -75,7 +75,7 @@ def test_reviewing_only_the_good_replies_proves_nothing():
     queue = to_review(messages_of(golden, answers))
     said = verdict_of(messages_of(golden, answers, reviews_of(queue[queue.reply == NEW])))
     assert (said.verdict, said.checked, said.bad) == ("with_review", 300, 0)
-    assert "passed over" in said.reason
+    assert "skipped count as bad" in said.reason
 
 
 def test_a_bad_review_far_down_the_queue_still_counts():

@@ -52,7 +52,7 @@ class GateSettings(Section):
     min_answer_accuracy: Floor = 0.5  # applies where the golden file has an `answer` column
     min_reply_score: Annotated[float | Literal[False], _number_or(1, 5, ", or false", off=True)] = False
     basis: Basis = "estimate"  # "bound" holds the floors and the baseline gate to the interval's lower end
-    min_scored_rows: Annotated[float | Literal[False], _number_or(1, 1e9, ", or false", off=True)] = 20
+    min_scored_rows: Annotated[float | Literal[False], _number_or(1, 1e9, ", or false", off=True)] = 20.0
     beat_baseline: StrictBool = True
     no_regression: StrictBool = True
     label_health: StrictBool = True

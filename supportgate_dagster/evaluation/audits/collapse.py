@@ -19,7 +19,7 @@ CHANCE = 0.5  # the agreement of labels that have nothing to do with their messa
 MIN_ROWS = 10
 MIN_LOSS = 0.4  # the share of the expected agreement above chance that a collapse must lose
 STUCK_LOSS = 0.6
-SIGNIFICANCE = 0.01
+SIGNIFICANCE = 0.005  # for each of the three kinds, so that sound labels fail under 2% of the time
 SHUFFLES = 999
 MAX_RUNS = 5
 

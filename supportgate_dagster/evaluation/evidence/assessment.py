@@ -96,5 +96,9 @@ def _reason(scope: Scope, replies: bool, limit: float) -> str:
         return f"{seen}, so the rate is at most {counted.bound:.1%}, within the limit of {limit:.1%}."
     if scope.contradicted and counted.bound <= limit:
         return f"{seen}, but by their labels more than {limit:.1%} of all that it would send needed a person."
-    gaps = f" The {counted.gaps:,} that were passed over count as bad until reviewed." if counted.gaps else ""
+    gaps = (
+        f" The {counted.gaps:,} that are new, changed or skipped count as bad until reviewed."
+        if counted.gaps
+        else ""
+    )
     return f"{seen}, so the rate may be up to {counted.bound:.1%}, over the limit of {limit:.1%}.{gaps}"

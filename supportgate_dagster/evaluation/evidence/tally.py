@@ -49,10 +49,15 @@ def tally(sent: pd.DataFrame, limit: float, delta: float) -> Tally:
     found, good = checked & bad, checked & ~bad
     against = found.sum() + np.append(0, np.cumsum(~checked))
     strength = log_e_value(against, against + np.append(0, np.cumsum(good)), limit)
-    counted = found | (np.arange(len(sent)) < np.argmax(strength))
     conversations, copies = sent.conversation.to_numpy(), sent.copy_of.to_numpy()
-    counts = effective_counts(~good[counted], conversations[counted], copies[counted])
-    gaps = int((~checked[: np.flatnonzero(checked)[-1]]).sum()) if checked.any() else 0
+
+    def bound_on(first: int) -> float:
+        counted = found | (np.arange(len(sent)) < first)
+        counts = effective_counts(~good[counted], conversations[counted], copies[counted])
+        return max(upper_bound(*pair, delta) for pair in zip(*counts, strict=True))
+
+    reached = int(np.flatnonzero(checked)[-1]) + 1 if checked.any() else 0
+    bound = min(bound_on(first) for first in {int(np.argmax(strength)), reached})
+    gaps = int((~checked[:reached]).sum())
     worth = effective_counts(bad, conversations, copies)[1].min() / len(sent) if len(sent) else 1.0
-    bound = max(upper_bound(*pair, delta) for pair in zip(*counts, strict=True))
     return Tally(len(sent), int(checked.sum()), int(found.sum()), gaps, bound, float(worth))

@@ -60,7 +60,7 @@ def min_scored_rows(measured: Measured) -> Result:
         return Result("passed", f"{stated}.", distinct, floor)
     tested = (scored.role == "test").any()
     fix = "Give more rows the split `test`, or none, which scores them all." if tested else "Label more."
-    return Result("failed", f"{stated}; it takes {floor:,}. {fix}", distinct, floor)
+    return Result("failed", f"{stated}; it takes {floor:,.0f}. {fix}", distinct, floor)
 
 
 @gate("The history has exchanges, and has not shrunk far below the current release's.")
