@@ -10,7 +10,6 @@ from collections import Counter
 import pytest
 
 from supportgate_dagster.desk import evidence
-from supportgate_dagster.desk.ledger import Ledger
 
 pytestmark = [pytest.mark.desk, pytest.mark.parametrize("desk", ["mailbox"], indirect=True)]
 ASKED, REPLY = "How do I descale it?", "Use white vinegar."
@@ -79,14 +78,14 @@ def test_1000_mails_with_the_connector_killed_at_random_moments(desk, kettle):
         else propose(message)
     )
     threads = [desk.customer_writes(f"Question {number}?") for number in range(1000)]
-    moments, kills, ledger = random.Random(0), 0, Ledger(kettle.brand.desk_folder)
+    moments, kills, records = random.Random(0), 0, kettle.brand.desk_folder / "conversations"
     while True:
-        before = ledger.progress("live").waiting
+        before = len(list(records.glob("*.json")))
         connector = multiprocessing.get_context("fork").Process(target=kettle.run)
         connector.start()
-        while kills and connector.is_alive() and ledger.progress("live").waiting == before:
-            time.sleep(0.05)  # on a slow machine too, it gets somewhere between two kills
-        connector.join(moments.uniform(0, 0.4))
+        while connector.is_alive() and len(list(records.glob("*.json"))) < before + 15:
+            time.sleep(0.1)  # on a slow machine too, it gets somewhere between two kills
+        connector.join(moments.uniform(0, 0.2))
         if not connector.is_alive():
             assert connector.exitcode == 0
             break
