@@ -68,6 +68,9 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
         "source": prediction.source,
         "answer_id": prediction.answer_id,
         "answers": _json(prediction.closest_answers),
+        "sections": _json(
+            [{"text": each.answer.title, "reply": each.section.text} for each in prediction.matches]
+        ),
         "fit": signals.fit,
         "similarity": signals.similarity,
         "evidence": _json([asdict(evidence) for evidence in prediction.evidence]),

@@ -45,7 +45,7 @@ def test_a_brand_with_answers_alone_is_measured_and_released(built):
     metrics = built.table("shop", "bootstrap_metrics").set_index("metric")
     first, in_three, auroc = metrics.value[["answer_accuracy", "answer_recall_at_3", "fit_auroc"]]
     assert 0.7 < first < in_three <= 1 and auroc > 0.7
-    assert (metrics.n["answer_accuracy"], metrics.n["fit_auroc"], metrics.n["intent_accuracy"]) == (50, 76, 0)
+    assert (metrics.n["answer_accuracy"], metrics.n["fit_auroc"], metrics.n["intent_accuracy"]) == (49, 76, 0)
     assert "provisional" in metrics.note["answer_accuracy"]
     answer = built.triage("shop", RETURNS)
     assert (answer["intent"], answer["escalate"]) == (None, False)
@@ -76,7 +76,9 @@ def test_an_edit_makes_only_its_dependants_stale_and_embeds_only_its_article(hom
     assert {"answers", "predictions", "release"} <= stale <= downstream("answers")
     assert not stale & {"vector_index", "classifier"}
     embedded, embed = [], MiniLM.embed
-    monkeypatch.setattr(MiniLM, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
+    monkeypatch.setattr(
+        MiniLM, "embed", lambda self, texts, *rest: embedded.extend(texts) or embed(self, texts, *rest)
+    )
     materialize(catalog()["answers"], home.brand(MAIL), "test")
     assert len(embedded) == 1 and "60 days" in embedded[0]
     assert "45 days" in triage(home, MAIL, {"text": RETURNS})[0]["draft"]  # the release carries its own

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from supportgate_dagster.agent.fit.model import FitModel
-from supportgate_dagster.agent.fit.requests import Search, unanswered_request
+from supportgate_dagster.agent.fit.requests import Search, names_a_rival, unanswered_request
 from supportgate_dagster.agent.fit.signals import answer_reading, copied_share, readings_of
 from supportgate_dagster.agent.types import Evidence, Reading
 from supportgate_dagster.core.messages import Message
@@ -50,4 +50,6 @@ def read_draft(
     # The request is not quoted: findings are logged, and it may hold personal data.
     if unanswered_request(message, answered, encoder, reading.answer_id, search if rests_on else None):
         faults.append("The message has another request, which the draft does not answer.")
+    elif rests_on and names_a_rival(message, rests_on[0], matches):
+        faults.append("The message names the subject of another answer, which this one does not mention.")
     return replace(reading, faults=tuple(faults))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from supportgate_dagster.agent.replies.words import content_words
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import plain
@@ -19,6 +20,7 @@ Search = Callable[[Message], Sequence[Match]]
 MAX_PARTS = 8
 UNRELATED = 0.3  # a part less similar than this to the draft, and to the part that it answers, is apart
 SURE_SHARE, SURE_SIMILARITY = 0.6, 0.45  # an answer that matches a part this well is that part's own
+RIVAL_SHARE = 0.1
 FILLER = 0.5
 # They ask for nothing of their own, so a part that is close to one is no second request.
 FILLERS = (
@@ -81,6 +83,20 @@ def unanswered_request(
         if (is_request or is_apart) and search and _has_another_answer(search(Message(part)), answer_id):
             return part
     return None
+
+
+def names_a_rival(message: Message, used: Match, matches: Sequence[Match]) -> bool:
+    """Whether the message has a word that another close answer is about, and that this one never mentions.
+
+    In "Can I return my kettle?", the product draws the search to the kettle's guide, and "return" tells.
+    """
+    asked = _stems(" ".join(content_words(message.text))) - _stems(f"{used.answer.title} {used.answer.text}")
+    rivals = [match.answer for match in matches if match.share >= RIVAL_SHARE]
+    return any(asked & _stems(rival.title) & _stems(rival.text) for rival in rivals)
+
+
+def _stems(text: str) -> set[str]:
+    return set(stems(text, "en"))
 
 
 def _is_in_words(part: str, answered: Sequence[str]) -> bool:

@@ -18,6 +18,9 @@ def gather_replies(
 ) -> pd.DataFrame:
     """`system, id, reply, evidence` for the scored messages, from each system that writes replies at all."""
     ours = predictions.rename(columns={"draft": "reply"}).assign(system="agent")
+    if "sections" in ours:  # approved answers are evidence too
+        pairs = zip(ours.sections, ours.evidence, strict=True)
+        ours["evidence"] = [json.dumps(json.loads(sections) + json.loads(past)) for sections, past in pairs]
     columns = ["system", "id", "reply", "evidence"]
     replies = pd.concat([answers.reindex(columns=columns).astype("string") for answers in (ours, *others)])
     replies = replies[replies.id.isin(golden.id[golden.scored]) & replies.id.isin(predictions.id)]

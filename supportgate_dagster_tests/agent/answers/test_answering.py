@@ -84,6 +84,14 @@ def test_a_question_that_no_answer_covers_is_held(ask, text):
     assert "poor_fit" in ask(text)["fired"]
 
 
+@pytest.mark.parametrize(
+    "text", ["Can I still return a kettle after three weeks?", "Is it possible to return my grinder?"]
+)
+def test_a_products_name_does_not_send_its_guide_to_a_question_about_returns(ask, text):
+    answer = ask(text)
+    assert answer["answer_id"] == "returns" or "poor_fit" in answer["fired"]
+
+
 def test_a_customer_never_gets_the_same_answer_twice(ask):
     context = [{"role": "customer", "text": RETURNS}, {"role": "agent", "text": ask(RETURNS)["draft"]}]
     assert "poor_fit" in ask("But how do I return it?", context=context)["fired"]
