@@ -33,11 +33,7 @@ class AuditLog:
     def record(self, brand: str, source: Source, decisions: Sequence[Mapping[str, Any]]) -> None:
         """Append decisions. A full disk must not stop the answers, so it is reported, not raised."""
         now = datetime.now(UTC)
-        lines = "".join(
-            json.dumps({"id": secrets.token_hex(8), "at": now.isoformat(), "source": source, **decision})
-            + "\n"
-            for decision in decisions
-        )
+        lines = "".join(json.dumps(_entry(decision, now, source)) + "\n" for decision in decisions)
         try:
             with self._writing, FileLock(self.home.lock_file(f"audit-{brand}")):
                 _append(self.home.audit_folder(brand) / f"{now.date()}.jsonl", lines.encode())
@@ -74,6 +70,13 @@ class AuditLog:
             except (InputError, OSError) as error:
                 # Unreadable settings may hide a longer retention than the default, so nothing is deleted.
                 log.warning("%s: the audit log was not pruned: %s", brand, error)
+
+
+def _entry(decision: Mapping[str, Any], at: datetime, source: Source) -> dict[str, Any]:
+    """The log's own keys come first, and an answer's keys of the same names are kept under others."""
+    renamed = {"id": "message_id", "source": "draft_source"}
+    answer = {renamed.get(key, key): value for key, value in decision.items()}
+    return {"id": secrets.token_hex(8), "at": at.isoformat(), "source": source, **answer}
 
 
 def _append(path: Path, lines: bytes) -> None:

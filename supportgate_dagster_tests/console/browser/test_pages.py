@@ -27,7 +27,7 @@ def test_the_policy_lab(page, url, home):
     page.get_by_label("Customer's message").fill("my book will not download")
     page.get_by_role("button", name="Read its signals").click()
     expect(page.locator(".outcome")).to_contain_text("Answer without a person")
-    page.get_by_label("Draft").fill("We have refunded you $40.")
+    page.get_by_role("textbox", name="Draft").fill("We have refunded you $40.")
     expect(page.locator(".outcome")).to_contain_text("unsupported claim")
     page.get_by_role("combobox", name="Intent").select_option("billing")
     expect(page.locator(".outcome")).to_contain_text("sensitive intent")

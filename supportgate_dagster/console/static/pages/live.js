@@ -34,7 +34,7 @@ const unchanged = (title, rows) =>
 
 export default async function live({ brand, api, link }) {
   const state = await api.get("desk");
-  if (!state.desk) return empty("No desk is connected", `Add [desk] to brand.toml, then start \`supportgate desk ${brand}\`.`);
+  if (!state.desk) return [heading("Live"), empty("No desk is connected", `Add [desk] to brand.toml, then start \`supportgate desk ${brand}\`.`)];
   const [messages, sent, replied] = [total(state.days, "messages"), total(state.days, "sent"), total(state.by_intent, "replied")];
   const busiest = Math.max(...state.days.map((day) => day.messages));
   const held = ({ rule, messages: n, reason }) => h("div", barRow(capital(words(rule)), n / (messages - sent), String(n)), h("small", reason));
