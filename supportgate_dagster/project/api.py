@@ -97,11 +97,8 @@ class Project:
             "calls": calls,
             "reviews": reviews,
         }
-        given = (
-            {name: Path(file) for name, file in files.items() if file}
-            | settings
-            | {"answers": _paths(answers)}
-        )
+        given: dict[str, Any] = {name: Path(file) for name, file in files.items() if file} | settings
+        given["answers"] = _paths(answers)
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(

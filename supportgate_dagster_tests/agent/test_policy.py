@@ -8,14 +8,25 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.types import Signals
 
-POLICY = Policy(auto_send=True, min_similarity=0.5, min_confidence=0.4, max_risk=0.3, replies=True)
-CLEAR = Signals(0.9, 0.1, 0.8, True)
-FINDINGS = {rule.name: ("something",) for rule in RULES if rule.compare is None}
+POLICY = Policy(
+    auto_send=True,
+    min_similarity=0.5,
+    min_confidence=0.4,
+    max_risk=0.3,
+    replies=True,
+    min_fit=0.5,
+    past_replies=False,
+)
+CLEAR = Signals(0.9, 0.1, 0.8, True, fit=0.9)
+FINDINGS = {
+    rule.name: ("something",) for rule in RULES if rule.compare is None or rule.name == "unapproved_draft"
+}
 NO_GO = {
     **{name: {"findings": {name: found}} for name, found in FINDINGS.items()},
     "high_risk": {"risk": 0.31},
     "low_confidence": {"confidence": 0.39},
     "weak_evidence": {"similarity": 0.49},
+    "poor_fit": {"fit": 0.49},
     "no_draft": {"has_draft": False},
 }
 
@@ -34,12 +45,15 @@ def test_one_no_go_is_enough(rule):
 def test_every_rule_that_fired_is_on_record_and_the_gravest_decides():
     changes = {key: value for change in NO_GO.values() for key, value in change.items()}
     decision = POLICY.decide(replace(CLEAR, **changes | {"findings": {"our_own": ("x",), **FINDINGS}}))
-    assert decision.fired == (*(rule.name for rule in RULES), "our_own")
+    assert decision.fired == (
+        *(rule.name for rule in RULES if rule.name != "poor_fit"),
+        "our_own",
+    )  # no draft, no fit
     assert decision.rule == RULES[0].name
 
 
 @pytest.mark.parametrize("missing", [None, float("nan")])
-@pytest.mark.parametrize("signal", ["confidence", "risk", "similarity"])
+@pytest.mark.parametrize("signal", ["confidence", "risk", "similarity", "fit"])
 def test_a_missing_signal_escalates(signal, missing):
     assert POLICY.decide(replace(CLEAR, **{signal: missing})).escalate
 

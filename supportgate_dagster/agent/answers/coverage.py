@@ -5,7 +5,7 @@ import pandas as pd
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
 from supportgate_dagster.agent.fit.signals import answer_reading
 from supportgate_dagster.agent.replies.mining import Miner
-from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.messages import Message
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.models.encoder import Encoder
 
@@ -15,9 +15,10 @@ COVERED = 0.5  # the fit of the best answer
 def proposals_and_gaps(
     exchanges: pd.DataFrame, index: AnswerIndex | None, encoder: Encoder, language: str
 ) -> dict[str, pd.DataFrame]:
-    miner, covered = Miner(exchanges, encoder), [False] * len(exchanges)
-    for row, message in enumerate(messages_of(exchanges)) if index else ():
-        best = index.search(message, encoder, 1, language) if index else []
-        covered[row] = any(DEFAULTS.probability(answer_reading(match)) >= COVERED for match in best)
-    approved = [answer.text for answer in index.answers] if index else []
-    return {"proposed": miner.proposed(approved), "gaps": miner.gaps(covered)}
+    def is_covered(text: str) -> bool:
+        # Without its earlier turns, a message's vector is in the cache already.
+        best = index.search(Message(text), encoder, 1, language) if index else []
+        return any(DEFAULTS.probability(answer_reading(match)) >= COVERED for match in best)
+
+    miner, approved = Miner(exchanges, encoder), [answer.text for answer in index.answers] if index else []
+    return {"proposed": miner.proposed(approved), "gaps": miner.gaps(list(map(is_covered, exchanges.text)))}

@@ -8,7 +8,7 @@ export const saved = ({ id, version, title, text, url, intent, language, valid_u
 export function answerEditor(answer, heading, intents, save) {
   const status = statusLine();
   const title = h("input", { value: answer.title ?? "", required: true, maxlength: 500, dir: "auto" });
-  const text = h("textarea", { value: answer.text ?? "", required: true, rows: 10, dir: "auto" });
+  const text = h("textarea", { value: answer.text ?? "", required: true, rows: 8, dir: "auto" });
   const url = h("input", { type: "url", value: answer.url ?? "" });
   const names = [...new Set([...intents, answer.intent].filter(Boolean))];
   const intent = select([["", "Any"], ...names.map((name) => [name, name])], { value: answer.intent ?? "" });

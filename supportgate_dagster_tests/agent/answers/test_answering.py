@@ -55,6 +55,16 @@ def test_an_answer_supports_its_own_statements_but_not_an_action(ask):
     assert refund["answer_id"] == "504" and "unsupported_claim" in refund["fired"]
 
 
+def test_steps_on_one_line_stay_in_order_when_they_are_too_long_for_the_channel(ask, responder, indexed):
+    steps = (
+        "Try these: 1. Add water and vinegar. 2. Boil it once. 3. If scale is left, repeat and rinse well."
+    )
+    index = indexed([ApprovedAnswer("descale", "How do I descale the kettle?", steps)])
+    by = replace(responder, answers=index, settings=AgentSettings(max_reply_chars=80))
+    answer = ask("what is the way to descale my kettle", by=by)
+    assert (answer["draft"], answer["fired"]) == (steps, ["too_long"])
+
+
 def test_what_does_not_fit_the_channel_goes_to_a_person_whole(ask, responder):
     answer = ask(RETURNS, by=replace(responder, settings=AgentSettings(max_reply_chars=100)))
     assert answer["fired"] == ["too_long"] and answer["draft"] == ask(RETURNS)["draft"]
