@@ -52,7 +52,7 @@ class Detector:
     @cached_property
     def _thresholds(self) -> Array:
         lowered = np.array([HEAD_START.get(kind, 0) for kind in self.model.kinds])
-        return THRESHOLDS[self.subject, self.encoder.multilingual] - lowered
+        return np.asarray(THRESHOLDS[self.subject, self.encoder.multilingual] - lowered)
 
     @cached_property
     def model(self) -> SentenceModel:

@@ -63,7 +63,7 @@ def _recipe(subject: str, encoder: Encoder) -> Recipe:
 
 def _find(name: str, subject: str, encoder: Encoder, cache_folder: UPath | None) -> SentenceModel:
     cached = [cache_folder / "guards" / name] if cache_folder else []
-    for path in (FITTED / name, *cached):
+    for path in (UPath(FITTED / name), *cached):
         with suppress(Exception):  # missing or damaged, it is fitted again
             return arrays.load(SentenceModel, path.read_bytes())
     model = fit_examples(subject, encoder)
