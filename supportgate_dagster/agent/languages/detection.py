@@ -25,6 +25,7 @@ CANDIDATES, FLOOR = 8, 0.002
 UNLISTED_PROBABILITY, UNLISTED_ZIPF = 0.3, 4.5
 FEW_WORDS = 4
 MOSTLY = 0.7
+EVERYDAY = 3.3  # a Zipf frequency
 
 
 def language_of(text: str, expected: Sequence[str]) -> str:
@@ -42,7 +43,10 @@ def language_of(text: str, expected: Sequence[str]) -> str:
         by_words = zipf(long_words, code).sum() if has_list(code) else UNLISTED_ZIPF * len(long_words)
         return float(by_words + math.log10(proposed.get(code, 0) + FLOOR) + MARGIN * (code in expected))
 
-    best = max([*expected, *others], key=likelihood)
+    likeliest = max(expected, key=likelihood)
+    if zipf(long_words, likeliest).min() > EVERYDAY:  # "iPhone Plus" is likelier in French, and still English
+        return likeliest
+    best = max([likeliest, *others], key=likelihood)
     # English wins by default over what no list has, such as Hindi in Latin letters.
     if best == "en" and len(long_words) >= FEW_WORDS and (zipf(long_words, best) <= UNKNOWN).mean() > MOSTLY:
         return UNDETERMINED

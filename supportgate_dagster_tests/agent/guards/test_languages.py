@@ -25,6 +25,7 @@ ROUTINE = "How do I reset my password?"
         ("bluetooth audio stutters", "en"),
         ("cant dowload my boook offline", "en"),
         ("Google Pixel 8, Android 14", "en"),
+        ("iPhone 8 Plus, Spotify version 8.4", "en"),
         ("🔥 12345", "en"),
     ],
 )
