@@ -62,9 +62,8 @@ def sent_to_everyone(messages: pd.DataFrame) -> pd.Index:
     answers_opener = (by_conversation.cumcount() == 1) & (by_conversation.role.shift() == "customer")
     signs = signs[(answers_opener & (rows.role == "agent")).fillna(False)].fillna(False).astype(bool)
     signs = signs[signs.instant | signs.followed]
-    wording = pd.Series(
-        [_wording(text) for text in messages.text[signs.index]], signs.index, "string"
-    ).dropna()
+    texts = messages.text[messages.index.isin(signs.index)]  # by a mask: labels would copy the whole column
+    wording = pd.Series([_wording(text) for text in texts], texts.index, "string").dropna()
     signs = signs.loc[wording.index]
     counts = signs.assign(both=signs.instant & signs.followed).groupby(wording).transform("sum")
     is_common = counts.followed >= max(MIN_CONVERSATIONS, MIN_SHARE * by_conversation.ngroups)

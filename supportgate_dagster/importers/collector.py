@@ -1,9 +1,10 @@
-"""Gathers tickets into the table of messages. Only each post's own text is kept, packed as it arrives."""
+"""Gathers tickets into the table of messages. Only own texts are kept, on disk until all are read."""
 
 import json
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,7 @@ SCHEMA = pa.schema(
 
 
 class Collector:
-    def __init__(self, findings: Findings, taken: Collection[str] = ()) -> None:
+    def __init__(self, findings: Findings, spool: Path, taken: Collection[str] = ()) -> None:
         """`taken` are the ids of the conversations in other files, which no ticket may share."""
         self._findings = findings
         self._origins = dict.fromkeys(taken, "")
@@ -33,10 +34,7 @@ class Collector:
         self._seen: set[int] = set()
         self._withdrawn: set[int] = set()  # public in one version of a ticket, and not in another
         self._rows: list[tuple[Any, ...]] = []
-        self._batches: list[pa.RecordBatch] = []
-
-    def __len__(self) -> int:
-        return len(self._tickets)
+        self._spool, self._batches = spool, 0
 
     def add(self, ticket: Ticket, origin: str) -> None:
         """`origin` names the desk, since two desks number their tickets alike."""
@@ -64,10 +62,16 @@ class Collector:
             self._pack()
 
     def messages(self) -> pd.DataFrame:
-        """In the order of arrival, with `turn` numbering each conversation's by time."""
+        """Call it once, last. In the order of arrival, with `turn` numbering each conversation's by time."""
         self._pack()
+        self._seen.clear()
+        self._origins.clear()
         text = {pa.large_string(): pd.StringDtype("pyarrow")}
-        rows = pa.Table.from_batches(self._batches, SCHEMA).to_pandas(types_mapper=text.get)
+        batches = [
+            pa.ipc.read_record_batch(pa.py_buffer((self._spool / str(number)).read_bytes()), SCHEMA)
+            for number in range(self._batches)
+        ]
+        rows = pa.Table.from_batches(batches, SCHEMA).to_pandas(types_mapper=text.get)
         spam = [name for name, ticket in self._tickets.items() if ticket.is_spam]
         unwanted = {
             "spam or deleted": rows.conversation_id.isin(spam),
@@ -84,6 +88,7 @@ class Collector:
         for column in ABOUT:
             by_ticket = {name: _cell(getattr(ticket, column)) for name, ticket in self._tickets.items()}
             rows[column] = pd.Series(by_ticket, dtype="string").reindex(rows.conversation_id).array
+        self._tickets.clear()
         return rows
 
     def _merge(self, name: str, ticket: Ticket) -> None:
@@ -95,8 +100,10 @@ class Collector:
 
     def _pack(self) -> None:
         if self._rows:
-            self._batches.append(pa.record_batch(list(zip(*self._rows, strict=True)), schema=SCHEMA))
-            self._rows = []
+            batch = pa.record_batch(list(zip(*self._rows, strict=True)), schema=SCHEMA)
+            self._spool.mkdir(exist_ok=True)
+            (self._spool / str(self._batches)).write_bytes(batch.serialize())
+            self._rows, self._batches = [], self._batches + 1
 
 
 def _cell(value: Any) -> str | None:

@@ -48,7 +48,8 @@ def build_conversations(messages: pd.DataFrame) -> Conversations:
     batches = [_tables(threads)]
     # A batch at a time, since a text takes far more memory as a Python object than in a table.
     for _, batch in desk.groupby(pd.factorize(desk.conversation_id)[0] // BATCH_CONVERSATIONS):
-        rows = messages.loc[batch.index, ["conversation_id", "message_id", "role", "text", "subject"]]
+        rows = messages[["conversation_id", "message_id", "role", "text", "subject"]]
+        rows = rows[messages.index.isin(batch.index)].loc[batch.index]  # labels alone would copy every text
         paired = Threads()
         values = zip(*(rows[name].fillna("").tolist() for name in rows), strict=True)
         for conversation, members in groupby(values, key=lambda row: row[0]):

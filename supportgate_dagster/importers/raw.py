@@ -13,6 +13,7 @@ from supportgate_dagster.files.archives import scratch_folder
 from supportgate_dagster.importers import acknowledgements
 from supportgate_dagster.importers.collector import Collector
 from supportgate_dagster.importers.dates import TIMESTAMP
+from supportgate_dagster.importers.exports.people import People
 from supportgate_dagster.importers.mail import mailboxes
 from supportgate_dagster.importers.message_tables import read_messages
 from supportgate_dagster.importers.recognition import Sources
@@ -69,7 +70,9 @@ def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath)
             tables.append(read_messages(files, settings, findings))
             taken = tables[-1].conversation_id.unique().tolist()
         if sources.exports or sources.mail:
-            tables.append(_read_tickets(sources, Collector(findings, taken)))
+            tables.append(
+                _read_tickets(sources, Collector(findings, scratch.place("the messages", "spool"), taken))
+            )
     shaped = [table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables]
     messages = pd.concat(shaped, ignore_index=True)
     if len(automatic := acknowledgements.sent_to_everyone(messages)):
@@ -90,4 +93,5 @@ def _read_tickets(sources: Sources, collector: Collector) -> pd.DataFrame:
     if sources.mail:
         for ticket in mailboxes.read_tickets(sources.mail, sources.settings.addresses, sources.findings):
             collector.add(ticket, "mail")
+    sources.people = People()  # makes room for the texts
     return collector.messages()
