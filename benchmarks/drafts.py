@@ -119,11 +119,14 @@ def faults(draft: str, names: set[str]) -> dict[str, list[str]]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--show", type=int, default=0, help="print this many drafts that would be sent")
+    parser.add_argument("--skip", type=int, default=0, help="leave out messages that have been read before")
+    parser.add_argument("--messages", type=int, help="answer only this many")
     options = parser.parse_args()
-    with held_out(options) as (home, brand, requests):
+    with held_out(options) as (home, brand, held):
+        requests = held[options.skip :][: options.messages]
         lines = "\n".join(json.dumps({key: each[key] for key in ("text", "context")}) for each in requests)
         answers = supportgate(home, "triage", brand, "--candidate", "--input=-", lines=lines).splitlines()
-    names = first_names([request["reply"] for request in requests])
+    names = first_names([request["reply"] for request in held])
 
     in_drafts, in_replies, held_by, sent = Counter(), Counter(), Counter(), 0
     for request, answer in zip(requests, map(json.loads, answers), strict=True):

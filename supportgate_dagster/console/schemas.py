@@ -46,14 +46,15 @@ class Exchange(Body):
         None, description="The reply as it would be offered; empty if it does not suit."
     )
     recurs: bool = Field(
-        False, description="Whether that wording may be sent unattended. Ignored in a request."
+        False, description="Whether that wording may be sent unattended. It is checked again."
     )
 
     def evidence(self, replies: PastReplies | None) -> Evidence:
         cleaned = clean_reply(self.reply if self.draft is None else self.draft)
         recurs = replies is not None and replies.wording.has_all(cleaned.sentences)
+        recurs = recurs and (self.recurs or self.draft is None)
         draft = cleaned.text if self.draft is None else self.draft
-        return Evidence(**self.model_dump() | {"draft": draft, "recurs": recurs})
+        return Evidence(**self.model_dump(exclude={"draft", "recurs"}), draft=draft, recurs=recurs)
 
 
 class MessageRequest(requests.Incoming, Body):

@@ -5,6 +5,7 @@ its reply's words keeps what many similar exchanges share, and needs no reply to
 """
 
 import io
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,6 +45,11 @@ class Consensus:
     def agreement(self, reply: str, expected: Vectors) -> float:
         columns, weights = self._weighted(reply)
         return float(expected[columns] @ weights)
+
+    def share(self, word: str) -> float:
+        """Of the replies, those that have this word."""
+        column = self.columns.get(word.removesuffix("s"))
+        return 0.0 if column is None else math.exp(1 - self.rarity[column])
 
     def _weighted(self, text: str) -> tuple[list[int], Vectors]:
         columns = sorted(self.columns[word] for word in content_words(text) if word in self.columns)

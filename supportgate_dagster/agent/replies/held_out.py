@@ -47,7 +47,7 @@ class HeldOut:
                 False
             )
             index = self.replies.index
-            texts = [index.documents[row].reply for row in np.flatnonzero(kept)]
+            texts = [index.documents[row].reply for row in np.flatnonzero(kept).tolist()]
             self._consensus[fold] = learn_consensus(index.vectors[kept], texts)
         return self._consensus[fold]
 

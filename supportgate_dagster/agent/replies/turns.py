@@ -4,12 +4,13 @@ import re
 
 from supportgate_dagster.agent.replies.purpose import is_courtesy, only_courtesy
 from supportgate_dagster.agent.replies.wording import core_key, sentence_key
-from supportgate_dagster.agent.replies.words import overlap
+from supportgate_dagster.agent.replies.words import content_words, overlap
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import plain
 
-SAME_REPLY = 0.75  # overlap of content words
+SAME_REPLY, SAME_STEP = 0.75, 0.6  # overlap of content words, in whole replies and in their main sentences
+STEP_WORDS = 3  # "Try restarting the app" and "Try reinstalling the app" share two
 
 _REFERS_BACK = re.compile(
     r"""^\W*(?:got\ it|gotcha|ok(?:ay)?|alright|in\ that\ case|thanks?(?:\ you)?[.!])
@@ -45,9 +46,14 @@ def already_sent(reply: str, message: Message) -> bool:
     earlier = [turn.text for turn in message.context if turn.role == "agent"]
     if not earlier:
         return False
-    core = core_key(split_sentences(reply))
-    return any(
-        overlap(reply, turn) >= SAME_REPLY
-        or (core and core in " ".join(map(sentence_key, split_sentences(turn))))
-        for turn in earlier
+    sentences, said = split_sentences(reply), [each for turn in earlier for each in split_sentences(turn)]
+    core, main = core_key(sentences), max(sentences, key=lambda each: len(content_words(each)), default="")
+    is_same_step = not only_courtesy(reply) and any(
+        overlap(main, each) >= SAME_STEP and len(content_words(main) & content_words(each)) >= STEP_WORDS
+        for each in said
+    )
+    return (
+        is_same_step
+        or any(overlap(reply, turn) >= SAME_REPLY for turn in earlier)
+        or (bool(core) and core in " ".join(filter(None, map(sentence_key, said))))
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from supportgate_dagster.agent.replies.turns import leaves_a_question_open
+from supportgate_dagster.agent.replies.turns import already_sent, leaves_a_question_open
 from supportgate_dagster.core.messages import Message, Turn
 
 ASKED = (Turn("customer", "No sound"), Turn("agent", "Which plan are you on?"))
@@ -21,3 +21,17 @@ CLOSING = "Great! Let us know if you need anything else. https://example.com/son
 )
 def test_mere_courtesy_leaves_a_question_open(message, reply, is_open):
     assert leaves_a_question_open(reply, message) == is_open
+
+
+@pytest.mark.parametrize(
+    ("reply", "repeats"),
+    [
+        ("Got it. Does signing out > restarting the lamp > signing in help? Keep us posted.", True),
+        ("Could you try reinstalling the app? Does it make a difference?", False),
+    ],
+)
+def test_a_step_in_other_words_has_been_sent_already(reply, repeats):
+    earlier = Turn(
+        "agent", "Hi Ana! Could you try signing out and restarting the app? Does it make a difference?"
+    )
+    assert already_sent(reply, Message("No luck", (earlier,))) == repeats

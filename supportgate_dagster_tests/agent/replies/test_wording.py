@@ -180,3 +180,12 @@ def test_evidence_and_suggestions_are_masked(build, encoder):
     assert found.text == "No light, says __email__"
     assert found.reply == "Hi __name__! Your code is __number__, or use __link__."
     assert (draft.text, draft.one_off) == ("Hi! Your code is __number__, or use __link__.", True)
+
+
+def test_a_place_that_its_customers_named_goes_only_to_one_who_names_it(build, encoder):
+    trips = [
+        f"{text} for my trip to Lisbon" for text in ("Packed my lamp", "Taking the lamp", "Lamp is ready")
+    ]
+    folder, _ = build([[text, "Have a lovely time in Lisbon!"] for text in trips])
+    assert not answer(folder, encoder, "The lamp comes along to Lisbon")[0].one_off
+    assert answer(folder, encoder, "The lamp comes along to Oslo")[0].one_off
