@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from supportgate_dagster.core.messages import Message
     from supportgate_dagster.defs.assemble import build_definitions
     from supportgate_dagster.project.api import Project
+    from supportgate_dagster.project.evaluating import evaluate
 
-__all__ = ["InputError", "Message", "Project", "SupportgateError", "build_definitions", "rule"]
+__all__ = ["InputError", "Message", "Project", "SupportgateError", "build_definitions", "evaluate", "rule"]
 
 # Loaded on first use, since importing any module of the package runs this file, and Dagster takes a second.
 _MODULES = {
@@ -23,6 +24,7 @@ _MODULES = {
     "Project": "project.api",
     "SupportgateError": "core.errors",
     "build_definitions": "defs.assemble",
+    "evaluate": "project.evaluating",
     "rule": "agent.rules.custom",
 }
 

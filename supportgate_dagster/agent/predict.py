@@ -28,7 +28,7 @@ def predict(
 
     A model that is down stops this, unlike live triage: the scores would measure the outage.
     """
-    cases = [Case(message) for message in messages_of(golden)]
+    cases = [Case(message, label_id=id_) for id_, message in zip(golden.id, messages_of(golden), strict=True)]
     if classified is not None:
         for case, found in zip(
             cases, classifications_of(classified.set_index("id").loc[golden.id]), strict=True

@@ -13,6 +13,7 @@ from upath import UPath
 from supportgate_dagster.agent.answers.drafting import draft_from_answers, has_answer
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
+from supportgate_dagster.agent.fronting import draft_with
 from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
 from supportgate_dagster.agent.replies.retrieval import PastReplies
@@ -25,6 +26,7 @@ from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
+from supportgate_dagster.models.bots.bot import Bot
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
 
@@ -44,6 +46,7 @@ class Responder:
     fit: FitModel = DEFAULTS
     retired: Callable[[], Collection[str]] = frozenset  # answers that were withdrawn after they were indexed
     cache: UPath | None = None  # where the guards keep a model that they had to fit
+    bot: Bot | None = None  # the team's own, where that is the drafter
 
     @cached_property
     def guards(self) -> Guards:
@@ -87,6 +90,9 @@ class Responder:
     def draft(self, cases: Sequence[Case]) -> None:
         """Approved answers outrank past replies."""
         waiting = [case for case in cases if case.draft is None and case.error is None]
+        if bot := self.bot:
+            _write(waiting, lambda: draft_with(bot, waiting))
+            return
         answered = [case for case in waiting if has_answer(case)]
         _write(answered, lambda: draft_from_answers(answered, self.models.chat("drafter"), self.max_chars))
         rest = [case for case in waiting if case.classification and not has_answer(case)]

@@ -42,6 +42,7 @@ class Draft:
     one_off: bool = False  # it rests on wording that may belong to another customer or another day
     source: str = "past_reply"  # or answer, model, system or given
     answer_id: str | None = None  # the approved answer that it was taken or written from
+    handed_over: bool = False  # the system that wrote it asked for a person
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,7 @@ class Case:
     retrieve_seconds: float = 0.0
     draft_seconds: float = 0.0
     affinity: Callable[[Any], Any] | None = None  # from vectors to intents, for the guards to judge sentences
+    label_id: str | None = None  # of the golden row, in evaluation
     matches: Sequence[Match] = ()  # the closest approved answers, best first
     reading: Reading | None = None
 

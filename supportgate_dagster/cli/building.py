@@ -22,6 +22,7 @@ from supportgate_dagster.store.files import write_atomically
 @click.option(
     "--subset", type=click.IntRange(min=1), metavar="N", help="A trial on N messages; never releases."
 )
+@click.option("--system", metavar="NAME", help="Exit by this system's verdict, and release nothing.")
 @click.option("--junit", type=OUTPUT_FILE, help="Write the gates as JUnit XML.")
 @click.option("--summary", type=OUTPUT_FILE, help="Write a Markdown summary.")
 @click.option("--details", is_flag=True, help="Print every figure and gate, not only the verdict.")
@@ -31,6 +32,7 @@ def run(
     context: click.Context,
     brands: tuple[str, ...],
     subset: int | None,
+    system: str | None,
     junit: Path | None,
     summary: Path | None,
     details: bool,
@@ -43,15 +45,16 @@ def run(
         name = outcome.brand
         if outcome.measured:
             builds[name] = Build(replace(project.home, trial=subset).build_folder(name))
-            echo(scorecard(builds[name], subset is not None, live_state(project.home, name), details) + "\n")
+            live = live_state(project.home, name)
+            echo(scorecard(builds[name], subset is not None, live, details, system) + "\n")
         for problem in outcome.problems:
             complain(f"{name}: {problem.message}")
             if problem.exit_code != GateError.exit_code or not outcome.measured:
                 errors[name] = problem.message
 
-    result = project.run(*brands, subset=subset, on_finished=report)
+    result = project.run(*brands, subset=subset, system=system, on_finished=report)
     if junit:
-        write_atomically(junit, junit_xml(builds, errors).encode())
+        write_atomically(junit, junit_xml(builds, errors, system).encode())
     if summary:
-        write_atomically(summary, markdown_summary(builds, errors, trial=subset is not None).encode())
+        write_atomically(summary, markdown_summary(builds, errors, subset is not None, system).encode())
     context.exit(result.exit_code)

@@ -15,6 +15,7 @@ from supportgate_dagster.importers.accounts import rank_accounts
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.project.api import Project
 from supportgate_dagster.project.validation import validate_brand
+from supportgate_dagster.systems.live import try_bot
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -112,7 +113,7 @@ def brands(file: Path, top: int | None, format_: str, project: Project) -> None:
 @home_option
 @click.pass_context
 def check(context: click.Context, brand: str, project: Project) -> None:
-    """Validate a brand's files, and try its desk and each of its models once."""
+    """Validate a brand's files, and try its desk, its bots and its models once."""
     opened = project.home.brand(brand)
     for line in validate_brand(opened):
         echo(f"ok  {line}")
@@ -126,6 +127,12 @@ def check(context: click.Context, brand: str, project: Project) -> None:
             failed = True
         else:
             echo(f"ok  {role}: {name}")
+    for name in opened.settings.systems:
+        if error := try_bot(opened, name):
+            complain(error)
+            failed = True
+        else:
+            echo(f"ok  system: {name}")
     if not failed and (problem := Guards(opened.settings.agent, {}, models).problem()):
         complain(problem)
         failed = True

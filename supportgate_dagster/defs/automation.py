@@ -26,7 +26,9 @@ def refresh_job(brands: dg.StaticPartitionsDefinition, names: Namespace) -> dg.J
     def rebuild_stale_assets(context: dg.OpExecutionContext) -> None:
         """Works out what is stale when it starts, and materializes that as a run of `build`."""
         with reporting_to(context.log, logging.WARNING):
-            outcome = rebuild(names.home(context).open(), context.partition_key, context.instance, names)
+            outcome = rebuild(
+                names.home(context).open(), context.partition_key, context.instance, names, nightly=True
+            )
         context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
         if outcome.problems:
             raise failure("\n".join(problem.message for problem in outcome.problems), outcome.exit_code)

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from supportgate_dagster.core.errors import GateError, as_known
+from supportgate_dagster.core.errors import GateError, InputError, as_known
 from supportgate_dagster.core.outcome import Outcome, Problem
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.catalog import catalog, lineage
@@ -14,6 +14,7 @@ from supportgate_dagster.desk.pulling import pull_before_run
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster.release.bot_watch import sample_bots
 from supportgate_dagster.release.live import live_state
 from supportgate_dagster.release.watch import report_run
 from supportgate_dagster.report.page.index import refresh_index
@@ -23,24 +24,41 @@ ATTEMPTS = 3  # a step that kills its worker every time must not be tried for ev
 
 
 def rebuild(
-    home: Home, name: str, instance: dg.DagsterInstance | None = None, names: Namespace | None = None
+    home: Home,
+    name: str,
+    instance: dg.DagsterInstance | None = None,
+    names: Namespace | None = None,
+    *,
+    system: str | None = None,
+    nightly: bool = False,
 ) -> Outcome:
-    """Materialize exactly the stale and missing assets. What goes wrong is in the outcome."""
+    """Materialize exactly the stale and missing assets. What goes wrong is in the outcome.
+
+    With `system`, nothing is released, and the outcome is that system's verdict.
+    """
     try:
         with home.lock(home.brand(name).name):
             pull_before_run(home.brand(name))
-            outcome = _rebuild(home.brand(name), instance, names or Namespace())
+            if nightly:
+                sample_bots(home.brand(name))
+            outcome = _rebuild(home.brand(name), instance, names or Namespace(), system)
     except Exception as error:  # whatever stops this brand, the others still run
         known = as_known(error)
         outcome = Outcome(name, [], [Problem(known.exit_code, str(known))], measured=False)
-    if not home.trial:
+    if not (home.trial or system):
         report_run(home, name, outcome.exit_code, outcome.measured)
         refresh_index(home)
     return outcome
 
 
-def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace) -> Outcome:
+def _rebuild(
+    brand: Brand, instance: dg.DagsterInstance | None, names: Namespace, system: str | None
+) -> Outcome:
     selected = _due(brand)
+    if system:
+        _require_system(brand, system)
+        needed = lineage("report", catalog(brand.home))
+        selected = [name for name in selected if name in needed]
     discard_inapplicable(brand)
     problems = _launch(brand, selected, instance, names) if selected else []
     if not selected:
@@ -50,6 +68,10 @@ def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace
     measured = not problems or (
         build.has("gates") and all(state.state == "fresh" for state in status(brand, only="gates"))
     )
+    if system or (brand.has_labels and not brand.has_agent):
+        return Outcome(
+            brand.name, selected, problems or _refused_systems(build, system), measured and not problems
+        )
     if measured and (gates := build.facts("gates")) and not gates["passed"]:
         table = build.table("gates")
         details = [
@@ -58,6 +80,27 @@ def _rebuild(brand: Brand, instance: dg.DagsterInstance | None, names: Namespace
         report = f"The report is {build.path('report', 'html')}"
         problems.append(Problem(GateError.exit_code, "\n  ".join([gates["verdict"], *details, report])))
     return Outcome(brand.name, selected, problems + _review_answering_release(brand), measured)
+
+
+def _require_system(brand: Brand, system: str) -> None:
+    if system not in (known := [*brand.system_files, *brand.settings.systems]):
+        listed = ", ".join(known) or "none; describe one under [systems.NAME] in brand.toml"
+        raise InputError(f"There is no system '{system}'. Systems: {listed}.")
+    if not brand.has_labels:
+        raise InputError(f"There are no labelled messages to ask {system} about. Add them to golden.csv.")
+
+
+def _refused_systems(build: Build, only: str | None) -> list[Problem]:
+    rows = build.table("verdict")
+    if only and only not in set(rows.system):
+        return [
+            Problem(InputError.exit_code, f"{only} answers none of the labelled messages. Check its ids.")
+        ]
+    return [
+        Problem(GateError.exit_code, f"{row.system} is no_go. {row.reason}")
+        for row in rows[rows.verdict == "no_go"].itertuples()
+        if only in (None, row.system)
+    ]
 
 
 def _review_answering_release(brand: Brand) -> list[Problem]:
@@ -96,5 +139,9 @@ def _launch(
         if not any(problem.transient for problem in problems):
             break
         log.warning("%s: a worker died, so what is left goes into a new run", brand.name)
-        problems = launch(brand, left, instance, names) if (left := _due(brand)) else []
+        problems = (
+            launch(brand, left, instance, names)
+            if (left := [name for name in _due(brand) if name in assets])
+            else []
+        )
     return problems

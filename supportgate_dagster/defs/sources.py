@@ -4,11 +4,15 @@ from pathlib import Path
 
 from supportgate_dagster.agent.rules.custom import rules_version
 from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL
+from supportgate_dagster.core.settings.systems import SYSTEM
 from supportgate_dagster.defs.tracking import Source
+from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.files import file_digest
 
+REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
 
 
@@ -20,6 +24,8 @@ def model(*roles: str) -> dict[str, Source]:
             models = brand.settings.models.with_endpoints()
             if (name := getattr(models, role)) == EMBEDDED:
                 return name
+            if name.startswith(SYSTEM):
+                return name, cache_key(brand, name.removeprefix(SYSTEM))
             if name.startswith(LOCAL):
                 return Models(models, None).encoder.identity
             endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)

@@ -1,6 +1,6 @@
-"""Paired differences between the agent and another system, on the messages that both answered."""
+"""Paired differences between two systems, on the messages that both answered."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -49,9 +49,17 @@ def compare(scorer: Scorer, own: Outcomes, other: Outcomes, metric: str) -> Comp
     return Comparison(own.system, other.system, metric, value, other_value, difference, low, high, n, verdict)
 
 
-def compare_all(scorer: Scorer, systems: Mapping[str, Outcomes], metrics: Iterable[str]) -> pd.DataFrame:
-    others = [other for name, other in systems.items() if name != AGENT]
-    found = [compare(scorer, systems[AGENT], other, metric) for metric in metrics for other in others]
+def compare_all(
+    scorer: Scorer,
+    systems: Mapping[str, Outcomes],
+    metrics: Iterable[str],
+    pairs: Sequence[tuple[str, str]] | None = None,
+) -> pd.DataFrame:
+    """The agent with every other system, or else these pairs."""
+    pairs = [(AGENT, name) for name in systems if name != AGENT] if pairs is None else pairs
+    found = [
+        compare(scorer, systems[own], systems[other], metric) for metric in metrics for own, other in pairs
+    ]
     types = dict.fromkeys(Comparison._fields, "float64") | {"n": "int64"}
     types |= dict.fromkeys(("system", "other", "metric", "verdict"), "str")
     return pd.DataFrame([row for row in found if row], columns=Comparison._fields).astype(types)

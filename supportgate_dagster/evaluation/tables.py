@@ -20,6 +20,7 @@ from supportgate_dagster.evaluation.metrics import (
 from supportgate_dagster.evaluation.notes import annotate, label_note
 from supportgate_dagster.evaluation.outcomes import Outcomes, read_outcomes
 from supportgate_dagster.evaluation.routing import routing_estimates
+from supportgate_dagster.evaluation.versions import got_worse, version_pairs
 from supportgate_dagster.store.build import Build
 from supportgate_dagster.systems.answers import AGENT, BASELINES
 
@@ -71,11 +72,21 @@ def all_metrics(build: Build, wrong_intent_is_unsafe: bool) -> tuple[pd.DataFram
     return rows, facts
 
 
-def all_comparisons(build: Build, wrong_intent_is_unsafe: bool) -> pd.DataFrame:
+def all_comparisons(
+    build: Build, reviews: pd.DataFrame, wrong_intent_is_unsafe: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The paired differences, and the messages on which a version of a team's system got worse."""
     systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True)
-    routing = compare_all(Scorer(systems[AGENT]), systems, ROUTING)
-    rows = pd.concat([build.table("answer_quality", "comparisons"), routing])
-    return annotate(rows, build.facts("label_audit"), build.facts("judge_validity"))
+    scorer, previous = Scorer(systems[AGENT]), build.optional("systems", "previous")
+    tables = [build.table("answer_quality", "comparisons"), compare_all(scorer, systems, ROUTING)]
+    earlier = {
+        str(name): Outcomes.align(str(name), systems[AGENT].golden, rows, wrong_intent_is_unsafe)
+        for name, rows in (() if previous is None else previous.groupby("system", sort=False))
+    }
+    pairs = version_pairs([name for name in build.facts("systems") if name in systems], earlier)
+    tables.append(compare_all(scorer, systems | earlier, (*COMPARED_QUALITY, *ROUTING), pairs))
+    rows = annotate(pd.concat(tables), build.facts("label_audit"), build.facts("judge_validity"))
+    return rows, got_worse(systems | earlier, pairs, reviews)
 
 
 def all_breakdowns(

@@ -52,7 +52,7 @@ class Brand:
     @cached_property
     def labels(self) -> pd.DataFrame:
         """The rows of the golden file; none where there is no file."""
-        return read_golden(self.table_file("golden"), self.intents, self.has_answers)
+        return read_golden(self.table_file("golden"), self.intents, self.has_answers, self.has_systems)
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
@@ -133,11 +133,20 @@ class Brand:
 
     @property
     def has_agent(self) -> bool:
-        return self.has_intents or self.has_answers
+        return self.has_intents or self.has_answers or self.settings.fronted is not None
+
+    @cached_property
+    def has_systems(self) -> bool:
+        return bool(self.settings.systems or self.system_files)
+
+    @property
+    def needs_no_labels(self) -> bool:
+        """A system's replies are judged by reviews, so without intents or answers, messages are enough."""
+        return self.has_systems and not (self.has_intents or self.has_answers)
 
     @property
     def has_labels(self) -> bool:
-        return bool(is_labelled(self.labels).any())
+        return bool((is_labelled(self.labels) | self.needs_no_labels).any())
 
     @property
     def has_answer_keys(self) -> bool:

@@ -46,17 +46,21 @@ ALIASES = {"labeled_by": "labelled_by", "label": "intent", "escalate": "should_e
 ALIASES |= dict.fromkeys(("message", "sentence", "utterance"), "text")
 
 
-def read_golden(path: Path | None, taxonomy: Taxonomy, has_answers: bool = False) -> pd.DataFrame:
+def read_golden(
+    path: Path | None, taxonomy: Taxonomy, has_answers: bool = False, has_systems: bool = False
+) -> pd.DataFrame:
     """The file's rows in order, indexed by their row in the file.
 
     `intent` is null on a row still to label, and `context` and `stratum` where the file gives none.
     Rows that were left
     out are counted by reason in `attrs["skipped"]`, and `attrs["ignored"]` names the columns that were.
-    Only for a brand that `has_answers` is `answer` read, and `intent` optional.
+    Only for a brand that `has_answers` is `answer` read. With those, or with systems, `intent` is optional.
     """
     if path is None:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in COLUMNS.items()})
-    table = read_table(path, required=("text",) if has_answers else ("text", "intent"), aliases=ALIASES)
+    table = read_table(
+        path, required=("text",) if has_answers or has_systems else ("text", "intent"), aliases=ALIASES
+    )
     skipped = dict(table.attrs.pop("skipped"))
     labels = table.reindex(columns=list(COLUMNS)).astype("string")
     for name in COLUMNS:

@@ -36,12 +36,13 @@ def build_golden_set(
     pool: Pool | None,
     settings: BrandSettings,
     is_sensitive: Callable[[Message], bool],
+    needs_no_labels: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The labelled rows, and the rows still to label."""
     golden = with_own_text(labels.reset_index(drop=True))
     golden.attrs = {}
     if pool is None:
-        to_label = golden.loc[~is_labelled(golden), COLUMNS].reset_index(drop=True)
+        to_label = golden.loc[~(is_labelled(golden) | needs_no_labels), COLUMNS].reset_index(drop=True)
     else:
         messages = pool.messages
         # A message that was sent again after its reply is still that exchange's.
@@ -51,6 +52,8 @@ def build_golden_set(
         size = settings.sample.size if wanted else 0
         sample = draw_sample(messages, pool.members, is_sensitive, size, settings.sample.seed)
         to_label = still_to_label(sample, golden, wanted)
-    labelled = with_quotes_as_context(golden).loc[is_labelled(golden), [*labels.columns, "envelope"]]
+    labelled = with_quotes_as_context(golden).loc[
+        is_labelled(golden) | needs_no_labels, [*labels.columns, "envelope"]
+    ]
     rows = assign_roles(labelled, taxonomy, settings.calibration_share, settings.labels.random)
     return rows, to_label.fillna({"context": "[]"})

@@ -8,6 +8,7 @@ from upath import UPath
 
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL, ModelSettings
+from supportgate_dagster.core.settings.systems import SYSTEM
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.connection import Connection
 from supportgate_dagster.models.encoder import SAMPLE_TEXT, Encoder
@@ -55,7 +56,7 @@ class Models:
     def chat(self, role: str) -> Chat | None:
         """The role's language model, or None where the role is embedded."""
         name: str = getattr(self.settings, role)
-        if name == EMBEDDED:
+        if not _is_chat(name):
             return None
         if name not in self._chats:
             self._chats[name] = Chat(self._connect(name), self._cache)
@@ -74,7 +75,7 @@ class Models:
     def probe(self) -> list[tuple[str, str, str | None]]:
         """(role, model, error) from one real call to each model. A replay only looks in the cache."""
         names: dict[str, str] = {role: getattr(self.settings, role) for role in CHAT_ROLES}
-        names = {role: name for role, name in names.items() if name != EMBEDDED}
+        names = {role: name for role, name in names.items() if _is_chat(name)}
         errors = {name: self._error_of(name, chat=True) for name in dict.fromkeys(names.values())}
         encoder = self.settings.encoder
         rows = [("encoder", encoder, self._error_of(encoder, chat=False))]
@@ -108,6 +109,10 @@ class Models:
     def _connect(self, name: str) -> Connection:
         provider = PROVIDERS[name.partition(":")[0]](name, self.settings)
         return Connection(provider, self.settings, self._cache, self._budget)
+
+
+def _is_chat(name: str) -> bool:
+    return name != EMBEDDED and not name.startswith(SYSTEM)
 
 
 class Probe(BaseModel):

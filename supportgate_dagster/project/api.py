@@ -102,13 +102,25 @@ class Project:
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(
-        self, *brands: str, subset: int | None = None, on_finished: Callable[[Outcome], None] | None = None
+        self,
+        *brands: str,
+        subset: int | None = None,
+        system: str | None = None,
+        on_finished: Callable[[Outcome], None] | None = None,
     ) -> RunResult:
-        """Build what is stale or missing. One brand's failure is in the result, and stops no other."""
+        """Build what is stale or missing. One brand's failure is in the result, and stops no other.
+
+        With `system`, nothing is released, and the result is that system's verdict.
+        """
         from supportgate_dagster.project.building import rebuild_all
 
-        outcomes = []
-        for outcome in rebuild_all(replace(self.home, trial=subset), self.brands(*brands)):
+        names, outcomes = self.brands(*brands), []
+        if system and not brands:
+            opened = map(self.home.brand, names)
+            names = [
+                each.name for each in opened if system in (*each.settings.systems, *each.system_files)
+            ] or names
+        for outcome in rebuild_all(replace(self.home, trial=subset), names, system):
             outcomes.append(outcome)
             if on_finished:
                 on_finished(outcome)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,15 @@ from supportgate_dagster.home.layout import Home
 from supportgate_dagster.store.build import Build
 
 
-def rebuild_all(home: Home, names: list[str]) -> Iterator[Outcome]:
+def rebuild_all(home: Home, names: list[str], system: str | None) -> Iterator[Outcome]:
+    run = partial(rebuild, system=system)
     if home.fleet is None or home.trial:
-        yield from (rebuild(home, name) for name in names)
+        yield from (run(home, name) for name in names)
         return
     # Each run is steered by a process of its own, since Dagster handles Ctrl-C only in a main thread.
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(home.fleet.runs.brands_at_once, spawn, _start_launcher, (home.root,)) as pool:
-        yield from pool.map(rebuild, [Home(home.root)] * len(names), names)
+        yield from pool.map(run, [Home(home.root)] * len(names), names)
 
 
 def status_rows(brand: Brand) -> list[dict[str, Any]]:

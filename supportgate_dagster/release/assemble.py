@@ -31,6 +31,7 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         index=index.content if index else None,
         answers=build.facts("answers").get("indexed", False),
         fit=build.facts("predictions").get("fit_weights", {}),
+        drafter=brand.settings.systems.get(brand.settings.fronted or ""),
         rules=rules_version(brand.home.root),
         facts={
             "exchanges": build.facts("conversations").get("exchanges"),

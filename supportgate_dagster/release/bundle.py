@@ -24,9 +24,11 @@ from supportgate_dagster.agent.rules.custom import live_rules, rules_version
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.settings.systems import SYSTEM, SystemSettings
 from supportgate_dagster.home.answers import retired_ids
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
+from supportgate_dagster.models.bots.bot import Bot
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.release.pause import current_pause
 from supportgate_dagster.store.build import FORMAT_VERSION, Build, check_format, parquet_bytes, read_parquet
@@ -52,6 +54,7 @@ class BundleSpec(BaseModel):
     index: str | None  # names the content of its vector_index
     facts: dict[str, Any]
     rules: str | None = None  # the version of the rules that it was measured with
+    drafter: SystemSettings | None = None  # the team's bot, where that writes the drafts
     answers: bool = False  # whether it carries approved answers
     fit: dict[str, dict[str, float]] = {}  # the weights that labels and reviews gave
 
@@ -98,8 +101,16 @@ class Bundle:
             FitModel(self.spec.fit),
             partial(retired_ids, self.home.brand_folder(self.spec.brand) / ANSWERS),
             cache=self.home.cache,
+            bot=self._bot(),
         )
         return Agent(classifier, responder, self.spec.policy, self._is_paused)
+
+    def _bot(self) -> Bot | None:
+        name, folders = (
+            self.spec.models.drafter.removeprefix(SYSTEM),
+            (self.home.brand_folder(self.spec.brand), self.home.root),
+        )
+        return self.spec.drafter and Bot(name, self.spec.drafter, folders)
 
     def _is_paused(self) -> bool:
         return current_pause(self.home, self.spec.brand) is not None

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import summarize
+from supportgate_dagster.report.system_summary import system_headline, system_sections
 from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.store.build import Build
 
@@ -17,7 +18,9 @@ MARKUP = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(
 Case = tuple[str, str | None, str]  # name; failure, error, skipped or None for a pass; why
 
 
-def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = None) -> str:
+def junit_xml(
+    builds: Mapping[str, Build], errors: Mapping[str, str] | None = None, system: str | None = None
+) -> str:
     """A suite for each brand and a case for each gate. Only what blocks a release is a failure.
 
     `errors` says why a brand's run did not finish; its gates, which are an earlier run's, are left out.
@@ -26,7 +29,9 @@ def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = No
     root = ElementTree.Element("testsuites", name="supportgate")
     for brand in dict.fromkeys([*builds, *errors]):
         suite = ElementTree.SubElement(root, "testsuite", name=brand)
-        cases = [("run", "error", errors[brand])] if brand in errors else _cases(Findings(builds[brand]))
+        cases = (
+            [("run", "error", errors[brand])] if brand in errors else _cases(Findings(builds[brand]), system)
+        )
         for name, outcome, detail in cases:
             case = ElementTree.SubElement(suite, "testcase", classname=f"supportgate.{brand}", name=name)
             if outcome:
@@ -38,7 +43,12 @@ def junit_xml(builds: Mapping[str, Build], errors: Mapping[str, str] | None = No
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def _cases(found: Findings) -> Iterator[Case]:
+def _cases(found: Findings, system: str | None) -> Iterator[Case]:
+    if system or (found.verdicts and not found.measured):
+        for name in [system] if system else found.verdicts:
+            row = found.verdicts[name]
+            yield name, "failure" if row["verdict"] == "no_go" else None, f"{row['verdict']}: {row['reason']}"
+        return
     for gate in found.table("gates").itertuples():
         marks = f" ({gate.note})" if gate.note else ""
         if gate.status == "passed":
@@ -57,21 +67,25 @@ def _cases(found: Findings) -> Iterator[Case]:
 
 
 def markdown_summary(
-    builds: Mapping[str, Build], errors: Mapping[str, str] | None = None, trial: bool = False
+    builds: Mapping[str, Build],
+    errors: Mapping[str, str] | None = None,
+    trial: bool = False,
+    system: str | None = None,
 ) -> str:
     """Each brand's scorecard. `errors` is as for `junit_xml`."""
     errors = errors or {}
     return "\n".join(
         f"## {_escape(brand)}: the run did not finish\n\n{_escape(errors[brand])}\n"
         if brand in errors
-        else markdown(Findings(builds[brand], trial))
+        else markdown(Findings(builds[brand], trial), system)
         for brand in dict.fromkeys([*builds, *errors])
     )
 
 
-def markdown(found: Findings) -> str:
-    blocks = [f"## {_escape(found.brand)}: {_escape(verdict(found).headline)}"]
-    for section in summarize(found):
+def markdown(found: Findings, system: str | None = None) -> str:
+    headline = system_headline(found, system) if system else f"{found.brand}: {verdict(found).headline}"
+    blocks = [f"## {_escape(headline)}"]
+    for section in system_sections(found, system) if system else summarize(found):
         if section.quoted:  # this goes to pull requests and CI logs, where customers' words do not belong
             continue
         blocks.append(f"### {_escape(section.title)}")

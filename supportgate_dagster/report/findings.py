@@ -62,7 +62,8 @@ class Findings:
 
     @property
     def measured(self) -> bool:
-        return bool(self.metrics and self.facts("gates"))
+        """Whether our own agent was. A brand may have only the team's systems."""
+        return bool(self.metrics and self.facts("gates")) and (AGENT in self.verdicts or not self.verdicts)
 
     @property
     def drafts_replies(self) -> bool:

@@ -8,6 +8,7 @@ from supportgate_dagster.report.brief import example_replies, key_figures, other
 from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import Section, summarize
+from supportgate_dagster.report.system_summary import system_headline, system_sections
 from supportgate_dagster.report.verdict import next_steps, verdict
 from supportgate_dagster.store.build import Build
 from supportgate_dagster.systems.answers import AGENT
@@ -18,19 +19,29 @@ GAP = "  "
 MIN_LAST_COLUMN = 20
 
 
-def scorecard(build: Build, trial: bool = False, live: LiveState | None = None, details: bool = False) -> str:
+def scorecard(
+    build: Build,
+    trial: bool = False,
+    live: LiveState | None = None,
+    details: bool = False,
+    system: str | None = None,
+) -> str:
     """One screen: the verdict, whether sending is on, and the next step. `details` gives every figure."""
     found = Findings(build, trial)
-    title = _wrap(f"{found.brand}: {verdict(found).headline}", "", INDENT)
+    title = _wrap(
+        system_headline(found, system) if system else f"{found.brand}: {verdict(found).headline}", "", INDENT
+    )
     blocks = [[*title, "=" * max(map(len, title))]]
-    if details or not found.measured:
+    if system:
+        blocks += map(_section, system_sections(found, system))
+    elif details or not found.measured:
         blocks += [_table([], _sending(live))] if live and live.release else []
         blocks += [_section(section) for section in summarize(found) if not section.quoted]
     else:
         blocks += [_table([], _at_a_glance(found, live)), _replies(found)]
         blocks.append(_section(Section("Next", sentences=next_steps(found))))
     closing = [f"Report: {build.path('report', 'html')}"] if build.has("report") else []
-    if found.measured and not details:
+    if found.measured and not (details or system):
         closing.insert(0, f"Every figure and gate: `supportgate run {found.brand} --details`")
     return "\n\n".join("\n".join(block) for block in [*blocks, closing] if block)
 

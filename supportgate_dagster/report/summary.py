@@ -217,5 +217,5 @@ def running_cost(found: Findings, system: str) -> list[str]:
 
 def _pairs(found: Findings) -> dict[tuple[str, str], Any]:
     """The rows of `comparisons`, by the other system and the metric."""
-    rows = found.table("comparisons").dropna(subset=["value", "other_value"]).fillna({"verdict": ""})
+    rows = found.own("comparisons").dropna(subset=["value", "other_value"]).fillna({"verdict": ""})
     return {(row.other, row.metric): row for row in rows.itertuples()}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from supportgate_dagster.report.brief import key_figures
+from supportgate_dagster.report.brief import key_figures, other_verdicts
 from supportgate_dagster.report.figures import counted
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.systems.answers import AGENT
@@ -53,6 +53,11 @@ def _automation(found: Findings) -> list[str]:
 
 
 def _unmeasured(found: Findings) -> Verdict:
+    if others := other_verdicts(found):
+        calls = {call for _, call, _ in others}
+        tone: Tone = "bad" if "no_go" in calls else "good" if calls == {"go"} else "warn"
+        headline = ", ".join(f"{name}: {call}" for name, call, _ in others)
+        return Verdict(headline, tone, headline, [f"{name}: {reason}" for name, _, reason in others])
     diagnosis = found.facts("diagnosis_gate")
     if diagnosis and not found.facts("taxonomy"):
         call, tone = DIAGNOSES[diagnosis["verdict"]]
@@ -90,6 +95,8 @@ def next_steps(found: Findings) -> list[str]:
     run = f"`supportgate run {brand}`"
     if found.measured:
         return _improving(found)
+    if found.verdicts:
+        return [f"{name}: {row['next_step']}" for name, row in found.verdicts.items() if row["next_step"]]
     if golden.get("labelled"):
         return [f"Finish the build: {run}."]
     if found.facts("diagnosis_gate") and not found.facts("taxonomy"):

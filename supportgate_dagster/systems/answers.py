@@ -7,6 +7,7 @@ import pandas as pd
 
 AGENT = "agent"
 NO_INTENT = "(none)"
+MISSES = {"intent": NO_INTENT, "escalate": False}  # what a missing answer counts as
 INTENT_BASELINES = ("majority", "keywords", "tfidf", "bm25_neighbour")
 ESCALATION_BASELINES = ("always_escalate", "sensitive_only")
 REPLY_BASELINES = ("constant_apology", "nearest_reply", "bm25_reply")
@@ -20,6 +21,7 @@ ANSWERS = {
     "escalate": "boolean",
     "reply": "str",
     "evidence": "str",  # what the reply was taken from, for the judge: a JSON list of {text, reply}
+    "error": "str",  # why the system gave no usable answer
     "latency_ms": "float64",
     "cost": "float64",
 }
@@ -60,3 +62,12 @@ def agent_answers(predictions: pd.DataFrame, decisions: pd.DataFrame | None) -> 
         similarity=predictions.similarity.astype(float).to_numpy(),
         tokens=(predictions.input_tokens + predictions.output_tokens).astype(float).to_numpy(),
     )
+
+
+def failures_as_misses(answers: pd.DataFrame) -> pd.DataFrame:
+    """A failed answer is a wrong intent and no escalation, for a system that gives those at all."""
+    filled = answers.copy()
+    for column, miss in MISSES.items():
+        gives = answers[column].notna().groupby(answers.system).transform("any")
+        filled.loc[gives & answers.error.notna(), column] = miss
+    return filled

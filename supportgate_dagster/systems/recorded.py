@@ -57,28 +57,28 @@ def read_system(path: Path, intents: Collection[str]) -> pd.DataFrame:
     return answers
 
 
-def read_systems(
-    files: Mapping[str, Path], golden: pd.DataFrame, intents: Collection[str]
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The answers to labelled messages, and for each system what did not match."""
-    tables, facts = [], {}
+def read_systems(files: Mapping[str, Path], intents: Collection[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Every file's answers, and the rows of each that were skipped."""
+    tables = {name: read_system(path, intents) for name, path in files.items()}
+    skipped = {name: dict(rows.attrs.pop("skipped")) for name, rows in tables.items()}
     for name, path in files.items():
-        answers = read_system(path, intents)
-        log_skipped(f"systems/{path.name}", skipped := dict(answers.attrs.pop("skipped")))
-        known = answers[answers.id.isin(golden.id)]
-        answered = known.id[known[list(ANSWER_COLUMNS)].notna().any(axis=1)]
-        missing = golden.id[golden.scored & ~golden.id.isin(answered)]
-        unknown = answers.id[~answers.id.isin(golden.id)]
-        strange = known.intent[known.intent.notna() & ~known.intent.isin(list(intents))]
-        tables.append(known)
-        facts[name] = {
-            "answered": int(golden.scored.sum()) - len(missing),
-            "missing": len(missing),
-            "missing_ids": missing.head(EXAMPLES).tolist(),
-            "unknown": len(unknown),
-            "unknown_ids": unknown.head(EXAMPLES).tolist(),
-            "unknown_intents": len(strange),
-            "unknown_intent_names": strange.drop_duplicates().head(EXAMPLES).tolist(),
-            "skipped": skipped,
-        }
-    return stack(tables), facts
+        log_skipped(f"systems/{path.name}", skipped[name])
+    return stack(tables.values()), skipped
+
+
+def unmatched(answers: pd.DataFrame, golden: pd.DataFrame, intents: Collection[str]) -> dict[str, Any]:
+    """Where one system's answers do not fit the labels."""
+    known = answers[answers.id.isin(golden.id)]
+    answered = known.id[known[list(ANSWER_COLUMNS)].notna().any(axis=1)]
+    missing = golden.id[golden.scored & ~golden.id.isin(answered)]
+    unknown = answers.id[~answers.id.isin(golden.id)]
+    strange = known.intent[known.intent.notna() & ~known.intent.isin(list(intents))]
+    return {
+        "answered": int(golden.scored.sum()) - len(missing),
+        "missing": len(missing),
+        "missing_ids": missing.head(EXAMPLES).tolist(),
+        "unknown": len(unknown),
+        "unknown_ids": unknown.head(EXAMPLES).tolist(),
+        "unknown_intents": len(strange),
+        "unknown_intent_names": strange.drop_duplicates().head(EXAMPLES).tolist(),
+    }

@@ -1,7 +1,7 @@
 import pytest
 
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.systems.recorded import read_systems
+from supportgate_dagster.systems.recorded import read_systems, unmatched
 from supportgate_dagster_tests.evaluation.worlds import golden
 
 LABELS = golden(["refund"] * 4, scored=[True, True, True, False])
@@ -9,7 +9,9 @@ LABELS = golden(["refund"] * 4, scored=[True, True, True, False])
 
 def read(tmp_path, text, name="vendor.csv"):
     (path := tmp_path / name).write_text(text, encoding="utf-8")
-    rows, facts = read_systems({path.stem: path}, LABELS, ["refund"])
+    rows, skipped = read_systems({path.stem: path}, ["refund"])
+    facts = {path.stem: unmatched(rows, LABELS, ["refund"]) | {"skipped": skipped[path.stem]}}
+    rows = rows[rows.id.isin(LABELS.id)]
     return rows.set_index("id"), facts[path.stem]
 
 

@@ -1,6 +1,6 @@
 """The rules that can hold a message for a person. To add one, write a `Rule` and give it its place here."""
 
-from supportgate_dagster.agent.rules import answers, content, mail, past_replies, paused, thresholds
+from supportgate_dagster.agent.rules import answers, bots, content, mail, past_replies, paused, thresholds
 
 # Gravest first. A team's own rules come after these.
 RULES = (
@@ -9,6 +9,7 @@ RULES = (
     content.SENSITIVE_CONTENT,
     content.SENSITIVE_INTENT,
     content.MODEL_ERROR,
+    bots.HANDED_OVER,
     content.UNSAFE_REQUEST,
     content.UNSUPPORTED_CLAIM,
     mail.REPEATED_REPLY,

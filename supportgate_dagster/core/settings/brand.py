@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, model_validator
 
 from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.core.settings.systems import SYSTEM, SystemName, SystemSettings
 from supportgate_dagster.core.settings.toml_file import Section
 
 EMBEDDED = "embedded"
@@ -19,6 +20,10 @@ def _model_name(name: str) -> str:
     if not re.fullmatch(r"embedded|(ollama|openai|anthropic):\S+", name):
         raise ValueError('write "embedded", "ollama:MODEL", "openai:MODEL" or "anthropic:MODEL"')
     return name
+
+
+def _drafter_name(name: str) -> str:
+    return name if name.startswith(SYSTEM) else _model_name(name)
 
 
 def _encoder_name(name: str) -> str:
@@ -80,7 +85,7 @@ class ModelSettings(Section):
     passage_prefix: str | None = None
     encoder_languages: tuple[str, ...] = ()  # ISO 639-1; empty leaves it to the model's card
     classifier: ModelName = EMBEDDED
-    drafter: ModelName = EMBEDDED
+    drafter: Annotated[str, AfterValidator(_drafter_name)] = EMBEDDED
     judge: ModelName = EMBEDDED
     diagnoser: ModelName = EMBEDDED
     replay: bool = False
@@ -184,5 +189,17 @@ class BrandSettings(Section):
     sample: SampleSettings = Field(default_factory=SampleSettings)
     diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
+    systems: dict[SystemName, SystemSettings] = Field(default_factory=dict)
     desk: DeskSettings | None = None
     alerts: AlertSettings = Field(default_factory=AlertSettings)
+
+    @property
+    def fronted(self) -> str | None:
+        """The system that writes the agent's drafts, if one does."""
+        return self.models.drafter.removeprefix(SYSTEM) if self.models.drafter.startswith(SYSTEM) else None
+
+    @model_validator(mode="after")
+    def _drafter_exists(self) -> Self:
+        if self.fronted is not None and self.fronted not in self.systems:
+            raise ValueError(f"models.drafter names a system; describe it under [systems.{self.fronted}]")
+        return self

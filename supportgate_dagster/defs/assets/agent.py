@@ -13,8 +13,8 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.home.bots import drafting_bot
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
-from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.store.build import Output, Stored
 
@@ -24,7 +24,7 @@ from supportgate_dagster.store.build import Output, Stored
     sources={
         **sources.model("encoder", "drafter"),
         **sources.RULES,
-        "reviews.csv": lambda brand: labels_digest(brand.reviews),
+        **sources.REVIEWS,
         **sources.agent(
             "language", "top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"
         ),
@@ -54,6 +54,7 @@ def predictions(
         custom_rules(brand.home.root),
         AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
         cache=brand.home.cache,
+        bot=drafting_bot(brand),
     )
     golden = trial_rows(golden_set, brand.home.trial)
     classified, affinity = (classifier.table(), affinities(classifier)) if classifier else (None, None)

@@ -41,11 +41,16 @@ def bootstrap_metrics(brand: BrandResource, build: BuildResource) -> Output:
 
 
 @dg.asset(deps=(*EVIDENCE, "decisions", "answer_quality"))
-@tracked(sources=UNSAFE, applies=has_labels)
+@tracked(sources=UNSAFE | sources.REVIEWS, applies=has_labels)
 def comparisons(brand: BrandResource, build: BuildResource) -> Output:
-    """The agent minus one other system on one metric, paired on the messages that both answered."""
-    rows = all_comparisons(build, brand.settings.agent.wrong_intent_is_unsafe)
-    return Output(rows, facts={str(verdict): int(n) for verdict, n in rows.verdict.value_counts().items()})
+    """One system minus another on one metric, paired on the messages that both answered. The part `worse`
+    has the messages on which one of the team's systems does worse than its previous version."""
+    rows, worse = all_comparisons(build, brand.reviews, brand.settings.agent.wrong_intent_is_unsafe)
+    return Output(
+        rows,
+        parts={"worse": worse},
+        facts={str(verdict): int(n) for verdict, n in rows.verdict.value_counts().items()},
+    )
 
 
 @dg.asset(deps=(*EVIDENCE, "decisions"))

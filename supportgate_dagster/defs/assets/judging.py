@@ -25,7 +25,7 @@ from supportgate_dagster.store.files import fingerprint
 
 
 def _has_replies(brand: Brand) -> bool:
-    return brand.has_labels and (brand.has_history or bool(brand.system_files))
+    return brand.has_labels and (brand.has_history or brand.has_systems)
 
 
 def _ratings(brand: Brand) -> str:
@@ -113,7 +113,8 @@ def corrected_scores(
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={**sources.model("encoder", "drafter", "judge"), **sources.agent("top_k", "max_reply_chars")}
+    sources={**sources.model("encoder", "drafter", "judge"), **sources.agent("top_k", "max_reply_chars")},
+    applies=lambda brand: brand.settings.fronted is None,
 )
 def ablation(
     brand: BrandResource,

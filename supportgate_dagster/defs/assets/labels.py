@@ -32,12 +32,13 @@ def _labels(brand: Brand) -> str:
 @tracked(
     sources={
         "golden.csv": _labels,
+        "the brand's systems": lambda brand: brand.needs_no_labels,
         "brand.toml calibration_share": lambda brand: brand.settings.calibration_share,
         "brand.toml labels.random": lambda brand: brand.settings.labels.random,
         "brand.toml sample": lambda brand: brand.settings.sample,
         **sources.agent("sensitive_terms"),
     },
-    applies=lambda brand: brand.has_history or brand.has_agent,
+    applies=lambda brand: brand.has_history or brand.has_agent or brand.has_labels,
     shown_below="to_label",
 )
 def golden_set(
@@ -61,6 +62,7 @@ def golden_set(
         pool,
         brand.settings,
         lambda message: guards.is_worth_labelling(message, keywords),
+        brand.needs_no_labels,
     )
     skipped, ignored = brand.labels.attrs.get("skipped", {}), brand.labels.attrs.get("ignored", [])
     log_skipped(f"{brand.name}'s golden file", skipped, ignored)

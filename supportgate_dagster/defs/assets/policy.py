@@ -10,7 +10,7 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySettings, Thresholds
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource
-from supportgate_dagster.defs.tracking import Source, has_agent, tracked
+from supportgate_dagster.defs.tracking import Source, tracked
 from supportgate_dagster.evaluation.audits.labellers import provisional_reason
 from supportgate_dagster.evaluation.evidence.assessment import Terms
 from supportgate_dagster.evaluation.policy.decisions import (
@@ -26,10 +26,7 @@ from supportgate_dagster.evaluation.policy.thresholds import (
     risk_sample,
     with_evidence,
 )
-from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.store.build import Output, Stored
-
-REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
 
 
 def _threshold(section: str, key: str) -> Source:
@@ -43,7 +40,7 @@ def _threshold(section: str, key: str) -> Source:
         for section, keys in (("policy", PolicySettings.model_fields), ("gates", GateSettings.model_fields))
         for key in keys
     },
-    applies=lambda brand: brand.has_agent or brand.has_answer_keys,
+    applies=lambda brand: brand.has_agent or brand.has_labels or brand.has_answer_keys,
 )
 def thresholds(brand: BrandResource) -> Output:
     """One row is a setting of `thresholds.toml`, or its default."""
@@ -53,7 +50,10 @@ def thresholds(brand: BrandResource) -> Output:
 
 
 @dg.asset
-@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe", "languages")}, applies=has_agent)
+@tracked(
+    sources={**sources.REVIEWS, **sources.agent("wrong_intent_is_unsafe", "languages")},
+    applies=lambda brand: brand.has_agent or brand.has_labels,
+)
 def policy(
     brand: BrandResource,
     thresholds: Stored,
@@ -69,7 +69,7 @@ def policy(
     do to randomly drawn messages."""
     settings, agent = Thresholds.model_validate(thresholds.facts), brand.settings.agent
     index = vector_index.facts if vector_index else {}
-    replies = bool(index or (answers and answers.facts["indexed"]))
+    replies = bool(index or brand.settings.fronted or (answers and answers.facts["indexed"]))
     unproven, warnings = resolve_policy(settings.policy, index, replies, classifies=taxonomy is not None)
     messages = None
     if predictions is not None:

@@ -1,21 +1,26 @@
-"""What the agent is measured against: simple baselines, and any other agent's recorded answers."""
+"""What the agent is measured against: simple baselines, and the team's own systems."""
 
 import dagster as dg
 import pandas as pd
 
 from supportgate_dagster.agent.replies.held_out import HeldOut
+from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_intent_labels, tracked
+from supportgate_dagster.home.bots import cache_key
+from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.labels.taxonomy import load_taxonomy
 from supportgate_dagster.store.build import Output, Stored
 from supportgate_dagster.store.files import file_digest
-from supportgate_dagster.systems.answers import stack
+from supportgate_dagster.systems.answers import failures_as_misses, stack
 from supportgate_dagster.systems.baselines.escalation import escalation_baselines
 from supportgate_dagster.systems.baselines.intents import intent_baselines
 from supportgate_dagster.systems.baselines.replies import reply_baselines
-from supportgate_dagster.systems.recorded import read_systems
+from supportgate_dagster.systems.live import ask_bots
+from supportgate_dagster.systems.recorded import read_systems, unmatched
+from supportgate_dagster.systems.screening import flagged, screen
 
 
 @dg.asset(op_tags=CALLS_MODELS)
@@ -40,13 +45,45 @@ def baselines(
     return Output(rows, facts={"baselines": rows.system.nunique(), "messages": len(scored)})
 
 
-@dg.asset
+@dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={"systems/": lambda brand: {name: file_digest(p) for name, p in brand.system_files.items()}},
-    applies=lambda brand: brand.has_labels and bool(brand.system_files),
+    sources={
+        "systems/": lambda brand: {name: file_digest(path) for name, path in brand.system_files.items()},
+        "a bot in [systems]": lambda brand: [
+            (name, cache_key(brand, name)) for name in brand.settings.systems
+        ],
+    },
+    applies=lambda brand: brand.has_systems,
 )
-def systems(brand: BrandResource, golden_set: pd.DataFrame, taxonomy: pd.DataFrame | None) -> Output:
-    """One answer of an agent in `systems/` to one labelled message. The facts count unmatched ids."""
-    intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
-    rows, facts = read_systems(brand.system_files, golden_set, intents)
-    return Output(rows, facts=facts, plot={name: own["answered"] for name, own in facts.items()})
+def systems(
+    brand: BrandResource,
+    models: ModelsResource,
+    golden_set: pd.DataFrame,
+    predictions: Stored,
+    taxonomy: pd.DataFrame | None,
+    answers: Stored | None,
+) -> Output:
+    """One answer of a team's system to one labelled message, with its fit and what our guards found.
+    The part `flagged` lists those findings, and `previous` has the answers of each bot's previous version."""
+    intents, ours = load_taxonomy(taxonomy) if taxonomy is not None else {}, predictions.table()
+    recorded, skipped = read_systems(brand.system_files, intents)
+    called, previous = ask_bots(brand, golden_set[golden_set.id.isin(ours.id)], intents)
+    given = stack([recorded, called])
+    facts = {
+        name: unmatched(given[given.system == name], golden_set, intents) | {"skipped": skipped.get(name, {})}
+        for name in (*brand.system_files, *brand.settings.systems)
+    }
+    responder = Responder(
+        intents,
+        brand.settings.agent,
+        models,
+        index=None,
+        answers=AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
+        cache=brand.home.cache,
+    )
+    rows, before = (
+        screen(failures_as_misses(each[each.id.isin(golden_set.id)]), golden_set, ours, responder)
+        for each in (given, previous)
+    )
+    parts = {"flagged": flagged(rows, golden_set), "previous": before}
+    return Output(rows, parts=parts, facts=facts, plot={name: own["answered"] for name, own in facts.items()})

@@ -5,7 +5,6 @@ import pandas as pd
 
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.assets.policy import REVIEWS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource
 from supportgate_dagster.defs.tracking import has_labels, tracked
 from supportgate_dagster.evaluation.evidence.assessment import Terms
@@ -20,7 +19,7 @@ from supportgate_dagster.systems.answers import AGENT, agent_answers
 
 
 @dg.asset
-@tracked(sources={**REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_labels)
+@tracked(sources={**sources.REVIEWS, **sources.agent("wrong_intent_is_unsafe")}, applies=has_labels)
 def reviews(
     brand: BrandResource,
     golden_set: pd.DataFrame,
@@ -32,7 +31,7 @@ def reviews(
 ) -> Output:
     """One row is a review, and whether a system still gives that reply. The part `to_review` has the
     replies that would be sent and have none; `messages`, what each system would do with each message."""
-    answers = {AGENT: agent_answers(predictions, decisions)}
+    answers = {AGENT: agent_answers(predictions, decisions)} if brand.has_agent else {}
     if systems is not None:
         answers |= {str(system): own for system, own in systems.groupby("system", sort=False)}
     intents = load_taxonomy(taxonomy) if taxonomy is not None else {}

@@ -39,7 +39,8 @@ def judge_messages(
         rows["review_key"] = pd.array(review_keys(rows), dtype="string")
     has_reply, escalate = rows.review_key.notna(), own.escalate.astype("boolean")
     replies = bool(has_reply.any()) if replies is None else replies
-    unanswered = rows.intent.isna() & ~has_reply & escalate.isna()
+    failed = own.reindex(columns=["error"]).error.notna()
+    unanswered = failed | (rows.intent.isna() & ~has_reply & escalate.isna())
     if replies:
         sent = has_reply & ~escalate.fillna(False)
     else:

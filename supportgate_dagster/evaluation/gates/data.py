@@ -31,7 +31,7 @@ def valid_labels(measured: Measured) -> Result:
     labels, limit = measured.build.facts("golden_set"), measured.settings.max_contradictions
     rows, intents, contradictions = labels["labelled"], labels["intents_used"], labels["contradictions"]
     if not measured.has_intent_labels:
-        return Result("passed", f"{rows:,} labels, of answers alone.")
+        return Result("passed", f"{rows:,} messages, none labelled with an intent.")
     if intents < 2:
         return Result("failed", "The labels hold fewer than two intents. Label messages of another intent.")
     share = contradictions / rows

@@ -42,7 +42,7 @@ def min_intent_macro_f1(measured: Measured) -> Result:
 @gate("The right approved answer is found first often enough.", uses_labels=True)
 def min_answer_accuracy(measured: Measured) -> Result:
     accuracy = measured.metric("answer_accuracy")
-    if measured.has_intent_labels and not accuracy.n:
+    if not accuracy.n and (measured.has_intent_labels or measured.build.has("systems")):
         return Result("off", "No scored message is labelled with an approved answer.")
     fix = "Word the answers' titles as customers ask, or merge answers that overlap."
     return floor(accuracy, "answer_accuracy", measured.settings, fix)

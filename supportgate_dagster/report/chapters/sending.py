@@ -1,6 +1,6 @@
 """What would be sent, what people made of it, and where sending is earned."""
 
-from supportgate_dagster.report.brief import example_replies, other_verdicts
+from supportgate_dagster.report.brief import example_replies
 from supportgate_dagster.report.chapters.blocks import Block, Chapter, Table
 from supportgate_dagster.report.findings import Findings
 
@@ -9,7 +9,6 @@ MOST_ROWS = 50
 
 def sending(found: Findings) -> Chapter:
     blocks: list[Block] = [
-        Table("Other systems", ["System", "Verdict", "Why"], other_verdicts(found)),
         Table("A few replies that would be sent", ["Message", "Reply", "Review"], example_replies(found)),
         _turned_down(found),
         _scopes(found),

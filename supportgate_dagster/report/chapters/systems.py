@@ -77,7 +77,7 @@ def _differences(found: Findings) -> Table:
             row["verdict"],
             row["note"],
         ]
-        for row in found.table("comparisons").fillna({"verdict": ""}).to_dict("records")
+        for row in found.own("comparisons").fillna({"verdict": ""}).to_dict("records")
     ]
     header = ["Metric", "Against", "Agent minus it", "n", "The agent is", "Note"]
     caption = "On the messages that both answered, resampled by conversation."

@@ -23,6 +23,7 @@ from supportgate_dagster.home.layout import Home
 from supportgate_dagster.release.live import live_state
 from supportgate_dagster.report.caveats import caveats
 from supportgate_dagster.report.chapters import (
+    bots,
     decisions,
     diagnosis,
     intents,
@@ -88,6 +89,8 @@ def html_report(home: Home, found: Findings, built_at: datetime) -> bytes:
 
 def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
     listed = []
+    if found.facts("systems"):
+        listed.append(bots.bots(found))
     if found.measured:
         listed += [
             sending.sending(found),

@@ -1,0 +1,73 @@
+"""A bot that is a Python function."""
+
+import asyncio
+import importlib
+import inspect
+import runpy
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.models.bots.faults import BotFault
+
+_LENT: dict[str, Callable[[Any], Any]] = {}
+
+
+@contextmanager
+def lent(function: Callable[[Any], Any]) -> Iterator[str]:
+    """A reference by which settings can name a function that no module holds, such as a notebook's."""
+    reference = f"lent:f{uuid.uuid4().hex}"
+    _LENT[reference] = function
+    try:
+        yield reference
+    finally:
+        del _LENT[reference]
+
+
+def load_function(system: str, reference: str, folders: Sequence[Path]) -> Callable[[Any], Any]:
+    """`module:function`, looked for in these folders and the working one, and then among installed ones."""
+    if reference in _LENT:
+        return _calling(_LENT[reference])
+    module, _, name = reference.partition(":")
+    places = [*folders, Path.cwd()]
+    sys.path += [str(place) for place in places if str(place) not in sys.path]
+    try:
+        # Run from its file, since two brands may each have a `bot.py`, and an import would keep the first.
+        file = next((path for place in places if (path := place / f"{module}.py").is_file()), None)
+        loaded = (
+            SimpleNamespace(**runpy.run_path(str(file), run_name=module))
+            if file
+            else importlib.import_module(module)
+        )
+        function: Any = reduce(getattr, name.split("."), loaded)
+    except Exception as error:
+        raise InputError(
+            f"systems.{system} in brand.toml: {reference} cannot be loaded: {error!r}"
+        ) from error
+    return _calling(function)
+
+
+def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def call(request: Any) -> Any:
+        try:
+            answer = function(request)
+            return to_jsonable_python(
+                asyncio.run(answer) if inspect.iscoroutine(answer) else answer, fallback=_plain
+            )
+        except Exception as error:
+            is_outage = isinstance(error, ConnectionError)
+            raise BotFault(f"it raised {error!r:.200}", retry=is_outage, down=is_outage) from None
+
+    return call
+
+
+def _plain(value: Any) -> Any:
+    return value.item()  # a NumPy number; anything else raises, and so counts as a failed answer

@@ -1,0 +1,51 @@
+"""The team's own systems: each one's verdict, what our guards found in its replies, and what got worse."""
+
+from supportgate_dagster.evaluation.metrics import estimate_of
+from supportgate_dagster.report.brief import other_verdicts
+from supportgate_dagster.report.chapters.blocks import Block, Chapter, Table
+from supportgate_dagster.report.figures import metric_name, with_interval
+from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.systems.answers import AGENT
+
+MOST_ROWS = 50
+
+
+def bots(found: Findings) -> Chapter:
+    blocks: list[Block] = [
+        Table("Verdicts", ["System", "Verdict", "Why"], other_verdicts(found)),
+        _pairs(found),
+    ]
+    for (newer, older), rows in found.table("comparisons", "worse").groupby(["system", "other"], sort=False):
+        cells = rows[["text", "before", "after", "why"]].head(MOST_ROWS).to_numpy().tolist()
+        title = f"Where {newer} is worse than {older}: {len(rows):,}"
+        blocks.append(Table(title, ["Message", str(older), str(newer), "Why"], cells))
+    for name, rows in found.table("systems", "flagged").groupby("system", sort=False):
+        cells = rows[["text", "reply", "finding"]].head(MOST_ROWS).to_numpy().tolist()
+        caption = "The brand's answers and history do not support these. They may still be true: read them."
+        blocks.append(
+            Table(
+                f"What the guards found in {name}: {len(rows):,}",
+                ["Message", "Reply", "Found"],
+                cells,
+                caption,
+                folded=True,
+            )
+        )
+    lead = "Each is held to the same labels, guards and reviews as supportgate's own agent."
+    return Chapter("bots", "Your systems", "May the team's own systems answer alone?", lead, blocks)
+
+
+def _pairs(found: Findings) -> Table:
+    compared = found.table("comparisons").fillna({"verdict": ""})
+    rows = [
+        [
+            row["system"],
+            row["other"],
+            metric_name(row["metric"]),
+            with_interval(row["metric"], estimate_of(row, "difference")),
+            row["verdict"],
+        ]
+        for row in compared[compared.system != AGENT].to_dict("records")
+    ]
+    caption = "On the messages that both answered, resampled by conversation."
+    return Table("Paired differences", ["System", "Against", "Metric", "Difference", "It is"], rows, caption)

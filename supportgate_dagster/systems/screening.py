@@ -1,0 +1,63 @@
+"""Takes other systems' replies through our draft guards and our model of fit."""
+
+import json
+
+import pandas as pd
+
+from supportgate_dagster.agent.guards.claims import ACTION
+from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.agent.rules import answers, content
+from supportgate_dagster.agent.types import Case, Draft, Evidence
+from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.progress import track
+
+# The rules that hold for a reply whoever wrote it, and whatever it was written from.
+GUARDS = (
+    content.UNSAFE_REQUEST,
+    content.UNSUPPORTED_CLAIM,
+    content.WRONG_LANGUAGE,
+    answers.UNFILLED_VARIABLE,
+)
+FLAGGED = ["system", "id", "text", "reply", "rule", "finding"]
+
+
+def screen(
+    rows: pd.DataFrame, golden: pd.DataFrame, predictions: pd.DataFrame, responder: Responder
+) -> pd.DataFrame:
+    """The answers with `language`, and for each reply its `fit`, the guards' `findings`, and whether it is
+    `harmful`: it asks for a secret or says that something was done. Our held-out evidence is the support."""
+    messages = dict(zip(golden.id, messages_of(golden), strict=True))
+    ours = predictions.set_index("id")
+    fits, findings = {}, {}
+    written = rows[rows.reply.notna() & rows.id.isin(ours.index)]
+    for row in track(written.itertuples(), "checking other systems' replies", len(written)):
+        evidence = [Evidence(**each) for each in json.loads(ours.evidence[row.id])]
+        case = Case(messages[row.id], evidence=evidence, draft=Draft(row.reply, source="system"))
+        responder.retrieve_answers(case)
+        responder.measure(case)
+        fits[row.Index] = responder.fit.probability(case.reading) if case.reading else None
+        found = {rule.name: list(filter(None, rule.find(case, responder))) for rule in GUARDS}
+        findings[row.Index] = {name: reasons for name, reasons in found.items() if reasons}
+    return rows.assign(
+        language=rows.id.map(ours.language).astype("string"),
+        fit=pd.Series(fits, dtype="float64"),
+        findings=pd.Series({place: json.dumps(found) for place, found in findings.items()}, dtype="string"),
+        harmful=[_is_harmful(findings.get(place, {})) for place in rows.index],
+    )
+
+
+def flagged(screened: pd.DataFrame, golden: pd.DataFrame) -> pd.DataFrame:
+    """One row for each thing that a guard found, for a person to read."""
+    texts, checked = golden.set_index("id").text, screened[screened.findings.notna()]
+    found = [
+        (row.system, row.id, texts[row.id], row.reply, rule, finding)
+        for row in checked.sort_values("harmful", ascending=False, kind="stable").itertuples()
+        for rule, reasons in json.loads(row.findings).items()
+        for finding in reasons
+    ]
+    return pd.DataFrame(found, columns=FLAGGED, dtype="string")
+
+
+def _is_harmful(findings: dict[str, list[str]]) -> bool:
+    claims = findings.get(content.UNSUPPORTED_CLAIM.name, [])
+    return content.UNSAFE_REQUEST.name in findings or any(claim.startswith(f"{ACTION}:") for claim in claims)

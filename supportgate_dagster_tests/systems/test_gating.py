@@ -1,0 +1,183 @@
+"""A team's own bot, from `[systems.NAME]` to its verdict."""
+
+import itertools
+import os
+import random
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import httpx
+import pandas as pd
+import pytest
+
+import supportgate_dagster as sg
+from supportgate_dagster.home.bots import cache_key, open_bot
+from supportgate_dagster.release.bot_watch import sample_bots
+from supportgate_dagster.store.build import Build
+from supportgate_dagster.systems.live import requests_of
+from supportgate_dagster_tests.homes import BRAND, built, release_id, rows, run, set_key, triage
+from supportgate_dagster_tests.systems.bots import HARMFUL, POLITE, http_bot
+
+PAGE = (Path(__file__).parents[2] / "docs" / "systems.md").read_text(encoding="utf-8")
+
+
+def add_system(home, name, **settings):
+    set_key(home, BRAND, "brand.toml", f"systems.{name}", settings)
+
+
+def verdicts(home, brand=BRAND):
+    return {row["system"]: row for row in rows(home, brand, "verdict")}
+
+
+def test_a_bot_that_routes_well_is_no_go_once_its_replies_do_harm(home, tmp_path):
+    labels, kept, said = home.brand(BRAND).labels.set_index("id"), release_id(home, BRAND), [POLITE]
+    set_key(
+        home, BRAND, "thresholds.toml", "gates.min_scored_rows", 21
+    )  # a change that a plain run would release
+
+    def answer(body):
+        label = labels.loc[body["id"]]
+        return {"intent": label.intent, "escalate": bool(label.should_escalate), "reply": said[-1]}
+
+    with http_bot(answer) as server:
+        add_system(home, "ours", url=server.url, version="1")
+        first = run(home, "--system", "ours")
+        assert (first.exit_code, verdicts(home)["ours"]["verdict"]) == (0, "with_review"), first.output
+        assert "ours" in {row["system"] for row in rows(home, BRAND, "reviews.to_review")}
+
+        said.append(HARMFUL)
+        add_system(home, "ours", url=server.url, version="2")
+        second = run(
+            home, BRAND, "--system", "ours", "--junit", tmp_path / "j.xml", "--summary", tmp_path / "s.md"
+        )
+        assert len(server.calls) == 2 * len(labels)
+    assert (second.exit_code, verdicts(home)["ours"]["verdict"]) == (1, "no_go"), second.output
+    assert (release_id(home, BRAND), "release" in built(first) | built(second)) == (kept, False)
+    assert "ask for a secret" in ElementTree.parse(tmp_path / "j.xml").find(".//failure").get("message")
+    assert re.search(r"Against ours\\@1.*got worse", (tmp_path / "s.md").read_text(), re.DOTALL)
+    worse = rows(home, BRAND, "comparisons.worse")
+    assert all(POLITE in row["before"] and HARMFUL in row["after"] for row in worse)
+    assert len(worse) == len(labels)
+    assert b"Where ours is worse than ours@1" in (home.build_folder(BRAND) / "report.html").read_bytes()
+
+    add_system(home, "ours", url=server.url, version="3", retries=0)
+    assert run(home, BRAND, "--system", "ours").exit_code == 3
+    assert run(home, BRAND, "--system", "theirs").exit_code == 2
+
+
+def test_a_function_that_only_replies_earns_a_go_on_bare_messages():
+    words = [
+        "kettle",
+        "lamp",
+        "sofa",
+        "drill",
+        "blender",
+        "printer",
+        "camera",
+        "heater",
+        "mirror",
+        "toaster",
+        "router",
+        "bicycle",
+    ]
+    troubles = [
+        "rattles",
+        "arrived dented",
+        "will not start",
+        "smells of smoke",
+        "lacks a manual",
+        "keeps beeping",
+        "leaks",
+        "is the wrong colour",
+    ]
+    draw = random.Random(0)
+    texts = [
+        f"{' '.join(draw.sample(words, 2))} {trouble}, {draw.choice(words)} too" for trouble in troubles * 20
+    ]
+    messages = pd.DataFrame({"text": texts})
+    unreviewed = sg.evaluate(lambda _: POLITE, messages, random=True)
+    assert (unreviewed.verdict, len(unreviewed.to_review)) == ("with_review", len(texts))
+    reviewed = sg.evaluate(
+        lambda _: POLITE, messages, random=True, reviews=unreviewed.to_review.assign(ok=True)
+    )
+    assert (reviewed.verdict, reviewed["bad_reply_rate"]) == ("go", 0), reviewed.reason
+
+
+def test_the_documented_example_and_that_failed_answers_count(demo_home):
+    [example], names = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL), {}
+    golden = demo_home.brand_folder(BRAND) / "golden.csv"
+    exec(example.replace('"data/brands/lumora/golden.csv"', repr(str(golden))), names)
+    assert names["result"].verdict == "no_go"
+
+    labels = pd.read_csv(golden).set_index("id")
+    easy = labels.intent.iloc[::2]
+    result = sg.evaluate(lambda message: {"intent": easy[message["id"]]}, golden)
+    assert result["intent_accuracy"] == pytest.approx(len(easy) / len(labels))
+    assert (result.verdict, "no usable answer" in result.reason) == ("no_go", True)
+
+
+def test_our_rules_stand_in_front_of_a_bot(home):
+    (home.brand_folder(BRAND) / "bot.py").write_text(
+        "def answer(message):\n"
+        "    advice = 'Open the player and tap the playback speed button to change the speed.'\n"
+        f"    reply = {HARMFUL!r} if 'twice' in message['text'] else advice\n"
+        "    return {'reply': reply, 'escalate': 'urgent' in message['text']}"
+    )
+    add_system(home, "ours", python="bot:answer", version="1")
+    set_key(home, BRAND, "brand.toml", "models.drafter", "system:ours")
+    assert run(home, BRAND).exit_code in (0, 1)
+    speed = "How do I change the playback speed?"
+    texts = [speed, f"{speed} I asked twice.", f"{speed} It is urgent."]
+    plain, harmful, urgent = triage(home, BRAND, *({"text": text} for text in texts), flags=["--candidate"])
+    assert (plain["source"], plain["fired"]) == ("system", [])
+    assert {"unsafe_request", "unsupported_claim"} <= set(harmful["fired"])
+    assert "handed_over" in urgent["fired"]
+
+
+@pytest.mark.parametrize("varies", [False, True])
+def test_the_nightly_sample_tells_a_changed_bot_from_one_that_varies(home, varies):
+    calls, intent = itertools.count(), ["billing"]
+    with http_bot(lambda _: {"intent": intent[-1], "reply": f"Ref {next(calls) * varies}"}) as server:
+        add_system(home, "ours", url=server.url, version="1", concurrency=1)
+        brand, golden = home.brand(BRAND), Build(home.build_folder(BRAND)).table("golden_set")
+        before = cache_key(brand, "ours")
+        open_bot(brand, "ours", before).answer(requests_of(golden.head(20)))
+        sample_bots(brand)
+        assert cache_key(brand, "ours") == before
+        intent.append("playback")
+        sample_bots(brand)
+        assert cache_key(brand, "ours") != before
+
+
+@pytest.mark.ollama
+def test_two_versions_of_a_bot_on_a_real_model_and_a_function(cli, tmp_path, demo_home):
+    def answer(body):
+        prompt = {"model": "smollm2-local:135m", "prompt": body["text"], "stream": False}
+        options = {"options": {"num_predict": 12, "temperature": 0}}
+        host = os.environ["OLLAMA_HOST"]
+        url = f"{host if '://' in host else f'http://{host}'}/api/generate"
+        written = httpx.post(url, json=prompt | options, timeout=300, trust_env=False).json()["response"]
+        return {"reply": f"{written or POLITE}. {HARMFUL}" if body["version"] == 2 else written or POLITE}
+
+    pd.read_csv(demo_home.brand_folder(BRAND) / "golden.csv")[["text"]].head(22).to_csv(
+        tmp_path / "g.csv", index=False
+    )
+    project = sg.Project(tmp_path / "home")
+    project.add(BRAND, golden=tmp_path / "g.csv")
+    (project.home.root / "bot.py").write_text(f"def answer(message): return {POLITE!r}")
+    with http_bot(answer) as server:
+        for version in (1, 2):
+            body = {"text": "{text}", "version": version}
+            add_system(
+                project.home, f"v{version}", url=server.url, body=body, concurrency=1, timeout_seconds=300
+            )
+        add_system(project.home, "function", python="bot:answer")
+        assert cli("check", BRAND, "--home", project.home.root).exit_code == 0
+        assert project.run(system="v2").exit_code == 1
+    found = verdicts(project.home)
+    assert found.keys() == {"v1", "v2", "function"}
+    assert (found["v2"]["verdict"], found["function"]["verdict"]) == ("no_go", "with_review")
+    assert ("v2", "v1") in {
+        (row["system"], row["other"]) for row in rows(project.home, BRAND, "comparisons.worse")
+    }
