@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import tomlkit
@@ -20,7 +20,7 @@ from supportgate_dagster.models.bots.function import lent
 from supportgate_dagster.store.build import Build
 
 BRAND, SYSTEM = "labels", "system"
-Table = pd.DataFrame | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,7 @@ class Bundle:
             self.spec.models.drafter.removeprefix(SYSTEM),
             (self.home.brand_folder(self.spec.brand), self.home.root),
         )
-        return self.spec.drafter and Bot(name, self.spec.drafter, folders)
+        return Bot(name, self.spec.drafter, folders) if self.spec.drafter else None
 
     def _is_paused(self) -> bool:
         return current_pause(self.home, self.spec.brand) is not None
