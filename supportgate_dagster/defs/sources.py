@@ -14,6 +14,7 @@ from supportgate_dagster.store.files import file_digest
 
 REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
+SINCE: dict[str, Source] = {"brand.toml history.since": lambda brand: brand.settings.history.since}
 
 
 def model(*roles: str) -> dict[str, Source]:

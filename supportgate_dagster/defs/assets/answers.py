@@ -6,6 +6,7 @@ import dagster as dg
 import pandas as pd
 
 from supportgate_dagster.agent.answers.coverage import proposals_and_gaps
+from supportgate_dagster.agent.replies.indexing import sent_since
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
@@ -19,7 +20,12 @@ from supportgate_dagster.store.build import Output, Stored
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={"the answers": answers_digest, **sources.model("encoder"), **sources.agent("language")},
+    sources={
+        "the answers": answers_digest,
+        **sources.model("encoder"),
+        **sources.agent("language"),
+        **sources.SINCE,
+    },
     applies=lambda brand: brand.has_answers or brand.has_history,
 )
 def answers(
@@ -36,7 +42,8 @@ def answers(
     parts: dict[str, pd.DataFrame] = {}
     if conversations:
         index = AnswerIndex.open(folder) if folder else None
-        parts = proposals_and_gaps(conversations.table(), index, models.encoder, language)
+        exchanges = sent_since(conversations.table(), brand.settings.history.since)
+        parts = proposals_and_gaps(exchanges, index, models.encoder, language)
     return Output(
         answers_table(approved),
         parts=parts,

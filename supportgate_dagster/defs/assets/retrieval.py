@@ -14,10 +14,7 @@ from supportgate_dagster.store.build import Output, Stored
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={
-        **sources.model("encoder"),
-        "brand.toml history.since": lambda brand: brand.settings.history.since,
-    },
+    sources={**sources.model("encoder"), **sources.SINCE},
     applies=lambda brand: brand.has_history and brand.has_intents,
 )
 def vector_index(

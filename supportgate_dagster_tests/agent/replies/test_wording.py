@@ -75,7 +75,8 @@ def test_a_one_off_pleasantry_is_left_out_but_never_a_step(build, encoder):
 
 
 def test_long_numbered_steps_are_drafted_whole_and_280_is_for_tweets_alone(build, encoder):
-    steps = "Please try these steps: " + " ".join(f"{n}. {RESET}" for n in range(1, 7))
+    steps = "Please try these steps: " + " ".join(f"{n}. {RESET}" for n in range(1, 6))
+    steps += " 6. If it is still dark after that, please repeat the reset."
     for channel, limit in [("tweets", 280), ("mail", None), (None, None)]:
         replies = PastReplies.open(build([[DARK[0], steps]], channel=channel)[0])
         assert answer(replies, encoder, "No light")[0].text == steps
