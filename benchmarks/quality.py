@@ -1,4 +1,4 @@
-"""Intent and escalation on public data, through `supportgate add` and `run` with every default.
+"""Intent and escalation on public data, through `supportgate add` and `run` with the defaults.
 
 python -m benchmarks.quality --data DIR [hulu spotify airlines banking77]
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tomlkit
 
 METRICS = {
     "intent_macro_f1": "Macro-F1",
@@ -39,10 +40,17 @@ def supportgate(home: Path, *args: object) -> str:
     return done.stdout
 
 
-def measure(home: Path, brand: str, thresholds: str = "", **files: object) -> pd.DataFrame:
+def measure(
+    home: Path, options: argparse.Namespace, brand: str, thresholds: str = "", **files: object
+) -> pd.DataFrame:
     print(f"Running {brand}", file=sys.stderr)
     supportgate(home, "add", brand, *(f"--{option}={value}" for option, value in files.items()))
     (home / "brands" / brand / "thresholds.toml").write_text(thresholds, encoding="utf-8")
+    settings = home / "brands" / brand / "brand.toml"
+    keys = tomlkit.parse(settings.read_text(encoding="utf-8"))
+    keys.setdefault("models", {})["encoder"] = options.encoder
+    keys.setdefault("agent", {})["trades"] = options.trades
+    settings.write_text(tomlkit.dumps(keys), encoding="utf-8")
     supportgate(home, "run", brand)
     rows = pd.read_csv(io.StringIO(supportgate(home, "show", brand, "bootstrap_metrics", "--format", "csv")))
     return rows[rows.system == "agent"].set_index("metric").reindex(list(METRICS))[["value", "low", "high"]]
@@ -55,7 +63,7 @@ def mean_of(results: list[pd.DataFrame]) -> pd.DataFrame:
 def hulu(home: Path, options: argparse.Namespace) -> Iterator[Result]:
     folder = options.data / "hulu"
     files = {"history": "dialogs.csv", "golden": "golden.csv", "intents": "intents.toml"}
-    yield "Hulu", measure(home, "hulu", **{option: folder / name for option, name in files.items()})
+    yield "Hulu", measure(home, options, "hulu", **{option: folder / name for option, name in files.items()})
 
 
 def spotify(home: Path, options: argparse.Namespace) -> Iterator[Result]:
@@ -65,7 +73,7 @@ def spotify(home: Path, options: argparse.Namespace) -> Iterator[Result]:
         "intents": "spotify/intents.toml",
     }
     paths = {option: options.data / name for option, name in files.items()}
-    yield "Spotify", measure(home, "spotify", account="SpotifyCares", **paths)
+    yield "Spotify", measure(home, options, "spotify", account="SpotifyCares", **paths)
 
 
 def airlines(home: Path, options: argparse.Namespace) -> Iterator[Result]:
@@ -76,7 +84,9 @@ def airlines(home: Path, options: argparse.Namespace) -> Iterator[Result]:
             "golden": f"{name}_golden.csv",
             "intents": "intents.toml",
         }
-        results.append(measure(home, name, **{option: folder / file for option, file in files.items()}))
+        results.append(
+            measure(home, options, name, **{option: folder / file for option, file in files.items()})
+        )
         yield name.title(), results[-1]
     yield "Airlines, mean", mean_of(results)
 
@@ -89,7 +99,9 @@ def banking77(home: Path, options: argparse.Namespace) -> Iterator[Result]:
             list(BANKING_SHARES), len(rows), p=[*BANKING_SHARES.values()]
         )
         rows.assign(split=split).to_csv(golden, index=False)
-        results.append(measure(home, golden.stem, '[policy]\nmax_risk = "certified"\n', golden=golden))
+        results.append(
+            measure(home, options, golden.stem, '[policy]\nmax_risk = "certified"\n', golden=golden)
+        )
         yield f"BANKING77, certified, split {seed}", results[-1]
     yield "BANKING77, certified, mean", mean_of(results)
 
@@ -105,6 +117,8 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", help=f"any of {', '.join(sets)}; all by default")
     parser.add_argument("--data", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--splits", type=int, default=5, help="of BANKING77")
+    parser.add_argument("--encoder", default="embedded", help="as models.encoder")
+    parser.add_argument("--trades", nargs="*", default=["travel"], help="as agent.trades")
     parser.add_argument("--cache", type=Path, help="a home's cache folder, to save embedding its texts again")
     options = parser.parse_args()
     if unknown := set(options.sets) - set(sets):

@@ -71,7 +71,7 @@ def _call(
 def _spent_on_thinking(answer: Completion) -> bool:
     """Whether the answer is missing because the model was thinking, as far as the response shows."""
     if answer.problem == CUT_SHORT:
-        return answer.thought or not answer.text.lstrip().startswith(("{", "`"))
+        return answer.thought or not answer.text.strip()
     return answer.problem == INVALID_JSON or (
         answer.thought and not answer.problem and not answer.text.strip()
     )

@@ -49,6 +49,13 @@ def test_thinking_that_the_response_hides_is_recognised_and_charged(server, faul
     assert chat(server, None, "openai").ask(PROMPT, Topic, 48).usage.output_tokens == 48 + OUTPUT_TOKENS
 
 
+@pytest.mark.parametrize(("provider", "calls"), [("openai", 2), ("anthropic", 1)])
+def test_cut_prose_counts_as_thinking_only_where_the_api_has_no_place_for_thinking(server, provider, calls):
+    server.fail(says("The customer asks about", stopped=False))
+    chat(server, None, provider).ask_all([PROMPT], Topic, "Asking")
+    assert len(server.calls) == calls
+
+
 def test_a_cut_answer_cached_before_models_got_room_to_think_is_asked_again(server, cache):
     chat(server, cache).ask(PROMPT, Topic)
     [stored] = cache.glob("answers/**/*.json")

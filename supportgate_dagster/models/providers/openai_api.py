@@ -87,7 +87,9 @@ def _completion(response: Any) -> Completion:
     )
     problem = DECLINED if choice.message.refusal else PROBLEMS.get(choice.finish_reason, UNFINISHED)
     text = str(choice.message.content or "")
-    return Completion(text, read, written + hidden, problem, thought=bool(hidden) or any(thinking))
+    # Some servers leave the thinking in the text, where it comes before the JSON.
+    inline = problem == CUT_SHORT and not text.lstrip().startswith(("{", "`"))
+    return Completion(text, read, written + hidden, problem, thought=bool(hidden) or any(thinking) or inline)
 
 
 def _strict(node: Any) -> Any:
