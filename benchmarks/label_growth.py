@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from benchmarks.memory import peak_megabytes
 from supportgate_dagster.agent.learning.cross_fitting import cross_fit
 from supportgate_dagster.agent.learning.texts import featurize
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
@@ -46,7 +47,7 @@ def measure(data: Path, count: int) -> dict[str, float]:
         "embedding, CPU s": embedded - started,
         "cross-fitting, CPU s": time.process_time() - embedded,
         "both, CPU s": time.process_time() - started,
-        "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak memory, MB": peak_megabytes(resource.getrusage(resource.RUSAGE_SELF)),
     }
 
 
