@@ -5,11 +5,13 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
 from supportgate_dagster.cli.options import home_option
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.network import console_url, is_loopback
 from supportgate_dagster.defs.queues import QUEUES
 from supportgate_dagster.project.api import Project
 
@@ -34,6 +36,13 @@ def serve(port: int, host: str, project: Project) -> None:
 @home_option
 def dev(port: int, project: Project) -> None:
     """Start Dagster's UI, the nightly schedules and the staleness sensor."""
+    project.brands()
+    if is_loopback(url := console_url()) and (console_port := urlsplit(url).port):
+        module = "supportgate_dagster.console.beside_dagster"
+        command = [sys.executable, "-m", module, str(project.home.root), str(console_port)]
+        console = subprocess.Popen(command, stdin=subprocess.PIPE)
+        assert console.stdin is not None
+        os.set_inheritable(console.stdin.fileno(), True)  # Dagster keeps it open for as long as it runs
     _become_dagster(
         project, [sys.executable, "-m", "dagster", "dev", "--host", "127.0.0.1", "--port", str(port)]
     )

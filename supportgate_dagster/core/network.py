@@ -1,6 +1,7 @@
-"""Keeps requests to this machine away from any proxy, which would otherwise read customers' text."""
+"""This machine's addresses. A request to one never goes through a proxy, which would read its text."""
 
 import ipaddress
+import os
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,3 +23,8 @@ def is_loopback(url: str) -> bool:
 def proxy_options(url: str) -> dict[str, Any]:
     """Keyword arguments for an `httpx.Client` that calls this address."""
     return {"trust_env": not is_loopback(url)}
+
+
+def console_url() -> str:
+    """Where links to reports point. `dev` starts a console there, on a port apart from `serve`'s."""
+    return os.environ.get("SUPPORTGATE_CONSOLE_URL", "http://127.0.0.1:8300").rstrip("/")

@@ -7,6 +7,7 @@ import time
 import dagster as dg
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.network import console_url
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE, stale_causes
@@ -31,7 +32,9 @@ def refresh_job(brands: dg.StaticPartitionsDefinition, names: Namespace) -> dg.J
             )
         context.log.info(f"Selected: {', '.join(outcome.selected) or 'nothing, since nothing was stale'}.")
         if outcome.problems:
-            raise failure("\n".join(problem.message for problem in outcome.problems), outcome.exit_code)
+            report = dg.MetadataValue.url(f"{console_url()}/reports/{outcome.brand}")
+            message = "\n".join(problem.message for problem in outcome.problems)
+            raise failure(message, outcome.exit_code, **({"report": report} if outcome.measured else {}))
 
     @dg.job(name=names.name("refresh"), partitions_def=brands, executor_def=dg.in_process_executor)
     def refresh() -> None:

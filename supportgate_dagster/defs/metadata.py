@@ -3,15 +3,14 @@
 import base64
 import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import leather
 import pandas as pd
 
+from supportgate_dagster.core.network import console_url
 from supportgate_dagster.store.build import Build, Output
-from supportgate_dagster.store.files import is_remote
 
 PREVIEW_ROWS = 10
 PREVIEW_CHARS = 160
@@ -35,8 +34,8 @@ def describe(asset: str, output: Output, build: Build) -> dict[str, Any]:
     for name in output.files:
         path = build.path(asset, name)
         metadata[name] = dg.MetadataValue.path(str(path))
-        if name == "html" and not is_remote(path):
-            metadata["open"] = dg.MetadataValue.url(Path(str(path)).as_uri())
+        if name == "html":  # a browser follows no file:// link from a page that came over HTTP
+            metadata["open"] = dg.MetadataValue.url(f"{console_url()}/reports/{build.root.name}")
     return metadata
 
 

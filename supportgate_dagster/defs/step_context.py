@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import dagster as dg
 
@@ -35,5 +36,5 @@ def reporting_to(target: logging.Logger, level: int = logging.INFO) -> Iterator[
         log.removeHandler(handler)
 
 
-def failure(message: str, exit_code: int) -> dg.Failure:
-    return dg.Failure(message, metadata={EXIT_CODE: exit_code}, allow_retries=False)
+def failure(message: str, exit_code: int, **metadata: Any) -> dg.Failure:
+    return dg.Failure(message, metadata={EXIT_CODE: exit_code, **metadata}, allow_retries=False)

@@ -55,6 +55,12 @@ def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
     [result] = checks.execute_in_process(raise_on_error=False).get_asset_check_evaluations()
     assert (result.passed, result.metadata["fails for"].value) == (False, BRAND)
 
+    refresh = build_definitions(home).resolve_job_def("refresh")
+    [failed] = refresh.execute_in_process(partition_key=BRAND, raise_on_error=False).get_step_failure_events()
+    said = failed.step_failure_data.user_failure_data
+    assert "under the floor of 0.99" in said.description
+    assert said.metadata["report"].value.endswith(f"/reports/{BRAND}")
+
     again = run(home, BRAND)
     assert (again.exit_code, built(again)) == (1, set())
     assert "min_intent_macro_f1" in materialize_alone(home, "release")
