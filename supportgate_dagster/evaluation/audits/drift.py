@@ -22,6 +22,7 @@ RECENT_SHARE = 0.25
 TOPICS = 8
 SIGNIFICANCE = 0.01
 MIN_SHIFT = 0.1
+MIN_SEPARATION = 0.25
 SHUFFLES = 1999
 COLUMNS = {"topic": "int64", "example": "string", "labelled_share": "float64", "recent_share": "float64"}
 
@@ -98,6 +99,12 @@ def compare(texts: list[str], vectors: Vectors, labelled: int, kind: str) -> Dri
     newest, labels = f"The newest {len(texts) - labelled} {kind}", f"the {labelled} labelled ones"
     figures = f"{shift:.0%} changed topic beyond chance, p = {p_value:.3f}"
     if p_value > SIGNIFICANCE or shift < MIN_SHIFT:
+        if (apart := separation(vectors, labelled)) >= MIN_SEPARATION:
+            detail = (
+                f"{newest} have the topics of {labels}, but are written differently: the two are {apart:.0%} "
+                "of the way to being told apart. Label a fresh random sample of real messages."
+            )
+            return Drift(True, detail, table, shift, p_value)
         finding = "are not shown to differ" if p_value > SIGNIFICANCE else "differ only slightly"
         detail = f"{newest} {finding} from {labels} ({figures})."
         return Drift(False, detail, table, shift, p_value)
@@ -107,3 +114,20 @@ def compare(texts: list[str], vectors: Vectors, labelled: int, kind: str) -> Dri
         f"{grown.labelled_share:.0%} to {grown.recent_share:.0%}. Label a fresh random sample."
     )
     return Drift(True, detail, table, shift, p_value)
+
+
+def separation(vectors: Vectors, labelled: int) -> float:
+    """How far a message's nearest neighbour tends to be on its own side: 0 by chance, 1 always.
+
+    It sees what topics do not, such as phrases that a bot's builders wrote. Unless significant, it is 0.
+    """
+    _, distinct = np.unique(vectors, axis=0, return_index=True)
+    sides, similarity = distinct < labelled, vectors[distinct] @ vectors[distinct].T
+    if sides.all() or not sides.any():
+        return 0.0
+    np.fill_diagonal(similarity, -np.inf)
+    shuffled = np.random.default_rng(0).permuted(np.tile(sides, (SHUFFLES, 1)), axis=1)
+    draws = np.vstack([sides, shuffled])
+    beside = draws[:, similarity.argmax(axis=1)]
+    gaps = (draws & beside).sum(axis=1) / sides.sum() - (~draws & beside).sum(axis=1) / (~sides).sum()
+    return float(gaps[0]) if np.mean(gaps >= gaps[0]) <= SIGNIFICANCE else 0.0

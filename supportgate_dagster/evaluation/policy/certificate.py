@@ -17,6 +17,7 @@ from supportgate_dagster.evaluation.evidence.tally import effective_counts
 from supportgate_dagster.evaluation.intervals import proportion
 
 GRID_SIZE = 200
+AMPLE_EVIDENCE = 12  # as a log e-value; it takes 3 to pass
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,10 @@ class Certificate:
 def certify(calibration: RiskSample, guide: RiskSample, limit: float) -> Certificate:
     """The loosest threshold whose unsafe rate is under `limit` with 95% confidence.
 
-    `guide` holds out-of-fold results of the training rows. It alone fixes the thresholds and their order.
+    `guide` holds out-of-fold results of the training rows. It fixes the thresholds and their order.
     """
     passed = None
-    for threshold in _sequence(guide, len(calibration), limit).tolist():
+    for threshold in _sequence(guide, calibration, limit).tolist():
         if not shown_under(*calibration.counts(threshold), limit).all():
             break
         passed = threshold
@@ -110,15 +111,16 @@ def _grid(guide: RiskSample) -> NDArray[np.float64]:
     return np.unique(np.append(np.quantile(risks, steps), 1.0) if len(risks) else steps)
 
 
-def _sequence(guide: RiskSample, calibration_rows: int, limit: float) -> NDArray[np.float64]:
-    """The thresholds to try. A very strict one sends too few to pass and would end the sequence at once,
-    so it starts where the guide expects the strongest evidence."""
+def _sequence(guide: RiskSample, calibration: RiskSample, limit: float) -> NDArray[np.float64]:
+    """The thresholds to try. A very strict one sends too few to pass and would end the sequence at once, so
+    it starts at the first for which the guide expects ample evidence, or else the most. The guide may be
+    easier than traffic, so a later start would be a gamble. No label of the calibration rows is read."""
     grid = _grid(guide)
     if not guide.eligible.any():
         return grid[grid >= limit]
-    sent, unsafe = guide.sent(grid)
-    expected = sent / len(guide) * calibration_rows
-    return grid[int(np.argmax(log_e_value(expected * _smoothed_rate(sent, unsafe), expected, limit))) :]
+    sent = calibration.sent(grid)[0]
+    expected = log_e_value(sent * _smoothed_rate(*guide.sent(grid)), sent, limit)
+    return grid[int(np.argmax(np.minimum(expected, AMPLE_EVIDENCE))) :]
 
 
 def _smoothed_rate(sent: NDArray[np.int64], unsafe: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -1,9 +1,11 @@
 import json
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 
 from supportgate_dagster.core.messages import Turn, dump_context
+from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.evaluation.audits.drift import comparable, compare, find_drift
 from supportgate_dagster.evaluation.audits.live_traffic import live_messages
 from supportgate_dagster_tests.evaluation.audits.simulation import traffic
@@ -31,6 +33,13 @@ def test_a_new_topic_is_drift_and_comes_first():
     assert found.drifted
     assert 100 <= int(found.topics.example[0]) < 190
     assert "Label a fresh random sample" in found.detail
+
+
+def test_labels_on_the_same_topics_that_are_written_differently_do_not_look_like_traffic():
+    vectors = traffic(0, 200, 200)
+    style = np.where(np.arange(400) < 200, 0.15, -0.15)[:, None]
+    found = compare([str(n) for n in range(400)], unit(np.hstack([vectors, style])), 200, "openers")
+    assert (found.drifted, "written differently" in found.detail) == (True, True)
 
 
 def test_the_same_traffic_seldom_looks_drifted():
