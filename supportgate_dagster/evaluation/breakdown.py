@@ -66,11 +66,14 @@ def error_patterns(own: Outcomes) -> pd.DataFrame:
 
 
 def slices(own: Outcomes) -> pd.DataFrame:
-    """The proportions by stratum, and for openers against mid-thread messages."""
+    """The proportions by stratum, for openers against mid-thread, and by language."""
     position = np.where(own.golden.context == "[]", "opener", "mid-thread")
+    kinds = {"stratum": own.golden.stratum.to_numpy(), "position": position}
+    if "language" in own.answers and own.answers.language.nunique() > 1:
+        kinds["language"] = own.answers.language.fillna("unknown").to_numpy()
     records = [
         (own.system, by, str(name), metric, *estimate)
-        for by, names in (("stratum", own.golden.stratum.to_numpy()), ("position", position))
+        for by, names in kinds.items()
         for name in sorted(set(names))
         for metric in SLICED
         if (estimate := share(own, metric, names == name)).n

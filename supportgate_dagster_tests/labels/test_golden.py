@@ -104,3 +104,13 @@ def test_an_id_that_excel_has_rounded_is_refused(tmp_path):
 
 def test_intents_survive_their_table():
     assert load_taxonomy(taxonomy_table(TAXONOMY)) == TAXONOMY
+
+
+def test_out_of_scope_needs_no_declaring_and_goes_to_a_person(tmp_path):
+    path, declared = tmp_path / "golden.csv", {"refund": Intent()}
+    path.write_text("text,intent\nMoney back,refund\nNice weather,Out of scope\n")
+    taxonomy = taxonomy_from_labels(read_golden(path, declared), declared)
+    assert {name: intent.fallback for name, intent in taxonomy.items()} == {
+        "refund": False,
+        "out_of_scope": True,
+    }
