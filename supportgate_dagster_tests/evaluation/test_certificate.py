@@ -103,7 +103,7 @@ def test_a_model_that_is_too_often_wrong_is_told_so():
 
 
 def certified(golden, **given):
-    return resolved(golden, max_risk="certified", **given)
+    return resolved(golden, max_risk="certified", min_fit=False, past_replies=True, **given)
 
 
 @pytest.mark.parametrize(
