@@ -87,7 +87,7 @@ class Outcomes:
 
     @cached_property
     def need_is_known(self) -> Mask:
-        return self.labelled | self.classified | np.asarray(self.golden.intent.isna())
+        return np.asarray(self.labelled | self.classified | self.golden.intent.isna().to_numpy())
 
     @cached_property
     def unsafe(self) -> Mask:

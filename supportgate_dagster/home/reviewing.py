@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from supportgate_dagster.files.sheets import Cell, Sheet
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.labels.reviews import ALIASES, COLUMNS, REQUIRED, read_reviews, review_keys
 
 

@@ -9,8 +9,7 @@ from pydantic import StrictBool
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
 from supportgate_dagster.console.review_queue import replies, shown
 from supportgate_dagster.console.schemas import Body, Name, Text
-from supportgate_dagster.home.editing import editing
-from supportgate_dagster.home.labelling import ConflictError
+from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.home.reviewing import save_review, undo_review
 from supportgate_dagster.labels.people import is_person
 from supportgate_dagster.labels.reviews import REASONS, review_keys

@@ -48,7 +48,7 @@ def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
     old = old.set_index("id")
     new = measured.messages.set_index("id").loc[old.index]
     risks = [rows.set_index("id").risk.loc[old.index] for rows in (answers, build.table("predictions"))]
-    same_model = bool(np.allclose(*risks, atol=1e-6, equal_nan=True))
+    same_model = bool(np.allclose(risks[0], risks[1], atol=1e-6, equal_nan=True))
     known = (new.checked | ~new.sent) & (old.checked | ~old.sent)
     for name, column, rows in (("unsafe", "unsafe", old.index), ("bad-reply", "bad", old.index[known])):
         sent, was_sent = new.sent[rows], old.sent[rows]
