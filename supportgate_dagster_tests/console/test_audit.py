@@ -23,6 +23,7 @@ def test_every_decision_is_logged_with_its_release(home, client):
     entries = [json.loads(line) for day in days for line in day.read_text().splitlines()]
     assert [entry["source"] for entry in entries] == ["triage", "triage", "triage", "decide", "console"]
     assert {entry["release"] for entry in entries} == {answer["release"]}
+    answer["draft_source"] = answer.pop("source")
     assert entries[0] == entries[0] | answer | {"context": turns}
 
 

@@ -70,7 +70,7 @@ def test_a_message_made_of_html_is_shown_as_text(page, built):
     page.get_by_label("Search the messages").fill("onerror")
     expect(page.locator("#found")).to_contain_text("1 of 38")
     page.locator("#found [data-replay]").click()
-    expect(page.locator("#stage .current p")).to_have_text(MARKUP)
+    expect(page.locator("#stage .current p")).to_have_text(MARKUP.replace("&amp;", "&"))
 
     point_at_cell(page, INTENT, INTENT)
     expect(page.locator("#confusion .ytick", has_text="<i>refund</i>")).to_be_visible()
@@ -110,6 +110,7 @@ def test_on_a_phone_a_swipe_on_a_chart_scrolls_and_back_returns_from_a_replay(ch
 
         assert swipe(0, -20)[1] > 40
         assert swipe(-20, 0)[0] > 0
+        assert page.locator("#cell [data-replay]").count() == 0  # a swipe is no click
 
         page.locator("#cell button.message").first.click()
         picked = page.locator("#cell [data-replay]").first

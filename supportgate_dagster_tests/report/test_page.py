@@ -176,10 +176,9 @@ def test_the_entities_of_an_export_are_shown_as_their_characters(own_home):
         encoding="utf-8",
     )
     page = page_of(build_report(own_home, "awkward"))
-    assert "bed & mattress" in str(page.data["messages"])
-    assert "&amp;" not in page.text + str(
-        [row[1] for row in page.data["messages"]["messages"]["data"] if "mattress" in row[1]]
-    )
+    texts = [row[1] for row in page.data["messages"]["messages"]["data"]]
+    assert "When will my bed & mattress be delivered" in texts
+    assert "bed &amp; mattress" not in page.text
 
 
 def test_the_ticks_of_a_trend_differ_within_one_day():

@@ -32,6 +32,11 @@ const TEMPLATE = {
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
 };
 
+// Plotly takes the end of a swipe for a click. The browser cancels the pointer once it starts to scroll.
+let isSwipe = false;
+document.addEventListener("pointerdown", () => (isSwipe = false), true);
+document.addEventListener("pointercancel", () => (isSwipe = true), true);
+
 async function drawCharts() {
   const figures = themed(document.getElementById("figures").textContent);
   const template = { layout: themed(JSON.stringify(TEMPLATE)) };
@@ -39,7 +44,7 @@ async function drawCharts() {
     const { data, layout } = figures[place];
     await Plotly.newPlot(element, data, { ...layout, template }, { displayModeBar: false, responsive: true });
     element.on("plotly_click", ({ points: [detail] }) => {
-      element.dispatchEvent(new CustomEvent("point", { detail, bubbles: true }));
+      if (!isSwipe) element.dispatchEvent(new CustomEvent("point", { detail, bubbles: true }));
     });
     await new Promise(setTimeout); // the page stays readable while the rest are drawn
   }
