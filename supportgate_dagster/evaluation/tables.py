@@ -92,8 +92,11 @@ def all_comparisons(
 def all_breakdowns(
     build: Build, wrong_intent_is_unsafe: bool
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """Per-intent scores and the other breakdowns, for every system but the baselines."""
-    systems = read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True)
+    """The breakdowns of every system but the baselines, on the rows with an intent."""
+    systems = {
+        name: Outcomes.align(name, own.golden.dropna(subset="intent"), own.answers, wrong_intent_is_unsafe)
+        for name, own in read_outcomes(build, wrong_intent_is_unsafe, with_decisions=True).items()
+    }
 
     def gather(table_of: Callable[[Outcomes], pd.DataFrame]) -> pd.DataFrame:
         tables = [table_of(own) for name, own in systems.items() if name not in BASELINES]
