@@ -19,11 +19,13 @@ _DATED = re.compile(
     | (?:'re|'m|are|is|am)\ (?:\w+\ )?(?:working\ (?:hard|on|to)|looking\ into|investigating|experiencing)
     | (?:we|i)(?:'ve|\ have|\ just)+\ (?:just\ |already\ )?(?:\w+[^e\W]ed|sent|made|let)
     | i(?:'m|\ am|\ do|\ can)?\ (?:see|show)(?:ing)?\ (?:that|the|you|your|a)
+    | (?:will|'ll)\ [\w\ ']{0,50}(?<!as\ )(?:soon|shortly)|(?<!or\ )(?:he|she|him|his|her)(?!\ or\ |/)
     | check\ your\ (?:dms?|messages)|(?:a|one)\ (?:few\ )?moments?|while\ i|from\ above)\b""",
     re.VERBOSE,
 )
 _BARE_ANSWER = re.compile(
-    r"(?:unfortunately |sadly |i'm afraid )?(?:not?|yes|absolutely|correct|(?:that|you)\S* (?:is |are )?"
+    r"(?:unfortunately |sadly |i'm afraid )?(?:not?|yes|absolutely|correct|will do|you bet|"
+    r"(?:that|you)\S* (?:is |are )?"
     r"(?:correct|right)|(?:we|i|it|you|they) (?:sure )?(?:do|does|is|are|can|will)(?:n't| ?not)?)\W*"
 )
 # A condition asserts nothing: "if your flight is delayed" suits any day.

@@ -12,6 +12,12 @@ from supportgate_dagster.core.text import plain
 SAME_REPLY, SAME_STEP = 0.75, 0.6  # overlap of content words, in whole replies and in their main sentences
 STEP_WORDS = 3  # "Try restarting the app" and "Try reinstalling the app" share two
 
+# People often leave the question mark out.
+_ASKS = re.compile(
+    r"\?|(?:^|[.!,] )\W*(?:why|how come|(?:what|where|when|how \w+|how) (?:is|are|do|does|did|can|will)"
+    r"|(?:is|are|do|does|did|can|could|will) (?:i|we|you|it|there|my))\b",
+    re.IGNORECASE,
+)
 _REFERS_BACK = re.compile(
     r"""^\W*(?:got\ it|gotcha|ok(?:ay)?|alright|in\ that\ case|thanks?(?:\ you)?[.!])
     | \b(?:that|this|those|it|they)\ (?:has|have|did|does|do)(?:n['’]t|\ not)\ (?:help|work|fix|do\ the)
@@ -36,9 +42,9 @@ def leaves_a_question_open(reply: str, message: Message) -> bool:
     was_asked = (
         bool(message.context) and message.context[-1].role == "agent" and "?" in message.context[-1].text
     )
-    return ("?" in plain(message.text) or (was_asked and not is_courtesy(message.text))) and only_courtesy(
-        reply
-    )
+    return (
+        bool(_ASKS.search(plain(message.text))) or (was_asked and not is_courtesy(message.text))
+    ) and only_courtesy(reply)
 
 
 def already_sent(reply: str, message: Message) -> bool:

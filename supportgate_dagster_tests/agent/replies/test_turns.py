@@ -13,6 +13,7 @@ CLOSING = "Great! Let us know if you need anything else. https://example.com/son
         (Message("Why is my parcel late?"), "We are very sorry for the delay. We must do better.", True),
         (Message("Why is my parcel late?"), "Sorry! What is the latest scan?", False),
         (Message("Do credits expire?"), "Good question! Credits last for 12 months.", False),
+        (Message("why is my parcel late"), "We are very sorry for the delay.", True),
         (Message("Are you open?"), "Always.", False),
         (Message("My parcel is late."), "We are very sorry for the delay.", False),
         (Message("The free one.", ASKED), CLOSING, True),
