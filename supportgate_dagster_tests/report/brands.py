@@ -1,6 +1,7 @@
 """Small brands for the report's tests, and a reader for the pages that they get."""
 
 import csv
+import html
 import json
 import uuid
 from html.parser import HTMLParser
@@ -51,7 +52,7 @@ def write_history(folder):
             (
                 1,
                 "customer",
-                f"{question.format(thing)}? <u>My {thing}</u> was a gift for a friend abroad.",
+                f"{question.format(thing)}? &lt;u&gt;My {thing}&lt;/u&gt; was a gift for a friend abroad.",
             ),
             (2, "agent", answer),
         )
@@ -70,7 +71,11 @@ def write_intents(folder):
 
 def write_labels(folder):
     """Every message is easy but the first, which is made of markup, and the second, which is mislabelled."""
-    messages = [(MARKUP, INTENT), ("When will my wardrobe be delivered", "assembly")]
+    # Markup that a customer typed reaches an export as entities; bare tags would be read as a mail's own.
+    messages = [
+        (html.escape(MARKUP, quote=False), INTENT),
+        ("When will my wardrobe be delivered", "assembly"),
+    ]
     messages += [(question.format(thing), name) for name, (question, _) in TOPICS.items() for thing in THINGS]
     rows = [
         {"id": f'<m{at}>"', "text": text, "intent": intent, "should_escalate": intent == INTENT}

@@ -70,7 +70,7 @@ def test_a_message_made_of_html_is_shown_as_text(page, built):
     page.get_by_label("Search the messages").fill("onerror")
     expect(page.locator("#found")).to_contain_text("1 of 38")
     page.locator("#found [data-replay]").click()
-    expect(page.locator("#stage .current p")).to_have_text(MARKUP.replace("&amp;", "&"))
+    expect(page.locator("#stage .current p")).to_have_text(MARKUP)
 
     point_at_cell(page, INTENT, INTENT)
     expect(page.locator("#confusion .ytick", has_text="<i>refund</i>")).to_be_visible()
