@@ -86,7 +86,8 @@ def next_message(body: Next, brand: TheBrand, service: TheService) -> dict[str, 
     if id_ is None:
         matches = rows.text[:SHOWN_MATCHES].map(unescape).items() if body.queue == "find" else ()
         return {"left": len(rows), "message": None, "matches": list(matches)}
-    message = {"id": id_, "text": unescape(rows.text[id_]), "context": json.loads(rows.context[id_])}
+    context = [turn | {"text": unescape(turn["text"])} for turn in json.loads(rows.context[id_])]
+    message = {"id": id_, "text": unescape(rows.text[id_]), "context": context}
     return {"left": len(rows), "message": message}
 
 

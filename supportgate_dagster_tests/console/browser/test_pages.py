@@ -63,7 +63,7 @@ def test_a_message_made_of_html_stays_text(page, url, home):
         expect(locator.first).to_have_text(HTML)
         assert page.evaluate("[window.hacked, document.querySelector('main img, #bold')]") == [None, None]
 
-    sent = {"text": html.escape(HTML), "context": [{"role": "agent", "text": HTML}]}
+    sent = {"text": html.escape(HTML), "context": [{"role": "agent", "text": html.escape(HTML)}]}
     assert page.request.post(f"{url}{API}/triage", data=sent).ok
     page.goto(f"{url}/#/{BRAND}/label/live")
     start_as(page, "<b id=bold>Ada</b>")
