@@ -93,7 +93,7 @@ def main() -> None:
         agent = candidate_bundle(Home.locate(home), brand).agent()
         encoder, vocabulary = agent.responder.models.encoder, agent.responder.index.vocabulary
         real = text_vectors([request.pop("reply") for request in requests], encoder)
-        messages = [parse_request(request, "a held-out message").message for request in requests]
+        messages = [parse_request(request, "a held-out message").message() for request in requests]
         drafter = Drafter(None, None, vocabulary)
 
         def centred(vectors: np.ndarray) -> np.ndarray:
