@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from supportgate_dagster.cli import answering, building, desk, inspecting, servers, setup, switching
+from supportgate_dagster.cli import answering, building, desk, erasing, inspecting, servers, setup, switching
 from supportgate_dagster.cli.options import HOME_HELP, HOME_TYPE
 from supportgate_dagster.cli.output import complain, with_own_home
 from supportgate_dagster.core.errors import as_known
@@ -47,6 +47,7 @@ class _Commands(click.Group):
     commands=[
         *(setup.init, setup.add, setup.brands, setup.check, building.run, inspecting.status, inspecting.show),
         *(answering.triage, switching.pause, switching.resume, switching.rollback),
+        *(erasing.erase, erasing.prune),
         *(servers.serve, desk.desk, servers.dev, servers.daemon, servers.worker),
     ],
 )

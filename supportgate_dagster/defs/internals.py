@@ -8,6 +8,7 @@ import dagster as dg
 
 from supportgate_dagster.core.deferred import deferred
 
+event_tables = deferred("dagster._core.storage.event_log.schema")
 Job = TypeVar("Job")
 
 
@@ -56,6 +57,26 @@ def close_run(instance: dg.DagsterInstance, run: dg.DagsterRun, reason: str) -> 
 def run_log(instance: dg.DagsterInstance, run_id: str, **paging: Any) -> Any:
     """A page of a run's log. The public methods fetch events of one type, and no messages."""
     return instance.get_records_for_run(run_id, **paging)
+
+
+def delete_events(instance: dg.DagsterInstance, run_id: str) -> None:
+    """`delete_run` leaves copies of events with each asset and check, and a wipe would hit every brand."""
+    storage: Any = instance.event_log_storage
+    assets, checks = event_tables.AssetKeyTable, event_tables.AssetCheckExecutionsTable
+    with storage.index_connection() as connection:
+        own = assets.c.last_materialization.contains(run_id)
+        connection.execute(assets.update().where(own).values(last_materialization=None))
+        connection.execute(assets.update().where(assets.c.last_run_id == run_id).values(last_run_id=None))
+        connection.execute(assets.update().values(cached_status_data=None))
+        connection.execute(checks.delete().where(checks.c.run_id == run_id))
+    storage.delete_events(run_id)
+
+
+def rewrite_postgres_tables(instance: dg.DagsterInstance) -> None:
+    """PostgreSQL keeps deleted rows in a table's files until these are rewritten."""
+    storage: Any = instance.event_log_storage
+    with storage.index_connection() as connection:
+        connection.exec_driver_sql("VACUUM FULL event_logs, asset_keys, asset_check_executions")
 
 
 def celery_app(redis: str, settings: Mapping[str, Any]) -> Any:

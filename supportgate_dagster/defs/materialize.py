@@ -17,6 +17,7 @@ from supportgate_dagster.defs.staleness import current_inputs, status
 from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.models.roles import Models
+from supportgate_dagster.models.usage import record_path, recording
 from supportgate_dagster.store.build import Build, Output, Stored
 from supportgate_dagster.store.files import fingerprint
 
@@ -50,7 +51,9 @@ def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) ->
             inputs = current_inputs(asset, brand, parents)
             version = fingerprint([asset.name, inputs])
             view = Build(build.root, applying, version)
-            yield Computed(version, inputs, _as_output(call(asset, brand, view, run, context)))
+            with recording(record_path(build.root, asset.name), version):
+                output = _as_output(call(asset, brand, view, run, context))
+            yield Computed(version, inputs, output)
 
 
 def materialize(asset: BrandAsset, brand: Brand, run: str) -> None:

@@ -6,9 +6,11 @@ from supportgate_dagster.core.errors import GateError, InputError, as_known
 from supportgate_dagster.core.outcome import Outcome, Problem
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.catalog import catalog, lineage
+from supportgate_dagster.defs.erasing import finish_erasure
 from supportgate_dagster.defs.launch import launch
 from supportgate_dagster.defs.materialize import discard_inapplicable
 from supportgate_dagster.defs.namespace import Namespace
+from supportgate_dagster.defs.pruning import prune_after_run
 from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.desk.pulling import pull_before_run
 from supportgate_dagster.home.brand import Brand
@@ -38,6 +40,7 @@ def rebuild(
     """
     try:
         with home.lock(home.brand(name).name):
+            finish_erasure(home.brand(name), instance)
             pull_before_run(home.brand(name))
             if nightly:
                 sample_bots(home.brand(name))
@@ -48,6 +51,8 @@ def rebuild(
     if not (home.trial or system):
         report_run(home, name, outcome.exit_code, outcome.measured)
         refresh_index(home)
+    if nightly:
+        prune_after_run(home)
     return outcome
 
 

@@ -13,6 +13,7 @@ from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.files import file_digest
 
 REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
+ERASED: dict[str, Source] = {"erased.txt": lambda brand: sorted(brand.erased.digests)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
 SINCE: dict[str, Source] = {"brand.toml history.since": lambda brand: brand.settings.history.since}
 

@@ -52,7 +52,7 @@ class Connector:
                     self.ledger.save_progress("live", progress)
                 progress.waiting.remove(id)
                 try:
-                    self._handler.handle(id)
+                    self._handle(id)
                 except BaseException as error:
                     progress.waiting.append(id)  # to the back, so that it holds up no other
                     is_outage = isinstance(error, DeskError) and not isinstance(error, RefusedError)
@@ -71,6 +71,13 @@ class Connector:
 
     def close(self) -> None:
         self._handler.desk.close()
+
+    def _handle(self, id: str) -> None:
+        """An erased conversation is left to a person: nothing says any more which messages were answered."""
+        brand = self.home.brand(self.brand)
+        with FileLock(brand.desk_lock):
+            if not brand.erased.has("desk", id):
+                self._handler.handle(id)
 
     def _stop_reason(self) -> str | None:
         """Read anew for each reply, so that a switch or a bad review stops the very next one."""

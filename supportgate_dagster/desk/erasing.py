@@ -17,6 +17,11 @@ def conversations_of(folder: Path, email: str) -> set[str]:
     return {id for id, address in known if (address or "").casefold() == email.casefold()}
 
 
+def held_conversations(folder: Path) -> set[str]:
+    pulled = {each["id"] for path in _pulled(folder) for each, _ in _tickets(path)}
+    return pulled | {record.conversation for record in Ledger(folder).records()}
+
+
 def erase_conversations(folder: Path, conversations: Collection[str]) -> None:
     for path in _pulled(folder):
         lines = list(_tickets(path))

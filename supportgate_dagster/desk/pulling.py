@@ -23,7 +23,9 @@ def pull(brand: Brand) -> int:
     with closing(open_desk(brand)) as desk:
         for conversations, cursor in desk.changes(progress.cursor, since):
             tickets = (
-                with_own_posts_marked(each, ledger.record(each.id)) for each in desk.history(conversations)
+                with_own_posts_marked(each, ledger.record(each.id))
+                for each in desk.history(conversations)
+                if not (brand.erased.has("desk", each.id) or brand.erased.has("email", each.customer_email))
             )
             if lines := "".join(map(dump_ticket, tickets)):
                 name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.jsonl"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from supportgate_dagster.core.erased import Erased
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxonomy
@@ -83,6 +84,11 @@ class Brand:
     def desk_folder(self) -> Path:
         return self.home.root / "desk" / self.name
 
+    @property
+    def desk_lock(self) -> Path:
+        """Held while a conversation's record at the desk is changed."""
+        return self.home.lock_file(f"{self.name}.desk-records")
+
     @cached_property
     def answer_sources(self) -> list[Path]:
         paths = [self.folder / Path(name).expanduser() for name in self.settings.answers.sources]
@@ -100,7 +106,11 @@ class Brand:
 
     @cached_property
     def history(self) -> History:
-        return read_history(self.history_files, self.settings.history, self.home.cache)
+        return read_history(self.history_files, self.settings.history, self.home.cache, self.erased)
+
+    @cached_property
+    def erased(self) -> Erased:
+        return Erased.read(self.folder)
 
     @property
     def calls_folder(self) -> Path | None:

@@ -7,17 +7,20 @@ from pathlib import Path
 import pandas as pd
 from upath import UPath
 
+from supportgate_dagster.core.erased import NOTHING_ERASED, Erased
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.files.archives import scratch_folder
 from supportgate_dagster.importers import acknowledgements
 from supportgate_dagster.importers.collector import Collector
 from supportgate_dagster.importers.dates import TIMESTAMP
+from supportgate_dagster.importers.erasing import erased_rows, with_replies
 from supportgate_dagster.importers.exports.people import People
 from supportgate_dagster.importers.mail import mailboxes
 from supportgate_dagster.importers.message_tables import read_messages
 from supportgate_dagster.importers.recognition import Sources
 from supportgate_dagster.importers.tickets import Findings
+from supportgate_dagster.importers.tweet_cache import empty_rows
 from supportgate_dagster.importers.tweets import read_tweets
 
 COLUMNS = {
@@ -54,7 +57,9 @@ class History:
         return sorted(self.findings.ignored)
 
 
-def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath) -> History:
+def read_history(
+    paths: Sequence[Path], settings: HistorySettings, cache: UPath, erased: Erased = NOTHING_ERASED
+) -> History:
     """A path is a file, a folder or a zip. Raises InputError at the first mistake."""
     findings, tables = Findings(), [pd.DataFrame()]
     aliases: list[str] = []
@@ -64,6 +69,8 @@ def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath)
         if files := [file for file in sources.tables if file.shape == "tweets"]:
             tweets, aliases = read_tweets(files, settings, cache, findings.skipped)
             if tweets is not None:
+                gone = with_replies(tweets, erased.among("tweet", tweets.message_id))
+                empty_rows(files, cache, tweets[tweets.message_id.isin(gone)])
                 tables.append(tweets.sort_values("message_id").assign(channel="tweets"))
         taken = []
         if files := [file for file in sources.tables if file.shape != "tweets"]:
@@ -78,6 +85,9 @@ def read_history(paths: Sequence[Path], settings: HistorySettings, cache: UPath)
     if len(automatic := acknowledgements.sent_to_everyone(messages)):
         findings.skipped[acknowledgements.REASON] += len(automatic)
         messages = messages.drop(automatic).reset_index(drop=True)
+    if erased and (is_erased := erased_rows(messages, erased)).any():
+        findings.skipped["erased"] += int(is_erased.sum())
+        messages = messages[~is_erased].reset_index(drop=True)
     history = History(messages, aliases, findings)
     if sources.exports and history.messages.empty and set(history.skipped) <= {"no text", "above the header"}:
         raise InputError(

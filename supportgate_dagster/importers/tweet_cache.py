@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 from upath import UPath
@@ -25,6 +26,8 @@ T = TypeVar("T")
 LAYOUT = 1  # raise it when the copy's columns change
 KEYS = {"key": "tweet_id", "parent_key": "in_response_to_tweet_id"}
 KEEP_SECONDS = 30 * 24 * 3600
+# Text hardly repeats, and packing it would take longer than parsing it did.
+PLAIN = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
 
 def with_copies(files: Sequence[HistoryFile], cache: UPath, use: Callable[[list[pq.ParquetFile]], T]) -> T:
@@ -51,6 +54,38 @@ def with_copies(files: Sequence[HistoryFile], cache: UPath, use: Callable[[list[
             for copy in _copies(file, cache / "tweets"):
                 copy.unlink(missing_ok=True)
         return attempt()
+
+
+def empty_rows(files: Sequence[HistoryFile], cache: UPath, tweets: pd.DataFrame) -> None:
+    """Takes the text and the customer's handle of erased tweets out of the copies. The ids stay, as links."""
+    if not tweets.text.fillna("").astype(bool).any():
+        return
+    with connect() as db:
+        keys, customers = (
+            _keys(pa.table({"id": pa.array(ids.tolist(), pa.string())}), files[0].path, 0, db)
+            for ids in (tweets.message_id, tweets.message_id[tweets.role != "agent"])
+        )
+    for copy in (copy for file in files for copy in _copies(file, cache / "tweets")):
+        with tempfile.TemporaryDirectory(dir=None if is_remote(copy) else str(copy.parent)) as scratch:
+            emptied = Path(scratch, ".partial")
+            with copy.open("rb") as handle:
+                source = pq.ParquetFile(handle)
+                with pq.ParquetWriter(
+                    emptied, source.schema_arrow, write_page_checksum=True, **PLAIN
+                ) as writer:
+                    for rows in map(source.read_row_group, range(source.num_row_groups)):
+                        writer.write_table(
+                            _with(_with(rows, keys, "text", ""), customers, "author_id", "erased")
+                        )
+            if is_remote(copy):
+                copy.fs.put_file(str(emptied), copy.path)
+            else:
+                emptied.replace(str(copy))
+
+
+def _with(rows: pa.Table, keys: pa.Array, column: str, value: str) -> pa.Table:
+    cells = pc.if_else(pc.is_in(rows["key"], keys), value, rows[column])
+    return rows.set_column(rows.schema.get_field_index(column), column, cells)
 
 
 class _DamagedError(OSError):
@@ -105,12 +140,10 @@ def _parse(file: HistoryFile, target: Path) -> None:
     )
 
     schema = pa.schema([*((name, pa.int64()) for name in KEYS), *schema_of(file)])
-    # Text hardly repeats, and packing it would take longer than parsing it did.
-    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
     def write(batches: Iterator[pa.RecordBatch]) -> None:
         start = file.first_row
-        with connect() as db, pq.ParquetWriter(target, schema, write_page_checksum=True, **plain) as copy:
+        with connect() as db, pq.ParquetWriter(target, schema, write_page_checksum=True, **PLAIN) as copy:
             for batch in batches:
                 ids = [pa.table(batch.select([column])) for column in KEYS.values()]
                 keys = [_keys(column, file.path, start, db) for column in ids]

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
+from supportgate_dagster.models.usage import noted
 from supportgate_dagster.store.files import write_atomically
 
 
@@ -41,4 +42,4 @@ class AnswerCache:
         write_atomically(self._path(key), answer.model_dump_json().encode())
 
     def _path(self, key: str) -> UPath:
-        return self._folder / key[:2] / f"{key}.json"
+        return noted(self._folder / key[:2] / f"{key}.json")

@@ -15,6 +15,7 @@ from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.prefixes import Prefixes
 from supportgate_dagster.models.types import Embedder, Vectors
+from supportgate_dagster.models.usage import note
 from supportgate_dagster.models.vector_cache import VectorCache, key_of
 from supportgate_dagster.store.files import write_atomically
 
@@ -91,6 +92,9 @@ class Encoder:
         return self._measured["seconds"] / self._measured["texts"] if self._measured else 0.0
 
     def _find(self, wanted: dict[bytes, str], prefix: str) -> dict[bytes, Vectors]:
+        if self._cache:
+            long = (text for text in wanted.values() if len(text.encode(errors="replace")) > SHORT_BYTES)
+            note(self._cache.folder.name, [*wanted, *map(key_of, long)])  # see `_under_plain_keys`
         with self._lock:
             found = {key: self._recent[key] for key in wanted if key in self._recent}
         if self._cache and len(found) < len(wanted):
@@ -156,6 +160,11 @@ class Encoder:
             return {name: float(stored[name]) for name in ("texts", "seconds", "dimensions")}
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return {}
+
+
+def cache_keys(text: str) -> set[bytes]:
+    """Every key under which a cache may hold the vector of this text, with its prefix."""
+    return {_key(text), key_of(text)}
 
 
 def _key(text: str) -> bytes:

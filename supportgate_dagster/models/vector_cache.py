@@ -11,9 +11,10 @@ import threading
 import uuid
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +77,26 @@ class VectorCache:
         with self._lock:
             self._write(vectors)
             self._merge_small_shards()
+
+    def listed(self) -> Self:
+        """With the shards that there are now opened, for `remove`."""
+        with self._lock:
+            self._refresh()
+        return self
+
+    def remove(self, pick: Callable[[NDArray[np.uint64]], NDArray[np.bool_]], dry_run: bool = False) -> int:
+        """Rewrites the opened shards without the vectors that `pick` marks by the start of their keys."""
+        count = 0
+        with self._lock:
+            for shard in list(self._shards.values()):
+                picked = pick(shard.prefixes)
+                count += int(picked.sum())
+                if picked.any() and not dry_run:
+                    with suppress(FileNotFoundError):  # merged away by a run
+                        self._write({} if picked.all() else dict(shard.read(np.flatnonzero(~picked))))
+                        shard.path.unlink()
+                    del self._shards[shard.path.name]
+        return count
 
     def _search(self, shards: list[_Shard], keys: Collection[bytes], found: dict[bytes, Vectors]) -> bool:
         """Add what these shards hold to `found`, and say whether all of them were still there."""

@@ -13,6 +13,7 @@ from supportgate_dagster.agent.requests import Request, parse_request
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.outcome import Outcome
 from supportgate_dagster.core.progress import log, track
+from supportgate_dagster.erasure.results import Erasure, Pruning
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.create import NewBrand, add_brand, init_home, note_private_channel
 from supportgate_dagster.home.layout import Home
@@ -172,6 +173,21 @@ class Project:
         resume(self.home, brand, by)
         refresh_index(self.home)
         return self.live(brand)
+
+    def erase(
+        self, brand: str, *, conversation: str | None = None, email: str | None = None, yes: bool = False
+    ) -> Erasure:
+        """Remove a customer's data from all that the home holds. Without `yes`, only say what would go."""
+        from supportgate_dagster.defs.erasing import erase
+
+        return erase(self.home.brand(brand), conversation, email, apply=yes)
+
+    def prune(self) -> Pruning:
+        """Delete the cache entries that no build uses. Nothing goes while a brand has a run due."""
+        from supportgate_dagster.defs.pruning import prune
+
+        self.brands()
+        return prune(self.home)
 
     def _agent(self, brand: str, candidate: bool) -> Agent:
         bundle = candidate_bundle(self.home, brand) if candidate else Releases(self.home, brand).current()

@@ -6,6 +6,7 @@ releases/<brand>/indexes/<version>/    a LanceDB database, shared by the bundles
 """
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,10 +15,11 @@ from upath import UPath
 
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.release.bundle import Bundle, read_spec
+from supportgate_dagster.release.bundle import SPEC, Bundle, read_spec
 from supportgate_dagster.store.build import FORMAT_VERSION, check_format
 from supportgate_dagster.store.files import (
     file_digest,
+    fingerprint,
     first_damage,
     list_files,
     remove_tree,
@@ -123,6 +125,31 @@ class Releases:
             listing.pinned = None
             self._save(listing)
             return self.open(listing.releases[-1].id)
+
+    def replace(self, id_: str, bundle: Bundle) -> None:
+        """Delete a release, and put another bundle in its place, with its date, pin and withdrawal."""
+        with self.home.lock(f"{self.brand}.shelf"):
+            listing = self.listing()
+            if entry := listing.entry(id_):
+                stored = self._store(bundle, listing)
+                entry.id, entry.index, entry.digests = stored.id, stored.index, stored.digests
+                listing.pinned = stored.id if listing.pinned == id_ else listing.pinned
+                self._save(listing)
+                self._prune(listing)
+
+    def discard(self, ids: Collection[str]) -> None:
+        """Delete these releases' files, and any that no release names. They stay listed, as damaged, so that
+        no other release starts to answer in their place. Their new ids make a server drop them."""
+        with self.home.lock(f"{self.brand}.shelf"):
+            listing = self.listing()
+            for entry in listing.releases:
+                if entry.id in ids:
+                    new = fingerprint(["discarded", entry.id])
+                    listing.pinned = new if listing.pinned == entry.id else listing.pinned
+                    entry.id, entry.index, entry.digests = new, None, {f"bundles/{new}/{SPEC}": ""}
+            if ids:
+                self._save(listing)
+            self._prune(listing)
 
     def open(self, id_: str) -> Bundle:
         folder = self.folder / "bundles" / id_

@@ -10,6 +10,9 @@ import pytest
 from supportgate_dagster.defs.assemble import build_definitions
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.instance import open_instance
+from supportgate_dagster.project.api import Project
+from supportgate_dagster.release.registry import Releases
+from supportgate_dagster_tests.erasure.traces import traces
 from supportgate_dagster_tests.homes import (
     BRAND,
     OTHER,
@@ -129,3 +132,17 @@ def test_a_worker_killed_in_mid_step_loses_nothing(fleet, harm, model):
     assert len(answered) == len(set(answered)) > 20
     assert unfresh(fleet.home, BRAND) == {}
     assert release_id(fleet.home, BRAND) != kept
+
+
+def test_erase_clears_the_bucket_and_postgresql(fleet):
+    """The last test, since it deletes the brand's build."""
+    home, project = fleet.home, Project(fleet.home)
+    exchanges = project.table(BRAND, "conversations")
+    theirs = exchanges.loc[exchanges.text.drop_duplicates(keep=False).str.len().idxmax()]
+    assert traces(home.releases_folder(BRAND), theirs.text)
+    assert project.erase(BRAND, conversation=theirs.conversation_id, yes=True).done
+    assert traces(home.store, theirs.text) == set()
+    assert BRAND not in {run.tags.get("dagster/partition") for run in open_instance(home).get_runs()}
+    releases = Releases(home, BRAND)
+    assert not any(releases.damage(entry.id) for entry in releases.listing().releases)
+    assert triage(home, BRAND, {"text": theirs.text})[0]["evidence"]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from supportgate_dagster.agent.replies.consensus import learn_consensus
 from supportgate_dagster.agent.replies.exchanges import days_of, describe
 from supportgate_dagster.agent.replies.retrieval import CHANNEL_FILE, CONSENSUS_FILE, VOCABULARY_FILE
 from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
+from supportgate_dagster.core.erased import digest
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.knowledge.exclusion import exclusions
@@ -48,15 +50,9 @@ def build_index(
     own = text_vectors(exchanges.text.tolist(), encoder)
     excluded = exclusions(exchanges, own, turns, labels, text_vectors(labels.text.tolist(), encoder))
     vectors = in_thread(own, messages_of(exchanges), encoder)
-    vocabulary = learn_vocabulary(exchanges.reply.tolist())
-    rows = describe(exchanges, vectors, vocabulary)
-    current = ~rows.is_replaced.to_numpy()
-
-    write_table(folder, EXCHANGES, rows, vectors)
-    write_atomically(folder / VOCABULARY_FILE, vocabulary.to_json())
-    consensus = learn_consensus(vectors[current], rows.reply[current].tolist())
-    write_atomically(folder / CONSENSUS_FILE, consensus.to_bytes())
-    write_atomically(folder / CHANNEL_FILE, json.dumps(channel).encode())
+    emails = exchanges.reindex(columns=["customer_email"]).customer_email
+    senders = emails.map(partial(digest, "email"), na_action="ignore")
+    rows = write_index(folder, exchanges.assign(sender=senders), vectors, channel)
     return BuiltIndex(
         exchanges.assign(near_label=exchanges.exchange_id.isin(excluded.exchange_id), recurs=rows.recurs),
         excluded,
@@ -64,6 +60,22 @@ def build_index(
         int(rows.recurs.sum()),
         int(rows.is_replaced.sum()),
     )
+
+
+def write_index(
+    folder: AnyPath, exchanges: pd.DataFrame, vectors: Vectors, channel: str | None
+) -> pd.DataFrame:
+    """Returns the stored rows. `sender`, the hash of an address, is how `erase` finds them in a release."""
+    vocabulary = learn_vocabulary(exchanges.reply.tolist())
+    senders = exchanges.reindex(columns=["sender"]).sender.astype("string")
+    rows = describe(exchanges, vectors, vocabulary).assign(sender=senders)
+    current = ~rows.is_replaced.to_numpy()
+    write_table(folder, EXCHANGES, rows, vectors)
+    write_atomically(folder / VOCABULARY_FILE, vocabulary.to_json())
+    consensus = learn_consensus(vectors[current], rows.reply[current].tolist())
+    write_atomically(folder / CONSENSUS_FILE, consensus.to_bytes())
+    write_atomically(folder / CHANNEL_FILE, json.dumps(channel).encode())
+    return rows
 
 
 def sent_since(exchanges: pd.DataFrame, since: date | None) -> pd.DataFrame:

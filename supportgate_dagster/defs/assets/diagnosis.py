@@ -51,10 +51,12 @@ def _judge_where_used() -> dict[str, Source]:
 
 
 @dg.asset
-@tracked(sources=_export("transcripts"), applies=_has_keys)
+@tracked(sources=_export("transcripts") | sources.ERASED, applies=_has_keys)
 def transcripts(brand: BrandResource, build: BuildResource, conversations: Stored | None) -> Output:
     """One row is a turn of a call: who spoke and what they said, and nothing else about the call."""
     rows = read_transcripts(conversations.table("turns") if conversations else None, brand.calls_folder)
+    erased = brand.erased.among("conversation", rows.conversation_id.unique())
+    rows = rows[~rows.conversation_id.isin(erased)].reset_index(drop=True)
     return Output(rows, facts={"calls": int(rows.conversation_id.nunique())})
 
 

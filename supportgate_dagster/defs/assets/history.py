@@ -28,13 +28,14 @@ from supportgate_dagster.store.files import file_digest
         "history files": lambda brand: [
             file_digest(file) for path in brand.history_files for file in files_under(path)
         ],
+        **sources.ERASED,
         "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
     },
     applies=has_history,
 )
 def raw_tweets(brand: BrandResource) -> Output:
     """One row is a public message, by a person, from the brand's tweets or its help desk."""
-    history = read_history(brand.history_files, brand.settings.history, brand.home.cache)
+    history = read_history(brand.history_files, brand.settings.history, brand.home.cache, brand.erased)
     log_skipped(f"{brand.name}'s history", history.skipped, history.ignored)
     for warning in warnings_about(history):
         log.warning("%s: %s", brand.name, warning)

@@ -13,6 +13,7 @@ from supportgate_dagster.knowledge.answers.words import WordIndex, stems
 from supportgate_dagster.knowledge.table import write_table
 from supportgate_dagster.knowledge.vectors import text_vectors
 from supportgate_dagster.models.encoder import Encoder
+from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.store.files import AnyPath, write_atomically
 
 
@@ -38,12 +39,22 @@ def index_answers(folder: AnyPath, answers: Sequence[ApprovedAnswer], encoder: E
     # A title is most often a question, and is embedded as one.
     title_vectors = text_vectors([answer.title for answer in answers], encoder)
     passage_vectors = encoder.encode_passages([plain(text) for text in passages.text])
+    write_answers(folder, answers, title_vectors, passage_vectors, language)
+    return len(passages)
+
+
+def write_answers(
+    folder: AnyPath,
+    answers: Sequence[ApprovedAnswer],
+    title_vectors: Vectors,
+    passage_vectors: Vectors,
+    language: str,
+) -> None:
     # Where the files lie is no part of what is released.
     write_table(folder, ANSWERS, answers_table(answers).assign(origin=""), title_vectors)
-    write_table(folder, PASSAGES, passages, passage_vectors)
+    write_table(folder, PASSAGES, passage_rows(answers), passage_vectors)
     titles = [stems(answer.title, answer.language or language) for answer in answers]
     texts = [stems(without_variables(answer.text), answer.language or language) for answer in answers]
     whole = [title + text for title, text in zip(titles, texts, strict=True)]
     write_atomically(folder / TITLE_WORDS, WordIndex.fit(titles).to_bytes())
     write_atomically(folder / TEXT_WORDS, WordIndex.fit(whole).to_bytes())
-    return len(passages)

@@ -20,6 +20,7 @@ from supportgate_dagster.models.bots.faults import BotFault
 from supportgate_dagster.models.bots.function import load_function
 from supportgate_dagster.models.bots.http import HttpBot
 from supportgate_dagster.models.bots.shapes import BotAnswer, fill, read_answer
+from supportgate_dagster.models.usage import noted
 from supportgate_dagster.store.files import fingerprint, write_atomically
 
 LONGEST_WAIT_SECONDS = 120.0
@@ -77,7 +78,7 @@ class Bot:
         if self._cache is not None:
             with suppress(FileNotFoundError, ValidationError):
                 return BotAnswer.model_validate_json(
-                    (self._cache / f"{fingerprint(request)}.json").read_bytes()
+                    noted(self._cache / f"{fingerprint(request)}.json").read_bytes()
                 )
         return None
 

@@ -1,0 +1,55 @@
+"""Deletes the cache entries that no build uses, at a moment when the builds say all that a run would need."""
+
+from zipfile import BadZipFile
+
+from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.progress import log
+from supportgate_dagster.defs.catalog import catalog, lineage
+from supportgate_dagster.defs.staleness import status
+from supportgate_dagster.erasure.caches import Listing, remove_unused, used_entries
+from supportgate_dagster.erasure.results import Pruning
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.layout import Home
+from supportgate_dagster.models.usage import read_record, record_path
+from supportgate_dagster.store.build import Build
+
+
+def prune(home: Home) -> Pruning:
+    """Nothing goes while a brand has a run due or under way, which may need any of the shared cache."""
+    with home.lock("cache.prune"):
+        listing = Listing(home)  # first, so that a run that starts after the check loses nothing that it adds
+        if due := {name: why for name in home.brand_names() if (why := _why_due(home.brand(name)))}:
+            return Pruning(waits_for=due)
+        counts = remove_unused(listing, used_entries(home))
+        return Pruning(counts["vectors"], counts["answers"])
+
+
+def prune_after_run(home: Home) -> None:
+    """The night's last brand finds the others up to date. A failure here is no failure of its run."""
+    try:
+        pruned = prune(home)
+        log.info("Pruned %d vectors and %d answers from the cache", pruned.vectors, pruned.answers)
+    except Exception as error:  # a bucket's client has errors of its own
+        log.warning("The cache was not pruned: %s", error)
+
+
+def _why_due(brand: Brand) -> str | None:
+    build = Build(brand.home.build_folder(brand.name))
+    try:
+        states = status(brand)
+    except InputError as error:
+        return str(error)
+    for state in states:
+        if state.state != "fresh":
+            if "release" not in lineage(state.asset, catalog(brand.home)):  # a failed gate holds those back
+                return f"{state.asset} is {state.state}"
+        elif _recorded_version(build, state.asset) != build.require(state.asset).version:
+            return f"it is not known what {state.asset} was built with; delete {build.root} and run again"
+    return None
+
+
+def _recorded_version(build: Build, asset: str) -> str | None:
+    try:
+        return read_record(record_path(build.root, asset))[0]
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        return None

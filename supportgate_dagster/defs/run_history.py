@@ -1,0 +1,45 @@
+"""Deletes a brand's runs from Dagster's storage, since their previews, facts and logs quote customers."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import dagster as dg
+
+from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.defs.checks import PARTITION_TAG
+from supportgate_dagster.defs.instance import open_instance
+from supportgate_dagster.defs.internals import delete_events, rewrite_postgres_tables
+from supportgate_dagster.home.brand import Brand
+
+
+def delete_runs(brand: Brand, instance: dg.DagsterInstance | None = None) -> int:
+    """How many there were. A running `refresh` is spared: it waits for the brand's lock, or has it."""
+    home = brand.home
+    if instance is None and not (home.fleet or home.dagster_folder.exists()):
+        return 0
+    instance = instance or open_instance(home)
+    records = instance.get_run_records(dg.RunsFilter(tags={PARTITION_TAG: brand.name}))
+    runs = [record.dagster_run for record in records]
+    doomed = [run.run_id for run in runs if run.is_finished or not run.job_name.endswith("refresh")]
+    for run_id in doomed:
+        delete_events(instance, run_id)  # first: after a kill, the run's record is what finds them again
+        instance.delete_run(run_id)
+    if home.fleet:
+        rewrite_postgres_tables(instance)
+    else:
+        _compact(home.dagster_folder / "history", instance)
+    return len(doomed)
+
+
+def _compact(history: Path, instance: dg.DagsterInstance) -> None:
+    """SQLite keeps deleted rows in free pages and in its write-ahead log, and Dagster a file for each run."""
+    for path in (history / "runs").glob("*-*.db*"):
+        if instance.get_run_by_id(path.name.partition(".")[0]) is None:
+            path.unlink(missing_ok=True)
+    for path in (history / "runs.db", history / "runs" / "index.db"):
+        if path.exists():
+            with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
+                database.execute("VACUUM")
+                if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise SupportgateError(f"{path} is in use. Stop Dagster for a moment, and erase again.")

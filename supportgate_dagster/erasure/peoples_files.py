@@ -1,0 +1,130 @@
+"""Takes a customer out of the files in a brand's folder. Every other row stays as it was written."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from supportgate_dagster.core.settings.intents import Intent, IntentsFile
+from supportgate_dagster.core.text import normalize
+from supportgate_dagster.erasure.customer import ERASED, Customer
+from supportgate_dagster.erasure.titles import erase_titles
+from supportgate_dagster.files.cells import parse_ids
+from supportgate_dagster.files.replace import replace_file
+from supportgate_dagster.files.sheets import Sheet
+from supportgate_dagster.files.tables import read_table
+from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.editing import toml_document
+from supportgate_dagster.labels import golden, ratings, reviews
+from supportgate_dagster.labels.log import LOG_NAME
+
+Row = dict[str, Any]
+Change = Row | None  # new cells, which may be none, or None to remove the row
+
+
+def records(rows: pd.DataFrame) -> list[Row]:
+    found: list[Row] = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    return found
+
+
+def erase_peoples_files(brand: Brand, customer: Customer, apply: bool) -> Iterator[tuple[Path, int]]:
+    """Each file, with the number of its rows that go or change. Hold the lock of `editing` to apply it."""
+
+    def label(row: Row) -> Change:
+        return None if customer.owns(row) else {}
+
+    def reply(row: Row) -> Change:
+        return {"reply": ERASED} if customer.is_quoted(row.get("reply") or "") else {}
+
+    def review(row: Row) -> Change:
+        return None if customer.owns(row) else reply(row)
+
+    def rating(row: Row) -> Change:  # a score without its reply would mislead the judge's calibration
+        return None if customer.owns(row) or reply(row) else _without_evidence(row, customer)
+
+    def cause(row: Row) -> Change:
+        return None if row["conversation_id"] in customer.conversations else {}
+
+    def answer(row: Row) -> Change:
+        return None if row["id"] in customer.labels else reply(row)
+
+    tables = [
+        (brand.table_file("golden"), ("text",), golden.ALIASES, label),
+        (brand.table_file("reviews"), reviews.REQUIRED, reviews.ALIASES, review),
+        (brand.table_file("ratings"), ("text", "reply"), ratings.ALIASES, rating),
+        (brand.table_file("root_causes"), ("conversation_id",), {"case_id": "conversation_id"}, cause),
+        *((path, ("id",), {}, answer) for path in brand.system_files.values()),
+    ]
+    for path, required, aliases, change in tables:
+        if path:
+            yield path, _edit(Sheet(path, required, aliases, lambda _draft: None), change, apply)
+    yield brand.folder / LOG_NAME, _erase_log(brand.folder / LOG_NAME, customer, apply)
+    yield brand.answers_folder, erase_titles(brand, customer, apply)
+    yield brand.folder / "intents.toml", _erase_examples(brand, customer, apply)
+
+
+def without_examples(intents: Mapping[str, Intent], customer: Customer) -> dict[str, Intent]:
+    """A proposed `intents.toml` has customers' messages for its examples."""
+
+    def is_theirs(example: str) -> bool:
+        return normalize(example) in customer.unique or customer.is_quoted(example)
+
+    return {
+        name: intent.model_copy(update={"examples": tuple(e for e in intent.examples if not is_theirs(e))})
+        for name, intent in intents.items()
+    }
+
+
+def _edit(sheet: Sheet, change: Callable[[Row], Change], apply: bool) -> int:
+    table = read_table(sheet.path, sheet.required, sheet.aliases)
+    for name in {"id", "conversation_id"} & set(table):
+        table[name] = parse_ids(table[name], sheet.path)
+    changes = dict(zip(table.index, map(change, records(table)), strict=True))
+    updated = {number: cells for number, cells in changes.items() if cells}
+    removed = {number for number, cells in changes.items() if cells is None}
+    if apply:
+        for number, cells in updated.items():
+            sheet.update([number], cells)
+        if removed:
+            sheet.remove(removed)
+    return len(updated) + len(removed)
+
+
+def _without_evidence(row: Row, customer: Customer) -> Row:
+    cell = row.get("evidence") or ""
+    listed: Any = [cell]
+    with suppress(ValueError):
+        listed = json.loads(cell) if cell.startswith("[") else listed
+
+    def is_theirs(item: Any) -> bool:
+        texts = [str(text) for text in item.values()] if isinstance(item, dict) else [str(item)]
+        return any(normalize(text) in customer.unique or customer.is_quoted(text) for text in texts)
+
+    kept = [item for item in listed if not is_theirs(item)]
+    return {} if kept == listed else {"evidence": json.dumps(kept, ensure_ascii=False)}
+
+
+def _erase_log(path: Path, customer: Customer, apply: bool) -> int:
+    def is_theirs(line: bytes) -> bool:
+        with suppress(ValueError, KeyError, TypeError):
+            return str(json.loads(line)["id"]) in customer.labels
+        return False
+
+    lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+    kept = [line for line in lines if not is_theirs(line)]
+    if apply and kept != lines:
+        replace_file(path, b"".join(kept), lambda _draft: None)
+    return len(lines) - len(kept)
+
+
+def _erase_examples(brand: Brand, customer: Customer, apply: bool) -> int:
+    kept = without_examples(brand.intents, customer)
+    changed = [name for name, intent in brand.intents.items() if intent != kept[name]]
+    if apply and changed:
+        with toml_document(brand, "intents.toml", IntentsFile) as document:
+            for name in changed:
+                document[name]["examples"] = list(kept[name].examples)
+    return sum(len(brand.intents[name].examples) - len(kept[name].examples) for name in changed)
