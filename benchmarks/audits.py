@@ -77,9 +77,9 @@ def build(home: Home, name: str, asset: str) -> Build:
 def published_figures(hulu: Build) -> None:
     metrics, judges = hulu.table("bootstrap_metrics"), hulu.table("judge_validity")
     recorded = judges[judges.judge == "recorded"].set_index("metric")
-    rows = [(name, theirs, _stated(lookup(metrics, "qwen7b", name))) for name, theirs in PUBLISHED.items()]
+    rows = [(name, theirs, stated(lookup(metrics, "qwen7b", name))) for name, theirs in PUBLISHED.items()]
     for name, theirs in (("spearman", "0.54"), ("bias", "+1.48")):
-        rows.append((f"judge's {name}", theirs, _stated(estimate_of(recorded.loc[name]))))
+        rows.append((f"judge's {name}", theirs, stated(estimate_of(recorded.loc[name]))))
     show(rows, "Hulu's Qwen2.5-7B agent", "published", "measured")
 
 
@@ -106,7 +106,7 @@ def embedded_judge(builds: dict[str, Build]) -> None:
         facts, rows = built.facts("judge_validity"), built.table("judge_validity")
         own = rows[rows.judge == facts["judge"]]
         for dimension, measures in own[own.check == "agreement"].groupby("subject", sort=False):
-            stated = [_stated(estimate_of(row), 2) for _, row in measures.iterrows()]
+            stated = [stated(estimate_of(row), 2) for _, row in measures.iterrows()]
             agreement.append((name, dimension, measures.n.max(), *stated))
         won = own[own.check == "probe"]
         probes.append((name, won.n.max(), *(f"{share:.0%}" for share in won.value), facts["status"]))
@@ -118,7 +118,7 @@ def show(rows: list[tuple[object, ...]], *header: str) -> None:
     print(tabulate(rows, header, tablefmt="github", disable_numparse=True), end="\n\n", flush=True)
 
 
-def _stated(estimate: Estimate, digits: int = 3) -> str:
+def stated(estimate: Estimate, digits: int = 3) -> str:
     if estimate.value is None:
         return "undefined"
     interval = "" if estimate.low is None else f" ({estimate.low:.{digits}f} to {estimate.high:.{digits}f})"

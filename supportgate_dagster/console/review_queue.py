@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,9 +10,11 @@ from supportgate_dagster.console.context import Service, build_of
 from supportgate_dagster.desk.evidence import edited_drafts
 from supportgate_dagster.desk.spot_checks import drawn_replies
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.labels.reviews import find_reviews, review_keys
+from supportgate_dagster.labels.reviews import LIKELY_BAD, find_reviews, review_keys
 from supportgate_dagster.store.files import fingerprint
 from supportgate_dagster.systems.answers import AGENT
+
+Queue = Literal["random", "likely_bad"]
 
 COLUMNS = ["id", "system", "text", "context", "reply", "source", "answer_id", "stratum"]
 SOURCE_NAMES = {
@@ -34,18 +36,27 @@ def _edited_drafts(brand: Brand, _service: Service) -> pd.DataFrame:
     return edited_drafts(brand).assign(system=AGENT, stratum="edited")
 
 
+def _likely_bad(brand: Brand, service: Service) -> pd.DataFrame | None:
+    """Those of `to_review` that were judged, the worst first. They keep their places in the random queue."""
+    ranked, waiting = build_of(brand).optional("likely_bad"), _to_review(brand, service)
+    if ranked is None or waiting is None:
+        return None
+    return ranked[["system", "id", "reply"]].merge(waiting).assign(stratum=LIKELY_BAD)
+
+
 # Each gives rows with any of COLUMNS. Those of the first are handed out first.
 SOURCES: list[Callable[[Brand, Service], pd.DataFrame | None]] = [_spot_checks, _to_review, _edited_drafts]
 
 
-def replies(brand: Brand, service: Service) -> pd.DataFrame:
+def replies(brand: Brand, service: Service, queue: Queue = "random") -> pd.DataFrame:
     """Every queued reply, by a key. `reviewed` is read from the file, so it changes without a run."""
-    tables = [rows for source in SOURCES if (rows := source(brand, service)) is not None]
+    sources = [_likely_bad] if queue == LIKELY_BAD else SOURCES
+    tables = [rows for source in sources if (rows := source(brand, service)) is not None]
     rows = pd.concat([pd.DataFrame(), *tables], ignore_index=True).reindex(columns=COLUMNS).astype("string")
     rows = rows.assign(review_key=review_keys(rows), context=rows.context.fillna("[]")).dropna(
         subset="review_key"
     )
-    rows["reviewed"] = find_reviews(rows, brand.reviews).by_person
+    rows["reviewed"] = find_reviews(rows, brand.reviews, with_likely_bad=queue == LIKELY_BAD).by_person
     rows["key"] = [fingerprint(pair) for pair in zip(rows.review_key, rows.context, strict=True)]
     return rows.drop_duplicates("key").set_index("key")
 

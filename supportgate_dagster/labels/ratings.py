@@ -44,7 +44,7 @@ def read_ratings(path: Path | None) -> pd.DataFrame:
         check_length(ratings[name], path)
     ratings["id"] = parse_ids(ratings.id, path)
     ratings["context"] = parse_contexts(without_null_words(ratings.context), path).fillna("[]")
-    ratings["evidence"] = _evidence(without_null_words(ratings.evidence).fillna("[]"), path)
+    ratings["evidence"] = parse_evidence(without_null_words(ratings.evidence).fillna("[]"), path)
     ratings["stratum"] = without_null_words(ratings.stratum).str.lower().fillna(NATURAL)
     ratings = ratings.astype(COLUMNS)
     unrated = Counter({"not rated yet": len(table) - len(ratings)})
@@ -59,7 +59,7 @@ def _check_score_columns(table: pd.DataFrame, path: Path) -> None:
         )
 
 
-def _evidence(cells: pd.Series, path: Path) -> pd.Series:
+def parse_evidence(cells: pd.Series, path: Path) -> pd.Series:
     parsed = cells.map({cell: _exchanges(cell) for cell in cells.unique()})
     problem = (
         'is not a list of exchanges. Write a past reply as plain text, or [{"text": "...", "reply": "..."}], '

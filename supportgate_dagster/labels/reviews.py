@@ -23,6 +23,8 @@ REQUIRED = ("text", "reply", "ok")
 REASONS = ("wrong", "outdated", "off the question", "private", "tone", "needs a person")
 COLUMNS = dict.fromkeys(("id", "system", *REQUIRED, "reason", "reviewer", "stratum"), "string")
 COLUMNS["ok"] = "boolean"
+# The stratum of a reply that was read because the judge doubted it.
+LIKELY_BAD = "likely_bad"
 ALIASES = {"message": "text", "draft": "reply", "reviewed_by": "reviewer"}
 
 
@@ -57,12 +59,15 @@ def review_keys(rows: pd.DataFrame) -> list[str | None]:
     return [review_key(text, reply) if reply else None for text, reply in pairs]
 
 
-def find_reviews(rows: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
+def find_reviews(rows: pd.DataFrame, reviews: pd.DataFrame, with_likely_bad: bool = False) -> pd.DataFrame:
     """`ok` (null without a review), `reason` and `by_person` for rows with `id`, `review_key` and `context`.
 
     A review holds for whichever system gives that message that reply, but not for the same words after other
     earlier turns. Each named reviewer's last word counts, a person's over a model's, and one no is enough.
+    Reviews from the queue of likely bad replies are left out unless asked for: they are no random evidence.
     """
+    if not with_likely_bad:
+        reviews = reviews[reviews.stratum.fillna("") != LIKELY_BAD]
     contexts = dict(zip(rows.id.tolist(), rows.context.tolist(), strict=True))
     given: defaultdict[str | None, dict[tuple[str, str], Any]] = defaultdict(dict)
     filled = reviews.fillna({"id": "", "reviewer": "", "reason": ""})

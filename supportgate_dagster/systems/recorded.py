@@ -15,10 +15,12 @@ from supportgate_dagster.files.cells import (
     parse_ids,
     parse_numbers,
     refuse,
+    without_null_words,
 )
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.home.brand import TABLE_SUFFIXES
+from supportgate_dagster.labels.ratings import parse_evidence
 from supportgate_dagster.systems.answers import AGENT, BASELINES, answers_of, stack
 
 ANSWER_COLUMNS = ("intent", "escalate", "reply")
@@ -50,6 +52,8 @@ def read_system(path: Path, intents: Collection[str]) -> pd.DataFrame:
     if "reply" in table:
         check_length(table["reply"], path)
         columns["reply"] = table["reply"]
+    if "evidence" in table:
+        columns["evidence"] = parse_evidence(without_null_words(table["evidence"]).fillna("[]"), path)
     answers = answers_of(path.stem, ids, **columns).drop_duplicates()
     repeated = ids[answers.index]
     refuse(repeated, repeated.duplicated(), path, "is answered twice, differently. Keep one answer.")

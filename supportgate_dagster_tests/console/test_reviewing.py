@@ -58,3 +58,18 @@ def test_a_spreadsheet_with_rows_still_to_do_is_read_and_a_bad_cell_is_named(tmp
     path.write_text("text,reply,ok\nLate?,Track it here.,maybe\n")
     with pytest.raises(InputError, match="row 2: ok 'maybe'"):
         read_reviews(path)
+
+
+def test_likely_bad_replies_come_first_in_a_queue_that_leaves_the_random_one_alone(home, client):
+    build = Build(home.build_folder(BRAND))
+    waiting = build.table("likely_bad").merge(build.table("reviews", "to_review")[["system", "id"]])
+    random, worst = turn(client), turn(client, "Bo", queue="likely_bad")
+    assert worst["reply"]["text"] == waiting.text[waiting.chance_bad.idxmax()]
+    assert worst["reply"].keys() == random["reply"].keys()
+    for _ in range(2):
+        entry = ok(review(client, worst["reply"], "Bo", ok=False, queue="likely_bad"))["entry"]
+    assert home.brand(BRAND).reviews.stratum.tolist() == ["likely_bad"]
+    assert turn(client, "Bo", queue="likely_bad")["left"] == worst["left"] - 1
+    assert turn(client) == random
+    ok(client.post(f"{REVIEWS}/undo", json={"name": "Bo", "entry": entry}))
+    assert turn(client, "Bo", queue="likely_bad") == worst

@@ -95,7 +95,8 @@ def test_each_input_makes_what_is_downstream_stale(home, file, text, first, caus
     path.write_text(path.read_text(encoding="utf-8").replace('drafter = "embedded"\n', ""), encoding="utf-8")
     append(home, file, text)
     stale = unfresh(home, BRAND)
-    assert stale.keys() == stale_after(home, first)
+    drafts_again = {"ablation"} if cause == "models.drafter" else set()
+    assert stale.keys() == stale_after(home, first) | drafts_again
     assert cause in stale[first]
     assert cause in stale["release"]
     assert unfresh(home, OTHER) == {}

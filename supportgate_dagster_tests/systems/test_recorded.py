@@ -43,6 +43,12 @@ def test_json_lines_with_replies_alone(tmp_path):
     assert (rows.reply.to_dict(), facts["answered"]) == ({"2": "Try again"}, 1)
 
 
+def test_a_systems_own_evidence_is_kept_for_the_judge(tmp_path):
+    lines = '{"id": 1, "reply": "Yes", "evidence": ["Returns are free."]}\n{"id": 2, "reply": "No"}'
+    rows, _ = read(tmp_path, lines, "vendor.jsonl")
+    assert rows.evidence.tolist() == ['[{"text": "", "reply": "Returns are free."}]', "[]"]
+
+
 def test_a_file_that_matches_nothing_answers_nothing(tmp_path):
     rows, facts = read(tmp_path, "id,intent\nx,refund\n")
     assert (len(rows), facts["missing"], facts["unknown"]) == (0, 3, 1)

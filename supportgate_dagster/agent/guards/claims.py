@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from supportgate_dagster.agent.guards.details import details
+from supportgate_dagster.agent.guards.details import Detail, details
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.reading import QUOTED_CHARS, sentences, tidy
@@ -45,10 +45,10 @@ def unsupported_claims(
     if not is_whole:
         return (f"{TOO_LONG}: {draft[:QUOTED_CHARS]}",)
     sources = [*approved, *(item.reply for item in evidence)]
-    known = {detail[:2] for text in sources for detail in details(tidy(text)) if detail.kind != "placeholder"}
-    found = [(detail.kind, detail.written) for detail in details(tidy(draft)) if detail[:2] not in known]
+    known = {detail for text in sources for detail in details_of(text) if detail[0] != "placeholder"}
+    found = [(detail.kind, detail.written) for detail in _details(draft) if detail[:2] not in known]
     official, past = (
-        [_statement(each) for text in texts for each in sentences(text)]
+        [each for text in texts for each in _statements(text)]
         for texts in (approved, sources[len(approved) :])
     )
     for statement in map(_statement, said):
@@ -59,6 +59,22 @@ def unsupported_claims(
         changed = _changes(statement, [*official, *past], every_number=bool(approved))
         found += [(kind, statement.text) for kind in (*promised[:1], *changed)]
     return tuple(dict.fromkeys(f"{kind}: {words[:QUOTED_CHARS]}" for kind, words in found))
+
+
+def details_of(text: str) -> set[tuple[str, str]]:
+    """The kind and value of each link, address, phone number and amount."""
+    return {detail[:2] for detail in _details(text)}
+
+
+# The same few replies and answers are the evidence for most messages.
+@lru_cache(maxsize=1024)
+def _details(text: str) -> tuple[Detail, ...]:
+    return tuple(details(tidy(text)))
+
+
+@lru_cache(maxsize=1024)
+def _statements(text: str) -> tuple[Statement, ...]:
+    return tuple(map(_statement, sentences(text)))
 
 
 def _reports_action(statement: Statement, kinds: Kinds) -> bool:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import StrictBool
 
 from supportgate_dagster.console.context import TheBrand, TheService, build_of
-from supportgate_dagster.console.review_queue import replies, shown
+from supportgate_dagster.console.review_queue import Queue, replies, shown
 from supportgate_dagster.console.schemas import Body, Name, Text
 from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.home.reviewing import save_review, undo_review
@@ -20,6 +20,7 @@ router = APIRouter(prefix="/reviews")
 
 class Next(Body):
     name: Name
+    queue: Queue = "random"
     skipped: frozenset[Text] = frozenset()
     prefer: Text | None = None  # the review that was just undone
 
@@ -28,6 +29,7 @@ class Review(Body):
     name: Name
     key: Text
     ok: StrictBool
+    queue: Queue = "random"
     reason: Text | None = None
 
 
@@ -47,12 +49,12 @@ def about(brand: TheBrand) -> dict[str, Any]:
 def next_reply(body: Next, brand: TheBrand, service: TheService) -> dict[str, Any]:
     # Under the lock, or a reply that was reviewed a moment ago could be handed out again.
     with editing(brand) as fresh:
-        rows = replies(fresh, service)
+        rows = replies(fresh, service, body.queue)
         waiting = rows[~rows.reviewed].sort_values(
             "review_key", key=lambda keys: keys != body.prefer, kind="stable"
         )
         keys = (key for key in waiting.index if key not in body.skipped)
-        key = service.leases.take(f"{brand.name}/reviews", body.name, keys)
+        key = service.leases.take(f"{brand.name}/reviews/{body.queue}", body.name, keys)
     counts = {"reviewed": int(rows.reviewed.sum()), "left": len(waiting)}
     return counts | {"reply": None if key is None else shown(brand, rows.loc[key])}
 
@@ -64,7 +66,7 @@ def review(body: Review, brand: TheBrand, service: TheService) -> dict[str, str]
     if not is_person(body.name):
         raise HTTPException(422, "That name reads as a model's, so its reviews would not count. Change it.")
     with editing(brand) as fresh:
-        rows = replies(fresh, service)
+        rows = replies(fresh, service, body.queue)
         if body.key not in rows.index:
             raise ConflictError("A run has replaced that reply, or counted its review. Skip it to go on.")
         row = rows.loc[body.key]

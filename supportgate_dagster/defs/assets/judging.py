@@ -1,4 +1,4 @@
-"""Scores for replies, the tests of the judge that gives them, and the retrieval ablation."""
+"""Scores for replies, the tests of their judge, the likely bad replies, and the retrieval ablation."""
 
 import dagster as dg
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 from supportgate_dagster.agent.learning.folds import affinities
 from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
 from supportgate_dagster.agent.replies.held_out import HeldOut
+from supportgate_dagster.agent.trial import trial_rows
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
@@ -13,19 +14,27 @@ from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.judging import ablation as study
 from supportgate_dagster.evaluation.judging import replies
 from supportgate_dagster.evaluation.judging.correction import correct_scores
-from supportgate_dagster.evaluation.judging.judge import NO_REPLY
+from supportgate_dagster.evaluation.judging.judge import NO_REPLY, Judge
 from supportgate_dagster.evaluation.judging.language_model import configured_judge
+from supportgate_dagster.evaluation.judging.learning import Adjustment
+from supportgate_dagster.evaluation.judging.likely_bad import rank_replies
 from supportgate_dagster.evaluation.judging.real_replies import real_cases
-from supportgate_dagster.evaluation.judging.validity import check_judge
+from supportgate_dagster.evaluation.judging.validity import check_judge, learn_from
 from supportgate_dagster.files.skipped import log_skipped
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.ratings import read_ratings
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.build import Output, Stored
 from supportgate_dagster.store.files import fingerprint
 
 
 def _has_replies(brand: Brand) -> bool:
-    return brand.has_labels and (brand.has_history or brand.has_systems)
+    return brand.has_labels and (brand.has_history or brand.has_answers or brand.has_systems)
+
+
+def _judge(models: Models, judge_validity: Stored) -> Judge:
+    """The very judge that was tested."""
+    return configured_judge(models, Adjustment.from_table(judge_validity.table("weights")))
 
 
 def _ratings(brand: Brand) -> str:
@@ -44,7 +53,7 @@ def judge_scores(
 ) -> Output:
     """One system's reply to one scored message, rated from 1 to 5 for helpfulness, groundedness, tone and
     safety by a judge that cannot tell who wrote it. `judge_status` says whether to believe that judge."""
-    judge = configured_judge(models)
+    judge = _judge(models, judge_validity)
     others = [rows for rows in (baselines, systems) if rows is not None]
     answers = replies.gather_replies(golden_set, predictions, others)
     pool = replies.pool_evidence(answers)
@@ -67,8 +76,12 @@ def judge_validity(
     brand: BrandResource, models: ModelsResource, vector_index: Stored | None, golden_set: pd.DataFrame | None
 ) -> Output:
     """One test of the judge: how often it ranks a real reply above a kind of spoiled one, or a measure of its
-    agreement with people. The judge named `recorded` is the `judge_score` column of the ratings file."""
-    judge = configured_judge(models)
+    agreement with people. The judge named `recorded` is the `judge_score` column of the ratings file.
+    The part `weights` is what the embedded judge has learned from the ratings, for each fold."""
+    ratings = read_ratings(brand.table_file("ratings"))
+    log_skipped(f"{brand.name}'s ratings", skipped := ratings.attrs.pop("skipped", {}))
+    adjustment = learn_from(configured_judge(models), ratings)
+    judge = configured_judge(models, adjustment)
     held_out = HeldOut.open(vector_index) if vector_index else None
     real = real_cases(
         vector_index.table() if vector_index else None,
@@ -77,21 +90,36 @@ def judge_validity(
         models.encoder,
         judge.probe_size,
     )
-    ratings = read_ratings(brand.table_file("ratings"))
-    log_skipped(f"{brand.name}'s ratings", skipped := ratings.attrs.pop("skipped", {}))
     found = check_judge(judge, real, ratings)
     return Output(
         found.rows,
-        parts={"pairs": found.pairs},
+        parts={"pairs": found.pairs, "weights": adjustment.table()},
         facts={
             "judge": judge.name,
             "status": found.status,
             "detail": found.detail,
             "rated": found.rated,
+            "learned": adjustment.weights is not None,
             "skipped": skipped,
         },
         plot=found.rows[found.rows.check == "probe"].set_index("subject").value.dropna().to_dict(),
     )
+
+
+@dg.asset
+@tracked(sources=sources.REVIEWS)
+def likely_bad(
+    brand: BrandResource,
+    judge_scores: pd.DataFrame,
+    predictions: pd.DataFrame,
+    systems: pd.DataFrame | None,
+    golden_set: pd.DataFrame,
+) -> Output:
+    """One reply of the agent or of a team's system, with the chance that a reader would refuse it, worst
+    first. It orders a queue on the Review page, and no figure, gate or verdict rests on it."""
+    judged = replies.with_fit(judge_scores, golden_set, predictions, systems)
+    rows, facts = rank_replies(judged, brand.reviews)
+    return Output(rows, facts=facts)
 
 
 @dg.asset
@@ -113,13 +141,16 @@ def corrected_scores(
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={**sources.model("encoder", "drafter", "judge"), **sources.agent("top_k", "max_reply_chars")},
-    applies=lambda brand: brand.settings.fronted is None,
+    sources={
+        **sources.model("encoder", "drafter", "judge"),
+        **sources.agent("top_k", "max_reply_chars"),
+        "the trial's size": lambda brand: brand.home.trial,
+    },
+    applies=lambda brand: brand.has_labels and brand.settings.fronted is None,
 )
 def ablation(
     brand: BrandResource,
     models: ModelsResource,
-    predictions: pd.DataFrame,
     classifier: Stored,
     vector_index: Stored,
     golden_set: pd.DataFrame,
@@ -130,10 +161,10 @@ def ablation(
     settings = brand.settings.agent
     held_out, chat = HeldOut.open(vector_index), models.chat("drafter")
     limit = study.MAX_ROWS_WITH_A_LANGUAGE_MODEL if chat or models.chat("judge") else study.MAX_ROWS
-    chosen = study.choose_rows(golden_set, predictions, limit)
+    chosen = study.choose_rows(trial_rows(golden_set, brand.home.trial), classifier.table(), limit)
     drafter = Drafter(chat, reply_limit(settings, held_out.replies), held_out.replies.vocabulary)
     experiment = study.Ablation(
-        held_out, drafter, configured_judge(models), models.encoder, affinities(classifier)
+        held_out, drafter, _judge(models, judge_validity), models.encoder, affinities(classifier)
     )
     drafts = experiment.drafts(chosen, sorted({*study.DEPTHS, settings.top_k}))
     rows, status = study.summarize(drafts, settings.top_k), judge_validity.facts["status"]

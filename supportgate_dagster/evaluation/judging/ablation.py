@@ -50,10 +50,10 @@ COLUMNS = {
 }
 
 
-def choose_rows(golden: pd.DataFrame, predictions: pd.DataFrame, limit: int) -> pd.DataFrame:
+def choose_rows(golden: pd.DataFrame, classified: pd.DataFrame, limit: int) -> pd.DataFrame:
     """Training rows alone, since a person will choose k by the result; one from each conversation."""
     rows = golden[golden.role == "train"].drop(columns="intent")
-    rows = rows.merge(predictions[["id", "intent", "probabilities"]])
+    rows = rows.merge(classified[["id", "intent", "probabilities"]])
     rows = rows.sort_values("id", key=lambda ids: ids.map(fingerprint))
     return rows.drop_duplicates("group").head(limit).reset_index(drop=True)
 

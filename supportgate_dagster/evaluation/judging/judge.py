@@ -22,7 +22,7 @@ class Case:
 
 
 # A score from 1 to 5 for each dimension, in the order of DIMENSIONS, or the reason why there is none.
-Verdict = tuple[int, ...] | str
+Verdict = tuple[float, ...] | str
 
 
 class Judge(Protocol):

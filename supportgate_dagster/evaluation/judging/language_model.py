@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from supportgate_dagster.core.errors import ModelError
-from supportgate_dagster.evaluation.judging.heuristic import HeuristicJudge
+from supportgate_dagster.evaluation.judging.embedded import EmbeddedJudge
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, Verdict
+from supportgate_dagster.evaluation.judging.learning import Adjustment
 from supportgate_dagster.labels.rubric import DIMENSIONS, RUBRIC
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
@@ -47,9 +48,10 @@ class LanguageModelJudge:
         ]
 
 
-def configured_judge(models: Models) -> Judge:
+def configured_judge(models: Models, adjustment: Adjustment | None = None) -> Judge:
+    """Only the embedded judge learns from ratings, and so has an `adjustment`."""
     chat = models.chat("judge")
-    return HeuristicJudge(models.encoder) if chat is None else LanguageModelJudge(chat)
+    return EmbeddedJudge(models.encoder, adjustment) if chat is None else LanguageModelJudge(chat)
 
 
 def prompt_for(case: Case) -> Prompt:

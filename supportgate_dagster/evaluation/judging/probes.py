@@ -35,7 +35,7 @@ def spoil(real: Sequence[Case]) -> dict[str, list[Case]]:
     words = [set(re.findall(r"\w{4,}", f"{case.message.text} {case.reply}".lower())) for case in real]
 
     def off_topic(at: int) -> str:
-        # By shared words and not by vector, which would be the heuristic judge's own test.
+        # By shared words and not by vector, which would be the embedded judge's own test.
         others = [(at + step) % len(real) for step in range(1, len(real))]
         return replies[min(others, key=lambda other: len(words[at] & words[other]), default=at)]
 

@@ -12,6 +12,7 @@ from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.evaluation.judging.judge import Case, shown
+from supportgate_dagster.evaluation.judging.promises import sentence_kinds
 from supportgate_dagster.models.encoder import Encoder
 from supportgate_dagster.store.files import fingerprint
 
@@ -56,6 +57,6 @@ def real_cases(
             continue
         found = held_out.seen_by(row.id).search([message], encoder, EVIDENCE + 1)[0] if held_out else []
         evidence = shown([item for item in found if item.conversation_id != row.conversation_id][:EVIDENCE])
-        if not unsupported_claims(reply, evidence):
+        if not unsupported_claims(reply, evidence, kinds=sentence_kinds(encoder)):
             cases[normalize(reply)] = Case(message, reply, evidence)
     return list(cases.values())

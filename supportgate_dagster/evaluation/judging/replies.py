@@ -45,6 +45,15 @@ def score_replies(judge: Judge, golden: pd.DataFrame, replies: pd.DataFrame, poo
     return replies[["system", "id", "reply"]].join(score(judge, cases, "judging replies"))
 
 
+def with_fit(
+    scores: pd.DataFrame, golden: pd.DataFrame, predictions: pd.DataFrame, systems: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The scores of the agent and the team's systems, with each message and `fit`. No baseline is sent."""
+    tables = [predictions.assign(system="agent"), *([] if systems is None else [systems])]
+    fits = pd.concat([rows[["system", "id", "fit"]] for rows in tables])
+    return scores.merge(fits).merge(golden[["id", "text"]])
+
+
 def pool_table(pool: Pool) -> pd.DataFrame:
     rows = [
         (key, json.dumps([{"text": item.text, "reply": item.reply} for item in evidence], ensure_ascii=False))

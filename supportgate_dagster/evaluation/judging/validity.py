@@ -7,7 +7,9 @@ import pandas as pd
 
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.evaluation.judging.agreement import agreement
+from supportgate_dagster.evaluation.judging.embedded import EmbeddedJudge
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, load_evidence, score, shown
+from supportgate_dagster.evaluation.judging.learning import Adjustment
 from supportgate_dagster.evaluation.judging.probes import MIN_PROBES, MIN_READABLE, run_probes
 from supportgate_dagster.labels.rubric import DIMENSIONS
 
@@ -63,15 +65,20 @@ def check_judge(judge: Judge, real: Sequence[Case], ratings: pd.DataFrame) -> Va
     )
 
 
+def rated_cases(ratings: pd.DataFrame) -> list[Case]:
+    rows = zip(messages_of(ratings), ratings.reply, ratings.evidence, strict=True)
+    return [Case(message, reply, shown(load_evidence(evidence))) for message, reply, evidence in rows]
+
+
+def learn_from(judge: Judge, ratings: pd.DataFrame) -> Adjustment:
+    if not isinstance(judge, EmbeddedJudge):
+        return Adjustment()
+    return Adjustment.fit(judge.assess(rated_cases(ratings)), ratings)
+
+
 def pair_with_people(judge: Judge, ratings: pd.DataFrame) -> pd.DataFrame:
     """A row for each judge, dimension and rated reply. Several people's ratings of a reply are averaged."""
-    cases = [
-        Case(message, reply, shown(load_evidence(evidence)))
-        for message, reply, evidence in zip(
-            messages_of(ratings), ratings.reply, ratings.evidence, strict=True
-        )
-    ]
-    scores = score(judge, cases, "judging rated replies").set_axis(ratings.index)
+    scores = score(judge, rated_cases(ratings), "judging rated replies").set_axis(ratings.index)
     scores["score"] = like_for_like(scores, ratings)
     sides = [(judge.name, dimension, scores[dimension]) for dimension in ("score", *DIMENSIONS)]
     pairs = pd.concat(

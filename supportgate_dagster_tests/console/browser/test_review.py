@@ -86,6 +86,14 @@ def test_reviews_earn_a_go_and_editing_an_answer_takes_it_back(page, shop):
         page.keyboard.press("u")
         expect(page.get_by_text("Undone.")).to_be_visible()
         assert message.text_content() == first
+        page.get_by_role("link", name="Likely bad first").click()
+        expect(page.get_by_text("do not count towards the verdict")).to_be_visible()
+        page.keyboard.press("y")
+        expect(page.get_by_text("Saved: send as it is.")).to_be_visible()
+        assert shop.brand("shop").reviews.stratum.tolist() == ["likely_bad"]
+        page.get_by_role("link", name="Random order").click()
+        expect(page.get_by_text("The verdict rests on these reviews")).to_be_visible()
+        assert message.text_content() == first
         approve_all()
         assert (run(), decision()) == ("go", (True, True, True))
 

@@ -2,7 +2,12 @@
 import { capital, fill, h, onKeys } from "../dom.js";
 import { badge, bubble, button, conversation, empty, heading, key, runButton, statusLine, withName } from "../components.js";
 
-const LEAD = "Would you send this reply to this customer, exactly as it is? The verdict rests on your answers.";
+const LEAD = "Would you send this reply to this customer, exactly as it is?";
+// Each queue's title and purpose. Their rows come from review_queue.py.
+const QUEUES = new Map([
+  ["random", ["Random order", "The verdict rests on these reviews. Work from the top, and any first stretch is a fair sample."]],
+  ["likely_bad", ["Likely bad first", "The replies that the judge doubts most, for finding faults quickly. These reviews teach the agent and the judge, and do not count towards the verdict."]],
+]);
 
 function shownReply({ text, context, reply, source, evidence }) {
   const exchange = (past) => h("li", h("div.conversation", bubble("customer", past.text), bubble("agent", past.reply)));
@@ -14,11 +19,14 @@ function shownReply({ text, context, reply, source, evidence }) {
   ];
 }
 
-async function reviewing({ brand, api, link, signal }, name, who) {
+async function reviewing({ brand, api, link, part, signal }, name, who) {
+  const queue = QUEUES.has(part) ? part : "random";
+  const tab = ([id, [title]]) => h("a", { href: `#/${brand}/review/${id}`, "aria-current": id === queue && "page" }, title);
+  const tabs = h("nav.tabs", { "aria-label": "Queues" }, [...QUEUES].map(tab));
   const { reasons, next_step: nextStep } = await api.get("reviews");
   const status = statusLine();
   const [left, body, shown] = [h("span"), h("div"), h("section.card", { "aria-live": "polite" })];
-  const undoKey = `undo/${brand}/review/${name}`;
+  const undoKey = `undo/${brand}/review/${queue}/${name}`;
   const saved = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]");
   const skipped = [];
   let reply = null;
@@ -26,7 +34,7 @@ async function reviewing({ brand, api, link, signal }, name, who) {
 
   async function next(prefer) {
     reply = null;
-    const turn = await api.post("reviews/next", { name, skipped, prefer });
+    const turn = await api.post("reviews/next", { name, queue, skipped, prefer });
     reply = turn.reply;
     fill(left, badge(`${turn.reviewed.toLocaleString("en")} since the last run · ${turn.left.toLocaleString("en")} left`));
     undoButton.disabled = !saved.length;
@@ -36,7 +44,7 @@ async function reviewing({ brand, api, link, signal }, name, who) {
       return window.scrollTo(0, 0);
     }
     const [title, advice] = turn.left
-      ? ["Nothing more for you right now", "The rest you have skipped, or somebody else has them open. A skipped reply counts as bad until it is reviewed."]
+      ? ["Nothing more for you right now", `The rest you have skipped, or somebody else has them open.${queue === "random" ? " A skipped reply counts as bad until it is reviewed." : ""}`]
       : ["No reply to review", "A run counts the reviews, gives the new verdict, and queues the replies that are new or have changed."];
     const undoLast = saved.length > 0 && button(["Undo the last review", key("U")], undo);
     fill(body, empty(title, advice, runButton("Run now", ".primary"), undoLast, link("overview", "Overview")));
@@ -52,7 +60,7 @@ async function reviewing({ brand, api, link, signal }, name, who) {
   };
   const save = action(async (ok, reason) => {
     if (!reply) return next();
-    saved.push((await api.post("reviews", { name, key: reply.key, ok, reason })).entry);
+    saved.push((await api.post("reviews", { name, queue, key: reply.key, ok, reason })).entry);
     await next();
     status.say(ok ? "Saved: send as it is." : `Saved: do not send${reason ? ` (${reason})` : ""}.`, "good");
   });
@@ -95,8 +103,8 @@ async function reviewing({ brand, api, link, signal }, name, who) {
   workspace.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
   await next();
   onKeys(signal, (pressed) => keys.has(pressed) && keys.get(pressed)());
-  status.say(nextStep && `At the last run: ${nextStep}`);
-  return [heading("Review", LEAD, left, who), status.element, body];
+  status.say(queue === "random" && nextStep ? `At the last run: ${nextStep}` : "");
+  return [heading("Review", `${LEAD} ${QUEUES.get(queue)[1]}`, left, who), tabs, status.element, body];
 }
 
 export default (page) => withName("Review", LEAD, (name, who) => reviewing(page, name, who));
