@@ -58,11 +58,13 @@ def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
         if worse <= better or rate <= max(before, measured.limit):
             continue
         by_chance = special.bdtrc(worse - 1, worse + better, 0.5)  # the sign test
-        if same_model and not better:
+        loosened = same_model and not better
+        if loosened:
             # No refitting moved these: the policy lets more through, and it matters how bad those are.
             added = int(((sent & ~was_sent) | (bad & ~was_bad)).sum())
             by_chance = min(by_chance, special.bdtrc(worse - 1, added, measured.limit))
-        if by_chance <= SIGNIFICANCE or math.isclose(by_chance, SIGNIFICANCE):
+        crossed = loosened and before <= measured.limit
+        if crossed or by_chance <= SIGNIFICANCE or math.isclose(by_chance, SIGNIFICANCE):
             stated = (
                 f"The {name} rate rose from {before:.1%} ({was_bad.sum():,} of {was_sent.sum():,}) for the "
                 f"current release to {rate:.1%} ({bad.sum():,} of {sent.sum():,}), on the same messages."

@@ -265,6 +265,14 @@ def test_sending_more_unsafe_messages_is_a_regression(added, unsafe, new_model, 
     assert regression_between(rows, old, new, reviews_of()).status == status
 
 
+def test_loosening_a_threshold_may_not_take_the_rate_over_the_limit():
+    order = np.arange(40)
+    rows = labels(40, should_escalate=(order == 0) | (order == 22))
+    old = rows[["id", "text", "context", "intent"]].assign(escalate=order >= 21, risk=0.1)
+    found = regression_between(rows, old, old.assign(escalate=order >= 25), reviews_of())
+    assert (found.status, "from 4.8% (1 of 21)" in found.detail) == (FAILED, True)
+
+
 def test_replies_that_people_turned_down_are_a_regression():
     rows = labels(60)
     old = rows[["id", "text", "context", "intent"]].assign(escalate=False, risk=0.1, reply="For 14 days.")
