@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from email.utils import parseaddr
 
+from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.importers.mail.wording import pattern
 
 MAX_NOTE_CHARS = 1500  # a program says at the top or the bottom what it is
@@ -70,6 +71,14 @@ def by_wording(subject: str, text: str, from_customer: bool) -> str | None:
         return None
     if pattern("do_not_reply", SENTENCE).search(text):
         return "no-reply sender"
-    if "?" not in text and pattern("away").search(text) and pattern("until").search(text):
+    if pattern("away").search(text) and pattern("until").search(text) and not _asks(text):
+        return "automatic reply"
+    if pattern("received", SENTENCE).search(text) and pattern("will_answer").search(text) and not _asks(text):
         return "automatic reply"
     return None
+
+
+def _asks(text: str) -> bool:
+    """Whether it has a question other than an offer, such as "Need help? Write to Bo"."""
+    questions = [sentence for sentence in split_sentences(text) if "?" in sentence]
+    return any(not pattern("offers_help", r"\W*{}\b").match(question) for question in questions)

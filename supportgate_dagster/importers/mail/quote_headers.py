@@ -19,7 +19,7 @@ ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,
 _TIME = re.compile(r"(?<!\d)\d{1,2}[:h]\d\d(?!\d)|kl\.? \d{1,2}\.\d\d")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[/.]\d{1,2}[/.]\d")
 _STAMP = re.compile(r"\d[/.]\d{1,2}[/.]\d{2,4} \d{1,2}:\d\d(?::\d\d)?(?: [AP]M)?(?: [A-Z]{3})?$")
-_LABELLED = re.compile(r"\**([^\W\d][\w -]{0,15}?)\s?\**:\**\s*(.*)")
+_LABELLED = re.compile(r"\**([^\W\d][\w -]{0,15}?)\s?\**[:：]\**\s*(.*)")
 _RULE = re.compile(r"[-_=*]{5,}")
 _SENTENCE_END = (".", "!", "?")
 
@@ -35,11 +35,14 @@ class QuoteHeader:
     headers_only: bool = False  # there is no banner, so at the top of a text they may be its own headers
 
 
-def header_at(lines: Sequence[str], at: int) -> QuoteHeader | None:
-    """`lines` are stripped. The header may turn out to start a few lines above `at`."""
+def header_at(lines: Sequence[str], at: int, narrates: bool = True) -> QuoteHeader | None:
+    """`lines` are stripped. The header may turn out to start a few lines above `at`.
+
+    An author who `narrates` may write "On 3 May you wrote:" and go on. Customers do, and agents do not.
+    """
     if not lines[at] or lines[at].startswith(">"):
         return None
-    return _banner(lines, at) or _header_block(lines, at) or _attribution(lines, at)
+    return _banner(lines, at) or _header_block(lines, at) or _attribution(lines, at, narrates)
 
 
 def next_filled(lines: Sequence[str], at: int) -> int:
@@ -54,6 +57,8 @@ def _banner(lines: Sequence[str], at: int) -> QuoteHeader | None:
             forwarded = False
         elif pattern("forwarded", r"^\W+{}").search(line):
             forwarded = True
+        elif line.endswith("--") and _TIME.search(line) and pattern("wrote").search(line):
+            return QuoteHeader(at, at + 1, sender=line)
         else:
             return None
     elif line.endswith(":") and pattern("forwarded").search(line) and _quotequail_knows(line):
@@ -69,7 +74,7 @@ def _banner(lines: Sequence[str], at: int) -> QuoteHeader | None:
 
 
 def _label(line: str) -> tuple[str, str] | None:
-    if ":" in line[:22] and (found := _LABELLED.match(line[:MAX_LINE])):
+    if (":" in line[:22] or "：" in line[:22]) and (found := _LABELLED.match(line[:MAX_LINE])):
         return next(((kind, found[2]) for kind in LABELS if pattern(kind).fullmatch(found[1])), None)
     return None
 
@@ -108,12 +113,12 @@ def _stamp_above(lines: Sequence[str], at: int) -> int:
     return at
 
 
-def _attribution(lines: Sequence[str], at: int) -> QuoteHeader | None:
+def _attribution(lines: Sequence[str], at: int, narrates: bool) -> QuoteHeader | None:
     for end in range(at + 1, min(at + 3, len(lines)) + 1):  # it may be wrapped
         last = lines[end - 1]
         if not last or len(last) > MAX_LINE or (last.startswith(">") and len(last) > 20):
             return None
-        if last.endswith((":", "@gmail.com>")) or (end == at + 1 and last.endswith(">")):
+        if last.endswith((":", "：", "@gmail.com>")) or (end == at + 1 and last.endswith(">")):
             break
     else:
         return None
@@ -123,11 +128,12 @@ def _attribution(lines: Sequence[str], at: int) -> QuoteHeader | None:
     dated, timed, addressed = _YEAR.search(whole), _TIME.search(whole), ADDRESS.search(whole)
     if end > at + 1 and not _starts_attribution(lines[at], " ".join(lines[at + 1 : end])):
         return None
-    wrote = whole.endswith(":") and (pattern("wrote").search(whole) or _quotequail_knows(whole))
+    wrote = whole.endswith((":", "：")) and (pattern("wrote").search(whole) or _quotequail_knows(whole))
     if above_quote:
         found = wrote or (dated and addressed) or (addressed and len(whole.split()) <= 5 and whole[-1] == ":")
     else:  # "On 3 May 2025 your colleague wrote:" is the author telling a story, and their text goes on
-        found = wrote and (timed or (dated and addressed))
+        names_a_mail = dated or addressed or pattern("cites_mail").search(whole)
+        found = wrote and (timed or (dated and addressed) or (names_a_mail and not narrates))
     return QuoteHeader(at, end, sender=whole) if found else None
 
 

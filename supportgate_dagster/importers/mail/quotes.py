@@ -53,7 +53,7 @@ def split_quotes(lines: Sequence[str], keep_pasted: bool) -> Split:
                 split.quoted += block
                 split.own.append("")
             at = run_start = end
-        elif header := header_at(stripped, at):
+        elif header := header_at(stripped, at, narrates=keep_pasted):
             del split.own[len(split.own) - (at - max(header.start, run_start)) :]
             below = next_filled(stripped, header.end)
             if split.header and split.quoted:

@@ -39,6 +39,8 @@ def without_boilerplate(lines: Sequence[str], is_mail: bool) -> list[str]:
 
 
 def _is_device_line(line: str) -> bool:
+    if line.startswith("[cid:") and line.endswith("]") and " " not in line:  # where a picture was
+        return True
     found = pattern("device").match(line[:MAX_LINE])
     return found is not None and len(_LINK.sub("", line[found.end() :]).split()) <= 3
 
@@ -80,9 +82,12 @@ def _starts_signature(lines: Sequence[str], at: int, is_mail: bool) -> bool:
         )
     if (name := _after_closing(line)) is not None:
         return bool(name) or (_is_name(below[0], any_case=True) if below else is_mail)
-    # With no closing, it takes a name at the top of a paragraph, and a way to reach them under it.
-    if lines[at - 1].strip() or _last_filled(lines, at).endswith(":"):
+    # With no closing, it takes a name after the end of a sentence, and a way to reach them under it.
+    above = lines[at - 1].strip()
+    if (above and not above.endswith(("?", ".", "!"))) or _last_filled(lines, at).endswith(":"):
         return False
+    if line.endswith(",") and len(line.split()) <= 2 and below:  # a closing that is not listed
+        line, *below = below
     name, *beside = re.split(r"\s[|•·–-]\s|,", line)
     details = [*beside, *below[:6]]
     reached = next((count for count, detail in enumerate(details) if _has_contact(detail)), None)
@@ -94,7 +99,8 @@ def _after_closing(line: str) -> str | None:
     if not (closing := pattern("closing", r"{}(?: ?/ ?{})?(?:[,.!]+\s*|\s*$)").match(line)):
         return None
     name = line[closing.end() :]
-    return name if not name or _is_name(name) else None
+    is_signed = _is_name(name.partition("|")[0].strip()) and _is_detail(name)
+    return name if not name or _is_name(name) or is_signed else None
 
 
 def _spoken_lines(zone: Sequence[str]) -> list[str]:
@@ -171,7 +177,8 @@ def _is_personal(text: str) -> bool:
 
 
 def _words(line: str) -> list[str]:
-    words = _WORD.findall(re.sub(r"\w*\d\w*", " ", _without_contacts(line)))
+    """Without contacts, their labels, numbers and "(she/her)"."""
+    words = _WORD.findall(re.sub(r"\w*\d\w*|\(\w{2,4}(?:/\w{2,6}){1,2}\)", " ", _without_contacts(line)))
     return [word for word in words if not pattern("contact_label").fullmatch(word.strip("."))]
 
 

@@ -32,12 +32,19 @@ QUOTES = [
     f"Von: Kettle Help\nGesendet: Montag, 3. März 2025 09:12\nAn: Ann\nBetreff: Timer\n\n{OLD}",
     f"De : Kettle Help\nEnvoyé : lundi 3 mars 2025 09:12\nÀ : Ann\nObjet : minuteur\n\n{OLD}",
     f"Kettle Help\n03/03/2025 09:12 AM\nTo: Ann Lee\ncc:\nSubject: Re: timer\n\n{OLD}",
+    f"---- On Mon, 03 Mar 2025 09:12:00 +0000 Kettle Help <help@kettle.example> wrote ----\n\n{OLD}",
+    f"在 2025年3月3日 09:12，Kettle Help <help@kettle.example> 写道：\n{OLD}",
+    f"发件人： Kettle Help\n发送时间： 2025年3月3日 9:12\n收件人： Ann\n主题： timer\n\n{OLD}",
+    f"--- Previous message ---\n{OLD}",
     f"##- Please type your reply above this line -##\n\n{OLD}",
 ]
 SIGNATURES = [
     "Kind regards,\nAnn Lee\nAttorney at Law\nLee & Partners LLP\nTel: +44 20 7946 0958\nann@lee.example",
     "Thanks,\nann",
     "Best, Ann",
+    "Thanks, Ann Lee | 020 7946 0958 | ann@lee.example",
+    "V/r,\nAnn Lee\n555-010-2233\n[cid:image001.png@01DA1234.56789AB0]",
+    "-- \nDr. Ann Lee (she/her)\nAttorney at law\nMobile: 555-010-2233",
     "-- \nAnn Lee\nHead of fraud prevention\n(212) 555-0142 | www.lee.example",
     "Ann Lee\nSenior Buyer, Acme Ltd.\n12 High Street, London EC1A 1BB\nM: 07700 900123",
     "Ann Lee | Acme Corp | 212-555-0142",
@@ -217,3 +224,12 @@ def test_any_text_is_read_and_its_first_sentence_survives(pieces):
     text = "\n".join([ASKED, "", *pieces])
     assert read_mail(text, html=False).own_text.startswith(ASKED)
     assert not looks_like_html(text) or ASKED in read_mail(text).own_text
+
+
+@pytest.mark.parametrize("header", ["You wrote:", "On Tuesday, Ann wrote:", "On 3/3/25, a customer wrote:"])
+def test_an_agents_unmarked_quote_of_the_customer_is_no_part_of_the_reply(header):
+    assert read_mail(f"{OLD}\n\n{header}\nI work nights.", author="agent").own_text == OLD
+
+
+def test_a_signature_needs_no_blank_line_above_it():
+    assert read_mail(f"{ASKED}\nAnn Lee\nAcme Inc.\n555-010-2233").own_text == ASKED
