@@ -26,6 +26,12 @@ VISIBILITY = {"visibility", "privacy", "audience", "scope", "sichtbarkeit"}
 AUTOMATIC = {"bot", "chatbot", "auto", "automated", "automatic", "automation", "autoreply", "autoresponder"}
 AUTOMATIC |= {"trigger", "rule", "workflow", "system", "activity", "lineitem"}
 KIND = {"type", "kind", "source", "via", "channel", "origin", "event", "class", "by", "typ", "tipo"}
+# Columns that say what a row is, rather than how it came, and the values that are plainly no note.
+ROW_KIND = {"type", "kind", "event", "class", "mode", "typ", "tipo"}
+OF_A_ROW = ROW_KIND | {"message", "comment", "thread", "part", "entry", "post", "activity", "interaction"}
+REPLY = {"reply", "replied", "response", "answer", "message", "outgoing", "outbound", "antwort", "respuesta"}
+REPLY |= {"email", "mail", "chat", "sms", "text", "html", "image", "file", "attachment", "macro"}
+REPLY |= {"assignment", "open", "close"}  # Intercom's replies that also change the conversation
 NEGATIONS = {"no", "non", "not"}
 STAFF = {"agent", "agents", "staff", "team", "admin", "admins"}
 EVERYONE = {"public", "all", "everyone", "customer", "customers", "external"}
@@ -39,8 +45,15 @@ def marked_rows(heading: str, cells: pd.Series, roles: pd.Series, path: Path) ->
     by_customers = set(cells[roles == "customer"].dropna().unique())
     if not any(values) or (len(values) > MAX_KINDS and not name & KIND):
         return pd.Series(dtype="string")
-    read = _by_flag if all(value.lower() in BOOLEANS for value in values if value) else _by_word
+    if {"to", "customer"} <= name and not name & PRIVATE:  # as in "sent to customer"
+        name |= {"public"} if _is_flag(values) else set()
+    read = _by_flag if _is_flag(values) else _by_word
     marks = {value: read(name, value, by_customers) for value in values}
+    unmarked = [value for value, mark in marks.items() if value and not mark]
+    if name & ROW_KIND and name <= OF_A_ROW and len(unmarked) > 1:
+        # The brand writes two kinds of row. One that no customer writes may be a note, whatever its name.
+        plain = [value for value in unmarked if set(tidy(value).split("_")) & (REPLY | EVERYONE | PUBLIC)]
+        marks |= {value: UNCLEAR for value in unmarked if value not in (*plain, *by_customers)}
     for value, mark in marks.items():
         if mark == UNCLEAR:
             raise InputError(
@@ -48,6 +61,10 @@ def marked_rows(heading: str, cells: pd.Series, roles: pd.Series, path: Path) ->
                 f"and may mark private notes. {advice.MARKER.format(column=heading, value=value)}"
             )
     return of_agents.map(marks).dropna().astype("string")
+
+
+def _is_flag(values: Collection[str]) -> bool:
+    return all(value.lower() in BOOLEANS for value in values if value)
 
 
 def _by_flag(name: set[str], value: str, by_customers: Collection[str]) -> str | None:

@@ -1,5 +1,6 @@
 """What a history keeps of a message: its author's own text, unless a program sent it."""
 
+import re
 from collections.abc import Mapping
 
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
@@ -10,6 +11,10 @@ from supportgate_dagster.importers.tickets import Findings
 
 # Says that a body came by mail, where nothing in it shows that. A signature is then looked for.
 BY_MAIL = {"content-type": "text/plain"}
+# Where an export has no column for it, a note says so itself: "[Internal]", "Private note: ...".
+_NOTE_LABEL = re.compile(
+    r"(?i)\W{0,3}(?:internal|(?:internal|private|staff|agent) (?:note|comment|only))\s?(?:[\]):*]|- )"
+)
 
 
 def own_text(
@@ -28,6 +33,8 @@ def own_text(
     text = mail.own_text.strip()
     if mail.automatic or body in ERROR_VALUES:
         reason = mail.automatic or "a spreadsheet's error value"
+    elif not from_customer and _NOTE_LABEL.match(text):
+        reason = "private note"
     elif not from_customer and acknowledgements.reads_as_acknowledgement(text):
         reason = acknowledgements.REASON
     elif not (text or (from_customer and mail.text)):

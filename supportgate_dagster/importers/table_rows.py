@@ -24,7 +24,9 @@ from supportgate_dagster.importers.sources import HistoryFile
 from supportgate_dagster.importers.table_roles import read_roles, role_names
 from supportgate_dagster.importers.tickets import Findings
 
-VISIBILITY = {"public": "true", "private": "false", "internal": "false"}
+VISIBILITY = dict.fromkeys(("public", "everyone", "all", "external"), "true") | dict.fromkeys(
+    ("private", "internal", "agents", "agents_only", "staff", "staff_only", "team"), "false"
+)
 CHANNELS = {"email": "mail", "e-mail": "mail", "mail": "mail", "chat": "chat", "live chat": "chat"}
 
 
@@ -97,7 +99,7 @@ def _with_marks(
         is_unread_kind = name == "kind" and not by_kind.isin(["note", "bot"]).any()
         if not (is_unread_kind or (heading != name and may_mark)):
             continue
-        if len(marks := marked_rows(heading, cells[name], roles, file.path)):
+        if len(marks := marked_rows(heading, cells[name], roles.where(cells.text.notna(), ""), file.path)):
             roles[marks.index] = marks
             findings.markers.add(heading)
     return roles

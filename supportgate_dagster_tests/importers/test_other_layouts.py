@@ -37,6 +37,7 @@ def marked(heading, customer, note, reply):
         ("intern", "0", "1", "0"),
         ("is_automated", "no", "yes", "no"),
         ("via_channel", "email", "rule", "web"),
+        ("sent_to_customer", "", "N", "Y"),
     ],
     ids=lambda marker: marker[0],
 )
@@ -53,6 +54,10 @@ def test_a_column_that_clearly_marks_notes_or_bots_is_used(read, marker):
         ("not_public", "no", "yes", "no"),
         ("visible_to_agents", "no", "yes", "no"),
         ("source", "Note", "Note", "Reply"),
+        ("comment_type", "public", "staff", "public"),
+        ("type", "email", "comment", "email"),
+        ("thread_type", "1", "3", "1"),
+        ("mode", "question", "side_conversation", "reply"),
     ],
     ids=lambda marker: marker[0],
 )
@@ -73,6 +78,8 @@ def test_a_column_that_may_mark_notes_stops_the_import_until_it_is_explained(rea
         ("customer_type", "private", "private", "private"),
         ("notes", "", "Rang back twice and left a private message", ""),
         ("has_attachment", "no", "yes", "no"),
+        ("message_type", "question", "reply", "email"),
+        ("agent_type", "", "senior", "junior"),
     ],
     ids=lambda other: other[0],
 )
@@ -233,3 +240,10 @@ def test_one_oversized_row_does_not_refuse_the_table(read, length):
     history = read(f"body,answer\nThe lid sticks.,Press the catch.\nHelp,{'a' * length}\n")
     assert pairs(history) == PAIR
     assert history.skipped == {"reply longer than 20,000 characters": 1}
+
+
+@pytest.mark.parametrize("label", ["[Internal]", "Private note:", "**Internal note**", "(staff only)"])
+def test_a_note_that_says_so_itself_is_no_reply(read, label):
+    rows = f"1,customer,The lid sticks.\n1,agent,{label} No goodwill.\n1,agent,Internal parts may need oil.\n"
+    history = read(f"conversation_id,role,text\n{rows}")
+    assert history.messages.text.tolist() == ["The lid sticks.", "Internal parts may need oil."]
