@@ -234,3 +234,18 @@ def test_an_edit_gives_way_to_a_later_change_at_the_source_but_retiring_does_not
 def test_a_bad_file_is_refused_with_its_cause(name, content, cause, tmp_path):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read_answers([write(tmp_path, {name: content}) / name])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": "text,is_public\nOpen.,true\nSecret.,false\n"},
+        {"a.csv": "text,Internal Only\nOpen.,\nSecret.,x\n"},
+        {"a.csv": "text,IsPublished\nOpen.,1\nSecret.,0\n"},
+        {"a.md": "---\naudience: beginners\n---\nOpen.", "b.md": "---\naudience: [agents]\n---\nSecret."},
+        {"a.md": "---\nhidden: false\n---\nOpen.", "b.md": "---\nhidden: true\n---\nSecret."},
+        {"a.md": "+++\ndraft = false\n+++\nOpen.", "b.md": "+++\ndraft = true\n+++\nSecret."},
+    ],
+)
+def test_an_answer_that_is_not_for_customers_stays_out_however_that_is_written(tmp_path, files):
+    assert [each.text for each in read_answers([write(tmp_path, files)]) if not each.left_out] == ["Open."]

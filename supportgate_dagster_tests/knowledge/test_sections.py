@@ -112,3 +112,8 @@ def test_without_a_name_only_a_fallback_fills_it():
 )
 def test_ordinary_text_has_no_variable(text):
     assert variables_in(text) == []
+
+
+@pytest.mark.parametrize("blank", ["(insert address here)", "{0}", "%s", "__NAME__"])
+def test_blanks_and_positional_variables_are_found(blank):
+    assert variables_in(f"Hi {blank}, open it (insert the battery first).") == [blank]

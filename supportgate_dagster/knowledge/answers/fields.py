@@ -11,16 +11,16 @@ from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 ALIASES = {"lang": "language", "locale": "language", "link": "url", "expires": "valid_until"}
 YES, NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
 LIVE = {"published", "public", "active", "live", "approved", "everyone", "all"}
-# A field, the values with which it keeps an answer from customers, and the reason that is given.
+STAFF = re.compile(r"(?i)\b(?:agents?|staff|internal|employees?|team|private)\b")
+# A field, what it says of an answer that is kept from customers, and the reason that is given.
 FLAGS = (
-    ("retired", YES, "retired"),
-    ("draft", YES, "draft"),
-    ("published", NO, "draft"),
-    ("internal", YES, "internal"),
-    ("private", YES, "internal"),
-    ("public", NO, "internal"),
-    ("archived", YES, "inactive"),
-    ("active", NO, "inactive"),
+    ("retired", True, "retired"),
+    ("draft|unpublished", True, "draft"),
+    ("published?|approved|live", False, "draft"),
+    ("internal|private|hidden|confidential|restricted|(?:internal|staff|agents?)only", True, "internal"),
+    ("public|visible|(?:visibleto|showto)customers?|customer(?:facing|visible)", False, "internal"),
+    ("archived|inactive|disabled|deleted|deprecated", True, "inactive"),
+    ("active|enabled", False, "inactive"),
 )
 
 
@@ -66,9 +66,17 @@ def _last_day(written: str | None, place: str) -> str | None:
 
 
 def _left_out(fields: Mapping[str, str]) -> str | None:
-    for name, values, reason in FLAGS:
-        if fields.get(name, "").lower() in values:
+    """`is_public`, `IsPublic` and `public` are one field. Any mark but a no, such as "x", is a yes."""
+    flags = {
+        re.sub(r"^is|[\W_]", "", name.lower()): value.lower() not in NO for name, value in fields.items()
+    }
+    for names, keeps_out, reason in FLAGS:
+        if any(says == keeps_out and re.fullmatch(names, name) for name, says in flags.items()):
             return reason
+    if any(
+        STAFF.search(fields.get(name, "").replace("_", " ")) for name in ("audience", "access", "visible_to")
+    ):
+        return "internal"
     for name in ("status", "state", "visibility"):
         if (value := fields.get(name, "live").lower()) not in LIVE:
             return f"{name} is {value}"

@@ -18,6 +18,8 @@ _VARIABLE = re.compile(
     | (?i: [\[<] (?:insert|enter|add|your|paste)[ _][^\[\]<>\n]{1,60} [\]>] (?!\() )
     | (?i: [\[<] (?:[a-z'’]{1,20}[ _.-]?){0,2}
            (?:name|number|date|amount|link|url|id|customer|agent|code|here) [\]>] (?!\() )
+    | (?i: \( (?:insert|paste)[ ][^()\n]{0,60} (?:name|number|date|amount|link|url|here) \) )
+    | \{ \d{1,2} \} | (?<!\S) %s (?!\w) | (?<!\w) __ [A-Z][A-Z_]{2,40} __
     | (?<![\w-]) X{3,12} (?![\w-]) | (?<=[^\w\n]) _{3,12} (?![\w_])
     """,
     re.VERBOSE,

@@ -1,6 +1,7 @@
-"""A Markdown file, with optional YAML front matter. Its first heading is its title, unless that gives one."""
+"""A Markdown file, with optional YAML or TOML front matter. Without a title there, its first heading is."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import yaml
@@ -11,7 +12,7 @@ from supportgate_dagster.knowledge.answers import fields
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.markup import from_markdown
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE = re.compile(r"# (.+)\n*")
 
 
@@ -31,13 +32,20 @@ def split(path: Path) -> tuple[dict[str, str], str]:
         return {}, source
     try:
         # Every value stays text: to YAML proper, the language "no" is false and the id 010 is eight.
-        given = dict(yaml.load(front[1], yaml.BaseLoader) or {})
+        given = (
+            tomllib.loads(front[2]) if front[1] == "+++" else dict(yaml.load(front[2], yaml.BaseLoader) or {})
+        )
     except (yaml.YAMLError, ValueError, TypeError) as error:
         raise InputError(
             f'{path}: its front matter is not "name: value" lines. Put quotes around a value with a colon.'
         ) from error
+    texts = {
+        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in given.items()
+        if not isinstance(value, dict)
+    }
     return {
         fields.ALIASES.get(name.lower(), name.lower()): value.strip()
-        for name, value in given.items()
-        if isinstance(value, str) and value.strip() not in ("", "null", "~")
+        for name, value in texts.items()
+        if value.strip() not in ("", "null", "~")
     }, source[front.end() :].strip("\n")
