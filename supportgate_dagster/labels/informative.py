@@ -15,7 +15,7 @@ QUEUED = 100
 
 def candidates(exchanges: pd.DataFrame) -> pd.DataFrame:
     """Of the index's exchanges, some that are like no message that is labelled or in the sample."""
-    rows = exchanges[~exchanges.near_label].drop_duplicates("text")
+    rows = exchanges[~exchanges.near_sample].drop_duplicates("text")
     return rows.iloc[shuffled(rows.exchange_id.tolist(), INFORMATIVE)[:CANDIDATES]]
 
 

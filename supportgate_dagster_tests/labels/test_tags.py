@@ -3,8 +3,11 @@ import json
 import pandas as pd
 import pytest
 
+from supportgate_dagster.agent.learning.background import sample_history
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.intents import Intent
+from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.materialize import materialize
 from supportgate_dagster.labels.tags import labels_from_tags
 from supportgate_dagster.store.build import Build
 from supportgate_dagster_tests.console.servers import client_of, ok
@@ -50,3 +53,12 @@ def test_the_console_maps_a_tag_and_refuses_a_stale_page(home):
     ).is_client_error
     ok(client.post(f"{url}/tags", json={"tag": "feedback", "intent": None, "was": "other"}))
     assert "feedback" not in home.brand(MAIL).settings.tags
+
+
+def test_messages_that_are_still_to_label_cost_no_tags(home):
+    (home.brand(MAIL).folder / "golden.csv").unlink()
+    for asset in ("golden_set", "vector_index"):
+        materialize(catalog()[asset], home.brand(MAIL), "test")
+    exchanges = Build(home.build_folder(MAIL)).table("vector_index")
+    assert exchanges.near_sample.any()
+    assert set(sample_history(exchanges).text) == set(exchanges.text)

@@ -38,8 +38,12 @@ def vector_index(
     )
     excluded = built.excluded.drop_duplicates("exchange_id")
     reasons = {str(reason): int(count) for reason, count in excluded.reason.value_counts().items()}
+    # A message that is still to label is scored nowhere, so the classifier may learn from its conversation.
+    of_labels = built.excluded.exchange_id[built.excluded.id.isin(golden_set.table(None, ["id"]).id)]
     return Output(
-        built.exchanges,
+        built.exchanges.assign(
+            near_sample=built.exchanges.near_label, near_label=built.exchanges.exchange_id.isin(of_labels)
+        ),
         parts={"excluded": built.excluded},
         folder=folder,
         facts={
