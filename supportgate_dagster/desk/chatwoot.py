@@ -13,6 +13,7 @@ from supportgate_dagster.importers.exports.chatwoot import read_ticket
 from supportgate_dagster.importers.tickets import Post, Ticket
 
 MESSAGES_A_PAGE = 20
+OVERLAP_SECONDS = 120  # a message is dated before it is stored, so it may be listed after a later one
 
 
 class Chatwoot:
@@ -26,22 +27,22 @@ class Chatwoot:
         return f"Chatwoot, with {self._list(1)['meta']['all_count']:,} conversations"
 
     def changes(self, cursor: str | None, since: datetime) -> Iterator[Changes]:
-        """Chatwoot has no cursor, and lists the latest activity first. Ours is the second of the latest
-        activity, with each conversation's last message in that second."""
+        """Chatwoot has no cursor, and lists the latest activity first. Ours is a time somewhat before the
+        latest activity, with the version of each conversation that was seen since then."""
         mark, seen = json.loads(cursor) if cursor else (int(since.timestamp()), [])
-        first: list[dict[str, Any]] = []
+        met: list[list[int]] = []
         for number in count(1):
             listed = self._list(number)["payload"]
             recent = [each for each in listed if each["last_activity_at"] >= mark]
-            first = first or recent
+            met += map(_version, recent)
             self._page = {str(each["id"]): each for each in recent if _version(each) not in seen}
             yield Changes(list(self._page), None)
             if not listed or len(recent) < len(listed):
                 break
-        if first:
-            latest = max(each["last_activity_at"] for each in first)
-            versions = [_version(each) for each in first if each["last_activity_at"] == latest]
-            yield Changes([], json.dumps([latest, versions]))
+        if met:
+            # From the first page: what moved to the top while the others were read is still to be seen.
+            mark = max(mark, met[0][1] - OVERLAP_SECONDS)
+            yield Changes([], json.dumps([mark, [version for version in met if version[1] >= mark]]))
 
     def history(self, conversations: Sequence[str]) -> Iterator[Ticket]:
         return (read_ticket(self._with_messages(self._page[id])) for id in conversations)
@@ -53,6 +54,8 @@ class Chatwoot:
         whole, hold = self._with_messages(found), None
         if any(message.get("attachments") for message in whole["messages"]):
             hold = "attachment"
+        if found["status"] == "pending":
+            hold = "other_bot"
         if found["status"] == "snoozed" or (
             found["meta"].get("assignee") and self._settings.assigned_is_taken
         ):

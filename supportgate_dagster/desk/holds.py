@@ -5,6 +5,8 @@ HOLDS = {
     "left_earlier": "An earlier message of this conversation was left for a person.",
     "attachment": "It has an attachment, which the agent cannot read.",
     "not_addressed": "It is marked as spam, has other recipients, or was not addressed to this mailbox.",
+    "own_ticket": "Its requester is desk.user, whose messages cannot be told from the agent's replies.",
+    "other_bot": "It is pending, which means that one of the inbox's bots has it or a person put it aside.",
     "too_old": "It is older than desk.max_age_hours.",
     "reply_cap": "This customer has had desk.max_replies_a_day replies in the last 24 hours.",
     "drafts_only": "desk.auto_send is off.",

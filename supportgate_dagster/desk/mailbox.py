@@ -26,6 +26,7 @@ _PLAIN_ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
 class Fetched(NamedTuple):
     ticket: Ticket  # with this mail as its one post
     in_inbox: bool
+    is_flagged: bool
     hold: str | None
 
     @property
@@ -72,10 +73,12 @@ class Mailbox:
         is_open, hold, was_answered = False, None, False
         for each in mails:
             if each.post.role == "customer":
-                # A follow-up starts anew, since our own answer has flagged the mails before it.
+                # A follow-up starts anew, since our own reply has marked the mails before it as answered.
                 is_open, hold = each.in_inbox, each.hold if was_answered else hold or each.hold
             if each.post.role in ("customer", "agent"):
                 was_answered = each.post.role == "agent"
+        if any(each.is_flagged for each in copies):
+            hold = "taken"
         return Conversation(replace(mails[0].ticket, posts=[each.post for each in mails]), is_open, hold)
 
     def leave_note(self, conversation: Conversation, post: Post, note: Note) -> None:
@@ -171,14 +174,14 @@ class Mailbox:
         ticket = replace(ticket, posts=[ticket.posts[0]._replace(id=id)])
         recipients = mail.addresses("to", "cc")
         holds = {
-            "taken": {b"\\Answered", b"\\Flagged"} & set(found[b"FLAGS"]),
+            "taken": b"\\Answered" in found[b"FLAGS"],
             "attachment": mail.has_attachments,
             "not_addressed": not (recipients and all(is_own(address, self._own) for address in recipients))
             or mail.headers.get("x-spam-flag", "").lower() == "yes"
             or not _PLAIN_ADDRESS.fullmatch(customer),
         }
         hold = next((name for name, applies in holds.items() if applies), None)
-        return Fetched(ticket, folder == self._folders["inbox"], hold)
+        return Fetched(ticket, folder == self._folders["inbox"], b"\\Flagged" in found[b"FLAGS"], hold)
 
     def _parties(self, mail: StoredMail, folder: str) -> tuple[Role, str]:
         """Whoever wrote what is among the sent mails or the drafts is one of the team."""

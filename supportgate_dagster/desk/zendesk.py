@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from supportgate_dagster.core.settings.desk import DeskSettings
@@ -11,6 +12,7 @@ from supportgate_dagster.importers.exports.zendesk import read_ticket
 from supportgate_dagster.importers.tickets import Post, Ticket
 
 OPEN = ("new", "open", "pending", "hold")
+MAX_LOGO_BYTES = 22_000  # a picture in the body that is no larger is taken for part of a signature
 
 
 class Zendesk:
@@ -20,10 +22,9 @@ class Zendesk:
         self._page: dict[str, dict[str, Any]] = {}
 
     def check(self) -> str:
-        user = self._api.must_get("/api/v2/users/me")["user"]
-        if user.get("role") != "admin":  # a wrong token is answered too, as an anonymous end user
+        if self._user.get("role") != "admin":  # a wrong token is answered too, as an anonymous end user
             raise RefusedError("Zendesk exports tickets to admins only. Check desk.user and the token.")
-        return f"Zendesk, as {user['name']}"
+        return f"Zendesk, as {self._user['name']}"
 
     def changes(self, cursor: str | None, since: datetime) -> Iterator[Changes]:
         while True:
@@ -44,8 +45,13 @@ class Zendesk:
             return None
         ticket = self._with_comments(found["ticket"])
         hold = None
-        if any(comment.get("attachments") for comment in ticket["comments"]):
+        attached = [each for comment in ticket["comments"] for each in comment.get("attachments") or ()]
+        if not all(each.get("inline") and each["size"] <= MAX_LOGO_BYTES for each in attached):
             hold = "attachment"
+        if ticket.get("email_cc_ids"):
+            hold = "not_addressed"
+        if ticket["requester_id"] == self._user["id"]:  # our reply would be read as the requester's message
+            hold = "own_ticket"
         if ticket["status"] == "hold" or (ticket.get("assignee_id") and self._settings.assigned_is_taken):
             hold = "taken"
         return Conversation(read_ticket(ticket), ticket["status"] in OPEN, hold, ticket["updated_at"])
@@ -69,6 +75,11 @@ class Zendesk:
     def close(self) -> None:
         self._api.close()
 
+    @cached_property
+    def _user(self) -> dict[str, Any]:
+        """The token's, who is the author of our replies."""
+        return dict(self._api.must_get("/api/v2/users/me")["user"])
+
     def _update(self, conversation: Conversation, **ticket: Any) -> None:
         self._api.write("PUT", f"/api/v2/tickets/{int(conversation.ticket.id)}", {"ticket": ticket})
 
@@ -77,7 +88,7 @@ class Zendesk:
 
     def _with_comments(self, ticket: dict[str, Any]) -> dict[str, Any]:
         whole: dict[str, Any] = ticket | {"comments": [], "users": []}
-        params: dict[str, Any] = {"include": "users", "page[size]": 100}
+        params: dict[str, Any] = {"include": "users", "include_inline_images": True, "page[size]": 100}
         while page := self._api.get(f"/api/v2/tickets/{ticket['id']}/comments", params):
             whole["comments"] += page["comments"]
             whole["users"] += page.get("users", [])

@@ -77,6 +77,7 @@ class FakeDesk:
                 "id": thread,
                 "customer": 100 + (customer or thread),
                 "assignee": None,
+                "status": "open",
                 "posts": [],
             }
         self.add(self.tickets[thread], self.tickets[thread]["customer"], text, True, hours_ago)
@@ -112,7 +113,7 @@ class FakeZendesk(FakeDesk):
         ("GET", r"/api/v2/tickets/(\d+)"): ("show", set(), set()),
         ("GET", r"/api/v2/tickets/(\d+)/comments"): (
             "comments",
-            {"include", "page[size]", "page[after]"},
+            {"include", "include_inline_images", "page[size]", "page[after]"},
             set(),
         ),
         ("PUT", r"/api/v2/tickets/(\d+)"): ("update", set(), UPDATE),
@@ -144,9 +145,10 @@ class FakeZendesk(FakeDesk):
                 "id": ticket["id"],
                 "subject": "Kettle",
                 "description": ticket["posts"][0]["text"],
-                "status": "open",
+                "status": ticket["status"],
                 "requester_id": ticket["customer"],
                 "assignee_id": ticket["assignee"],
+                "email_cc_ids": ticket.get("copied", []),
                 "created_at": _iso(ticket["posts"][0]["at"]),
                 "updated_at": _iso(ticket["version"]),
                 "via": {"channel": "email"},
@@ -156,10 +158,12 @@ class FakeZendesk(FakeDesk):
     def comments(self, ticket, query):
         start, size = int(query.get("page[after]", 0)), min(int(query["page[size]"]), 3)
         posts = ticket["posts"][start : start + size]
+        with_pasted = query.get("include_inline_images") == "true"
         return {
             "comments": [
                 {"id": post["id"], "type": "Comment", "author_id": post["by"], "public": post["public"]}
-                | {"body": post["text"], "created_at": _iso(post["at"]), "attachments": []}
+                | {"body": post["text"], "created_at": _iso(post["at"])}
+                | {"attachments": post.get("pasted", []) if with_pasted else []}
                 | {"html_body": f"<div>{escape(post['text']).replace(chr(10), '<br>')}</div>"}
                 for post in posts
             ],
@@ -200,10 +204,8 @@ class FakeChatwoot(FakeDesk):
         return headers["api_access_token"] == TOKEN
 
     def listing(self, query):
-        newest, start = (
-            sorted(self.tickets.values(), key=_version, reverse=True),
-            25 * (int(query["page"]) - 1),
-        )
+        newest = sorted(self.tickets.values(), key=lambda each: each["posts"][-1]["at"])[::-1]
+        start = 25 * (int(query["page"]) - 1)
         payload = [self.show(ticket) for ticket in newest[start : start + 25]]
         return {"data": {"meta": {"all_count": len(newest)}, "payload": payload}}
 
@@ -212,7 +214,7 @@ class FakeChatwoot(FakeDesk):
         return {
             "id": ticket["id"],
             "inbox_id": 1,
-            "status": "open",
+            "status": ticket["status"],
             "last_activity_at": ticket["posts"][-1]["at"],
             "messages": self.messages(ticket, {})["payload"][-1:],
             "meta": {"sender": sender, "assignee": ticket["assignee"] and {"id": ticket["assignee"]}},

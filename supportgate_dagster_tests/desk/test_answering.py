@@ -79,6 +79,15 @@ def test_what_a_person_has_or_a_program_sent_is_not_answered(desk, kettle):
     ]
 
 
+def test_a_conversation_that_a_person_takes_after_our_reply_is_theirs(desk, kettle):
+    thread = desk.customer_writes(ASKED)
+    kettle.run()
+    desk.person_takes(thread)
+    desk.customer_writes("How much of it?", thread)
+    kettle.run()
+    assert desk.replies(thread) == [REPLY]
+
+
 def test_replies_to_one_customer_are_capped_across_restarts(desk, kettle):
     threads = []
     for _ in range(2):

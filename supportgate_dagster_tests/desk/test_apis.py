@@ -15,6 +15,7 @@ from supportgate_dagster.console.server import create_app
 from supportgate_dagster.core.settings.desk import DeskSettings
 from supportgate_dagster.desk.pulling import pull
 from supportgate_dagster.desk.seam import DeskError
+from supportgate_dagster_tests.desk.fake_desks import BOT
 
 ASKED, REPLY = "How do I descale it?", "Use white vinegar."
 apis = pytest.mark.parametrize("desk", ["zendesk", "chatwoot"], indirect=True)
@@ -77,6 +78,44 @@ def test_a_ticket_that_refuses_every_write_holds_up_no_other(desk, kettle):
     assert sorted(map(desk.replies, threads)) == [[], [REPLY]]
     kettle.run()
     assert "send_failed" in "".join(note for thread in threads for note in desk.notes(thread))
+
+
+@apis
+def test_a_message_that_the_desk_lists_after_a_later_one_is_not_lost(desk, kettle):
+    desk.customer_writes("I am out of the office until Monday.")
+    kettle.run()
+    late = desk.customer_writes(ASKED, hours_ago=10 / 3600)
+    kettle.run()
+    assert desk.replies(late) == [REPLY]
+
+
+@pytest.mark.parametrize("desk", ["zendesk"], indirect=True)
+def test_a_ticket_of_the_tokens_own_user_does_not_make_it_answer_itself(desk, kettle):
+    thread = desk.customer_writes(ASKED, customer=BOT - 100)
+    for _ in range(3):
+        kettle.run()
+    assert (desk.replies(thread), len(desk.notes(thread))) == ([ASKED], 1)
+
+
+@pytest.mark.parametrize("desk", ["zendesk"], indirect=True)
+@pytest.mark.parametrize(("size", "replies"), [(900_000, []), (4000, [REPLY])])
+def test_a_pasted_photo_is_an_attachment_and_a_logo_is_not(desk, kettle, size, replies):
+    thread = desk.customer_writes(ASKED)
+    desk.tickets[thread]["posts"][0]["pasted"] = [{"inline": True, "size": size}]
+    kettle.run()
+    assert desk.replies(thread) == replies
+
+
+@pytest.mark.parametrize(
+    ("desk", "change"),
+    [("chatwoot", {"status": "pending"}), ("zendesk", {"copied": [900]})],
+    indirect=["desk"],
+)
+def test_a_conversation_with_another_bot_or_people_in_copy_gets_a_draft(desk, kettle, change):
+    thread = desk.customer_writes(ASKED)
+    desk.tickets[thread] |= change
+    kettle.run()
+    assert (desk.replies(thread), len(desk.notes(thread))) == ([], 1)
 
 
 def signed(kind, thread, secret=b"hook", age=0):
