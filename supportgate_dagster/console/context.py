@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from supportgate_dagster.console.agents import Agents
-from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.leases import Leases
 from supportgate_dagster.console.metrics import Metrics
 from supportgate_dagster.console.runs import Runs
@@ -14,6 +13,7 @@ from supportgate_dagster.console.tokens import Tokens
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.audit import AuditLog
 from supportgate_dagster.store.build import Build
 
 

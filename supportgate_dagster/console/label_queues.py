@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import Turn, dump_context
@@ -14,6 +13,7 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.labels.answers import is_labelled
 from supportgate_dagster.labels.golden import NATURAL
 from supportgate_dagster.labels.log import not_undone, read_log
+from supportgate_dagster.release.audit import AuditLog
 
 COLUMNS = ["id", "conversation_id", "text", "context", "stratum"]
 SUSPECTS_PER_RANDOM_ROW = 2

@@ -17,7 +17,6 @@ from fastapi.staticfiles import StaticFiles
 
 from supportgate_dagster.console.access import STATIC, AccessControl, is_loopback, needs
 from supportgate_dagster.console.agents import Agents
-from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import Service
 from supportgate_dagster.console.errors import add_error_handlers
 from supportgate_dagster.console.leases import Leases
@@ -41,6 +40,7 @@ from supportgate_dagster.console.runs import Runs
 from supportgate_dagster.console.tokens import Scope, Tokens, read_tokens
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.layout import Home
+from supportgate_dagster.release.audit import AuditLog
 from supportgate_dagster.release.watch import check_nightly
 
 # Each module's `router` goes below /console/brands/{brand}, for the token that is named here.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from filelock import FileLock, Timeout
 
@@ -18,6 +18,7 @@ from supportgate_dagster.desk.seam import DeskError, RefusedError
 from supportgate_dagster.desk.spot_checks import Watch
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster.release.alerts import alert
+from supportgate_dagster.release.audit import AuditLog
 from supportgate_dagster.release.pause import current_pause
 from supportgate_dagster.release.watch import check_nightly
 
@@ -31,10 +32,21 @@ class Connector:
         self.home, self.brand, self.settings = home, brand, settings_of(found)
         self.ledger, self._watch = Ledger(found.desk_folder), Watch(home, brand)
         propose = propose or Proposer(home, brand)
-        self._handler = Handler(open_desk(found), self.ledger, self.settings, propose, self._stop_reason)
+        self._audit, self._pruned_on = AuditLog(home), date.min
+        self._handler = Handler(
+            open_desk(found),
+            self.ledger,
+            self.settings,
+            propose,
+            self._stop_reason,
+            lambda line: self._audit.record(brand, "desk", [line]),
+        )
 
     def run_round(self, poll: bool = True) -> None:
         """What is not done stays on the list for the next round. Raises the first failure."""
+        if (today := datetime.now(UTC).date()) != self._pruned_on:  # a desk may run without a server
+            self._audit.prune(today)
+            self._pruned_on = today
         progress = self.ledger.progress("live", self.settings.identity)
         woken, desk = self.ledger.woken(), self._handler.desk
         progress.waiting = list(dict.fromkeys([*progress.waiting, *(path.name for path in woken)]))

@@ -7,13 +7,15 @@ made the entry. An attempt whose outcome is unknown is handed to a person and ne
 import random
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Message, dump_context
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.desk import DeskSettings
 from supportgate_dagster.desk import threads
+from supportgate_dagster.desk.auditing import audit_line
 from supportgate_dagster.desk.holds import HOLDS
 from supportgate_dagster.desk.ledger import Entry, Ledger, Record
 from supportgate_dagster.desk.seam import Conversation, Desk, Note, RefusedError
@@ -36,6 +38,7 @@ class Proposal:
     rule: str | None = None  # None where the agent would send it
     reason: str | None = None
     earned: bool = False
+    as_json: dict[str, Any] = field(default_factory=dict)  # the whole answer, for the audit log
 
 
 class Handler:
@@ -46,10 +49,11 @@ class Handler:
         settings: DeskSettings,
         propose: Callable[[Message], Proposal],
         stop_reason: Callable[[], str | None],
+        audit: Callable[[dict[str, Any]], None],
     ) -> None:
         """`stop_reason` is asked just before each reply, and gives a key of `HOLDS` to prevent it."""
         self.desk, self.ledger, self.settings = desk, ledger, settings
-        self._propose, self._stop_reason = propose, stop_reason
+        self._propose, self._stop_reason, self._audit = propose, stop_reason, audit
         self._sent: defaultdict[str, list[datetime]] = defaultdict(list)
         for record in ledger.records(since=datetime.now(UTC) - DAY):
             self._sent[_customer(record)] += [entry.at for entry in record.entries if entry.may_be_sent]
@@ -82,6 +86,7 @@ class Handler:
                 Entry(post=str(post.id), received_at=_time(post), state="ignored", rule="automatic_message")
             )
             self.ledger.save(record)
+            self.ledger.count(record.entries[-1])
         return bool(why)
 
     def _answer(self, conversation: Conversation, record: Record, asked: list[Post]) -> None:
@@ -108,6 +113,7 @@ class Handler:
         )
         record.entries.append(entry)
         self.ledger.save(record)
+        self._audit(audit_line(record.conversation, entry, message, proposal.as_json))
         if rule is None:
             self._send(conversation, record, entry, post)
         return self._finish(conversation, record, entry)
@@ -152,6 +158,7 @@ class Handler:
             self.desk.leave_note(conversation, post, note)
         entry.state = "sent" if entry.state == "filing" else "held"
         self.ledger.save(record)
+        self.ledger.count(entry)
         log.info("%s: %s%s", record.conversation, entry.state, f" ({entry.rule})" if entry.rule else "")
 
     def _pair(self, conversation: Conversation, record: Record, entry: Entry) -> None:

@@ -3,6 +3,7 @@
 conversations/<id>.json    what was done with each message of one conversation
 history/<number>.jsonl     pulled tickets, one a line
 live.json, pull.json       the cursors, and the conversations that are still to be read
+counts.json                how many messages ended in each state, by rule
 woken/<id>                 left by a webhook
 mails.sqlite               where a mailbox's mails are, by digests of their ids
 """
@@ -63,7 +64,11 @@ class Progress(BaseModel):
     error: str | None = None
 
 
-Stored = TypeVar("Stored", Record, Progress)
+class Counts(BaseModel):
+    by_state: dict[str, dict[str, int]] = {}  # and then by rule, which is "" for a sent reply
+
+
+Stored = TypeVar("Stored", Record, Progress, Counts)
 
 
 class Ledger:
@@ -96,6 +101,18 @@ class Ledger:
 
     def save_progress(self, name: Literal["live", "pull"], progress: Progress) -> None:
         write_atomically(self.folder / f"{name}.json", progress.model_dump_json().encode(), durable=True)
+
+    def counts(self) -> Counts:
+        """For `/metrics`, which another process serves. Damage starts them anew, as Prometheus allows."""
+        with suppress(InputError):
+            return _read(self.folder / "counts.json", Counts) or Counts()
+        return Counts()
+
+    def count(self, entry: Entry) -> None:
+        counts = self.counts()
+        by_rule = counts.by_state.setdefault(entry.state, {})
+        by_rule[entry.rule or ""] = by_rule.get(entry.rule or "", 0) + 1
+        write_atomically(self.folder / "counts.json", counts.model_dump_json().encode())
 
     def wake(self, conversation: str) -> None:
         write_atomically(self.folder / "woken" / conversation, b"")

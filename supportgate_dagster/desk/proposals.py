@@ -32,9 +32,8 @@ class Proposer:
             rule = None if decision.send else "not_earned" if agent.policy.only_earned else "shadow_mode"
             reason = HOLDS.get(rule or "")
         intent = answer.prediction.classification.intent if answer.prediction.classification else None
-        return Proposal(
-            draft.text, intent, draft.source, draft.answer_id, release, rule, reason, decision.earned
-        )
+        drafted = draft.text, intent, draft.source, draft.answer_id
+        return Proposal(*drafted, release, rule, reason, decision.earned, answer.to_json())
 
     def _current(self) -> tuple[str, Agent]:
         if self._loaded is None or self._loaded[0] != self._releases.listing().current:

@@ -1,10 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from supportgate_dagster.console.audit import AuditLog
 from supportgate_dagster.console.context import build_of
 from supportgate_dagster.console.label_queues import Asking, waiting
 from supportgate_dagster.console.leases import LEASE_SECONDS, Leases
 from supportgate_dagster.labels.log import read_log, second_opinions
+from supportgate_dagster.release.audit import AuditLog
 from supportgate_dagster.store.build import Output
 from supportgate_dagster_tests.console.servers import API, CONSOLE, add_unlabelled, label, next_message, ok
 from supportgate_dagster_tests.homes import BRAND

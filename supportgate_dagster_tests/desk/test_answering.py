@@ -5,11 +5,15 @@ from dataclasses import replace
 
 import pytest
 
+from supportgate_dagster.console.metrics import Metrics
 from supportgate_dagster.core.messages import Turn
 from supportgate_dagster.desk import evidence
 from supportgate_dagster.desk.erasing import conversations_of, erase_conversations
+from supportgate_dagster.desk.ledger import Ledger
 from supportgate_dagster.desk.pulling import pull
+from supportgate_dagster.evaluation.audits.live_traffic import live_messages
 from supportgate_dagster.importers.raw import read_history
+from supportgate_dagster.release.audit import AuditLog
 from supportgate_dagster.release.pause import current_pause, pause, resume
 from supportgate_dagster_tests.conftest import invoke
 
@@ -111,6 +115,32 @@ def test_what_happens_while_the_agent_drafts_stops_the_reply(desk, kettle, meanw
     kettle.propose = propose
     kettle.run()
     assert desk.replies(thread) == []
+
+
+def test_decisions_reach_the_audit_log_and_the_metrics_once(desk, kettle):
+    folder, audit = kettle.home.audit_folder("kettle"), AuditLog(kettle.home)
+    folder.mkdir(parents=True)
+    (folder / "2001-01-01.jsonl").touch()
+    kettle.proposal = replace(kettle.proposal, as_json={"escalate": False, "rule": None, "source": "answer"})
+    desk.customer_writes(ASKED)
+    desk.person_takes(desk.customer_writes("Where is it?"))
+    desk.customer_writes("I am out of the office until Monday.")
+    kettle.run()
+    kettle.run()
+    lines = audit.draw("kettle", 9)
+    assert {(line["source"], line["escalate"], line["rule"]) for line in lines} == {
+        ("desk", False, None),
+        ("desk", True, "taken"),
+    }
+    assert all(Ledger(kettle.brand.desk_folder).record(line["message_id"]).entries for line in lines)
+    assert (len(live_messages(folder)), (folder / "2001-01-01.jsonl").exists()) == (2, False)
+    value = Metrics(audit).registry.get_sample_value
+    for outcome, rule in {"sent": "", "held": "taken", "ignored": "automatic_message"}.items():
+        assert (
+            value("supportgate_desk_messages_total", {"brand": "kettle", "outcome": outcome, "rule": rule})
+            == 1
+        )
+    assert value("supportgate_desk_waiting", {"brand": "kettle"}) == 0
 
 
 def test_drafts_are_paired_with_what_people_sent(desk, kettle):

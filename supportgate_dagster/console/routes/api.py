@@ -12,9 +12,9 @@ from supportgate_dagster.agent.guards.reading import kind_of
 from supportgate_dagster.agent.types import Case, Classification, Draft
 from supportgate_dagster.console import schemas
 from supportgate_dagster.console.agents import LoadedAgent
-from supportgate_dagster.console.audit import Source
 from supportgate_dagster.console.context import Service, TheBrand, TheService
 from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.release.audit import Source
 from supportgate_dagster.release.registry import Releases
 
 ERRORS = {

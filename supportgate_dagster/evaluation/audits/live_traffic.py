@@ -1,4 +1,4 @@
-"""The newest messages that the triage API was sent, from a brand's audit log."""
+"""The newest messages that the triage API and the desk got, from a brand's audit log."""
 
 import json
 from collections import deque
@@ -29,7 +29,7 @@ def live_messages(folder: Path) -> pd.DataFrame:
             lines = deque(file, maxlen=MOST - len(rows))
         for line in reversed(lines):
             with suppress(ValueError):  # cut short by a full disk, or still being written
-                if (entry := json.loads(line))["source"] == "triage" and entry["text"].strip():
+                if (entry := json.loads(line))["source"] in ("triage", "desk") and entry["text"].strip():
                     text = entry.get("own_text") or entry["text"]
                     rows.append((entry["id"], text, not entry["context"], entry["at"]))
         if len(rows) >= MOST:

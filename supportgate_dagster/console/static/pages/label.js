@@ -12,7 +12,7 @@ const QUEUES = new Map([
   ["informative", ["Most useful", "Messages that would teach the model most. They do not count as traffic.", "A run learns from your labels, and picks the next messages."]],
   ["second", ["Second pass", "Messages that somebody else labelled. You do not see their answer, and yours does not replace it.", "This queue holds other people's labels that have no second opinion yet."]],
   ["reread", ["Reread", "Doubted labels, with random ones mixed in. You answer afresh, and your answer replaces the label.", "A run audits the labels and fills this queue. Any other label can be changed under Find."]],
-  ["live", ["Live traffic", "Messages drawn at random from the audit log.", "Messages show here once the triage API has answered some."]],
+  ["live", ["Live traffic", "Messages drawn at random from the audit log.", "Messages show here once the triage API or the desk has answered some."]],
   ["find", ["Find", "Pick any labelled message to answer it afresh. Your answer replaces the label."]],
 ]);
 

@@ -17,9 +17,9 @@ from filelock import FileLock
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.layout import Home
 
-Source = Literal["triage", "decide", "console"]
+Source = Literal["triage", "desk", "decide", "console"]
 DAY_FILES = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl"
-TRAFFIC = re.compile(rb'\{"id": "\w+", "at": "[^"]+", "source": "triage"')
+TRAFFIC = re.compile(rb'\{"id": "\w+", "at": "[^"]+", "source": "(?:triage|desk)"')
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class AuditLog:
             log.error("%s: %d decisions are missing from the audit log: %s", brand, len(decisions), error)
 
     def draw(self, brand: str, size: int) -> list[dict[str, Any]]:
-        """A uniform sample of what the triage routes were sent, which new traffic hardly changes.
+        """A uniform sample of what the triage routes and the desk got, which new traffic hardly changes.
 
         A line starts with its random id, so the smallest lines are such a sample, and only they are parsed.
         """
