@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -17,6 +18,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.defs import assets
 from supportgate_dagster.defs.internals import function_of, input_keys
 from supportgate_dagster.defs.queues import CALLS_MODELS
+from supportgate_dagster.defs.returned import declared_checks
 from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.home.brand import Brand
@@ -46,6 +48,11 @@ class BrandAsset:
     def heavy(self) -> bool:
         return CALLS_MODELS.items() <= self.definition.op.tags.items()
 
+    @property
+    def checked(self) -> str:
+        """The asset that a check is declared on."""
+        return next(iter(self.definition.check_specs)).asset_key.to_user_string()
+
     def applies(self, brand: Brand) -> bool:
         return all(condition(brand) for condition in self.conditions)
 
@@ -65,7 +72,13 @@ def lineage(name: str, graph: Mapping[str, BrandAsset] | None = None) -> set[str
 
 
 def definitions_in(module: ModuleType) -> list[dg.AssetsDefinition]:
-    return [value for value in vars(module).values() if isinstance(value, dg.AssetsDefinition)]
+    """Those with a name, and those in a list, as a factory makes them."""
+    values = [
+        each
+        for value in vars(module).values()
+        for each in (value if isinstance(value, list | tuple) else [value])
+    ]
+    return list({id(each): each for each in values if isinstance(each, dg.AssetsDefinition)}.values())
 
 
 def is_per_brand(definition: dg.AssetsDefinition) -> bool:
@@ -75,8 +88,17 @@ def is_per_brand(definition: dg.AssetsDefinition) -> bool:
 
 
 def team_checks(module: ModuleType, graph: Mapping[str, BrandAsset]) -> list[BrandAsset]:
-    found = [each for each in definitions_in(module) if is_per_brand(each) and not each.keys]
-    return [_with_conditions(_describe(each, "extensions", module.__version__), graph) for each in found]
+    found = [
+        _describe(check, "extensions", module.__version__)
+        for each in filter(is_per_brand, definitions_in(module))
+        for check in (declared_checks(each) if each.keys else [each])
+    ]
+    # Dagster lets checks of two assets share a name. As gates, one's result would replace the other's.
+    names = Counter([*(check.name for check in found), *(gate.name for gate in GATES)])
+    found = [
+        replace(each, name=f"{each.checked}_{each.name}") if names[each.name] > 1 else each for each in found
+    ]
+    return [_with_conditions(check, graph) for check in found]
 
 
 @cache
@@ -97,17 +119,31 @@ def _extended(module: ModuleType) -> dict[str, BrandAsset]:
     if taken := [asset.name for asset in own if asset.name in _built_in()]:
         raise InputError(f"{FILE}: supportgate has an asset called {taken[0]}. Choose another name.")
     graph = _ordered([*_built_in().values(), *own])
-    # A blocking check is a gate. Only `release` comes late enough for one that reads the gates' results.
     for check in team_checks(module, graph):
         if next(iter(check.definition.check_specs)).blocking:
-            if check.name in (gate.name for gate in GATES):
-                raise InputError(f"{FILE}: supportgate has a gate called {check.name}. Choose another name.")
-            is_late = any("gates" in lineage(parent, graph) for parent in check.arguments.values())
-            enforcer = graph["release" if is_late else "gates"]
-            graph[enforcer.name] = replace(
-                enforcer, deps=(*enforcer.deps, *check.arguments.values()), checks=(*enforcer.checks, check)
+            _enforce(check, graph)
+    for spec in (
+        spec for each in definitions_in(module) if not is_per_brand(each) for spec in each.check_specs
+    ):
+        if spec.blocking and spec.asset_key.to_user_string() in graph:
+            raise InputError(
+                f"{FILE}: {spec.name} would not stop a release. Write it as a plain @dg.asset_check, "
+                "with no partitions."
             )
     return _ordered(graph.values())
+
+
+def _enforce(check: BrandAsset, graph: dict[str, BrandAsset]) -> None:
+    """A blocking check is a gate. Only `release` comes late enough for one that follows the gates."""
+    after_release = {parent for parent in check.deps if "release" in lineage(parent, graph)}
+    if late := sorted(after_release & {*check.arguments.values()} or after_release - {"release"}):
+        raise InputError(
+            f"{FILE}: {check.name} cannot stop a release, since {late[0]} exists only once that is made. "
+            "Check `candidate`, which is what would be released, or remove blocking=True."
+        )
+    enforcer = graph["release" if any("gates" in lineage(each, graph) for each in check.deps) else "gates"]
+    deps = (*enforcer.deps, *sorted({*check.deps} - after_release))
+    graph[enforcer.name] = replace(enforcer, deps=deps, checks=(*enforcer.checks, check))
 
 
 def _describe(definition: dg.AssetsDefinition, group: str, version: str) -> BrandAsset:
@@ -121,7 +157,7 @@ def _describe(definition: dg.AssetsDefinition, group: str, version: str) -> Bran
         group = group if spec.group_name in (None, "default") else spec.group_name
     else:
         [check] = definition.check_specs
-        name, deps = check.name, [check.asset_key.to_user_string(), *arguments.values()]
+        name, deps = check.name, [key.to_user_string() for key in (check.asset_key, *keys.values())]
     if "/" in name or "config" in parameters:
         raise InputError(
             f"{FILE}: {name} is built for each brand, so it can have no key prefix and no config."
@@ -129,7 +165,7 @@ def _describe(definition: dg.AssetsDefinition, group: str, version: str) -> Bran
     types = dict.fromkeys(parameters) | get_type_hints(function)
     tracking = getattr(function, "tracked", tracked())
     return BrandAsset(
-        name, definition, function, types, arguments, tuple(sorted(deps)), group, version, tracking
+        name, definition, function, types, arguments, tuple(sorted(set(deps))), group, version, tracking
     )
 
 

@@ -1,5 +1,7 @@
 """Calls an asset's function for one brand, and notes what it was built from."""
 
+import asyncio
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,12 +9,12 @@ from functools import lru_cache
 from typing import Any, get_args
 
 import dagster as dg
-import pandas as pd
 
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.catalog import BrandAsset, catalog
 from supportgate_dagster.defs.resources import TeamChecks
+from supportgate_dagster.defs.returned import as_output
 from supportgate_dagster.defs.staleness import current_inputs, status
 from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import Brand
@@ -52,7 +54,7 @@ def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) ->
             version = fingerprint([asset.name, inputs])
             view = Build(build.root, applying, version)
             with recording(record_path(build.root, asset.name), version):
-                output = _as_output(call(asset, brand, view, run, context))
+                output = as_output(call(asset, brand, view, run, context))
             yield Computed(version, inputs, output)
 
 
@@ -83,9 +85,12 @@ def call(asset: BrandAsset, brand: Brand, build: Build, run: str, context: Any) 
             return brand if kind is Brand else build
         return context if name.strip("_") in ("context", "") else getattr(context.resources, name)
 
-    return asset.function(
+    returned = asset.function(
         **{name: argument(name, kind) for name, kind in asset.types.items() if name != "return"}
     )
+    if inspect.isgenerator(returned) and not asset.definition.keys:
+        return next(returned)  # a check may yield its result
+    return asyncio.run(returned) if inspect.iscoroutine(returned) else returned
 
 
 def _run_checks(asset: BrandAsset, brand: Brand, run: str, context: Any) -> TeamChecks:
@@ -117,20 +122,6 @@ def _require_fresh_parents(asset: BrandAsset, brand: Brand) -> None:
                 f"{asset.name} was not built, since {state.asset} is {state.state} ({state.cause}). "
                 f"Run the `refresh` job, or `supportgate run {brand.name}`."
             )
-
-
-def _as_output(value: Any) -> Output:
-    """A team's asset may return a DataFrame, or whatever pandas makes one of."""
-    if isinstance(value, Output):
-        return value
-    if isinstance(value, dg.Output | dg.MaterializeResult):
-        value = getattr(value, "value", None)
-    if isinstance(value, dict | str | int | float):
-        value = [value if isinstance(value, dict) else {"value": value}]
-    rows = pd.DataFrame(
-        None if isinstance(value, type) else value
-    )  # a result without a value holds a marker class
-    return Output((rows.reset_index() if any(rows.index.names) else rows).rename(columns=str))
 
 
 def discard_inapplicable(brand: Brand) -> None:

@@ -96,6 +96,7 @@ def test_dagster_finds_the_assets():
         ("{'a': 1}", [{"a": 1}]),
         ("dg.Output(7)", [{"value": 7}]),
         ("dg.MaterializeResult()", []),
+        ("taxonomy.sensitive.sum() * 0", [{"value": 0}]),
         ("None", []),
     ],
 )
@@ -118,6 +119,12 @@ def test_an_asset_is_left_out_for_a_brand_without_its_parent(home):
         ("@dg.asset\ndef report(): pass", "has an asset called report"),
         ("@dg.asset\ndef mine(convos): pass", "mine reads 'convos'"),
         ("@sg.rule\ndef high_risk(message, draft): pass", "rule called high_risk"),
+        ("@dg.asset_check(asset='release', blocking=True)\ndef late(release): pass", "Check `candidate`"),
+        (
+            "@dg.multi_asset_check(specs=[dg.AssetCheckSpec(n, asset='gates', blocking=True) for n in 'ab'])"
+            "\ndef both(): pass",
+            "would not stop a release",
+        ),
     ],
 )
 def test_a_mistake_is_named(home, code, message):
@@ -132,3 +139,35 @@ def test_rules_that_cannot_be_asked_hold_every_message(home, code):
     [answer] = triage(home, BRAND, {"text": "How do I change the playback speed?"})
     assert {"broken_extensions", "model_error"} & set(answer["fired"])
     assert answer["intent"] == "playback"
+
+
+FAILS = "dg.AssetCheckResult(passed=False, description='No.')"
+WAYS_TO_WRITE_CHECKS = f"""
+def not_empty(name, passed):
+    @dg.asset_check(asset=name, name="not_empty", blocking=True)
+    def check(): return dg.AssetCheckResult(passed=passed)
+    return check
+
+checks = [not_empty("conversations", False), not_empty("taxonomy", True)]
+
+@dg.asset(check_specs=[dg.AssetCheckSpec("inline", asset="returns", blocking=True)])
+async def returns(taxonomy): return dg.MaterializeResult(value=taxonomy, check_results=[{FAILS}])
+
+@dg.asset(check_specs=[dg.AssetCheckSpec(n, asset="yields", blocking=True) for n in ("met", "forgotten")])
+def yields(returns):
+    yield dg.Output(returns, metadata={{"rows": len(returns)}})
+    yield dg.AssetCheckResult(passed=True, check_name="met")
+
+@dg.asset_check(asset="release", blocking=True)
+def not_on_fridays(): yield {FAILS}
+"""
+
+
+def test_no_way_of_writing_a_blocking_check_loses_it(home):
+    extend(home, WAYS_TO_WRITE_CHECKS)
+    assert run(home, BRAND).exit_code == 1
+    assert rows(home, BRAND, "yields") == rows(home, BRAND, "taxonomy")
+    status = {row["gate"]: row["status"] for row in rows(home, BRAND, "gates")}
+    assert {status[name] for name in ("conversations_not_empty", "inline", "forgotten")} == {"failed"}
+    assert {status[name] for name in ("taxonomy_not_empty", "met")} == {"passed"}
+    assert [check.name for check in catalog(home)["release"].checks] == ["not_on_fridays"]
