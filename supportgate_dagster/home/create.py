@@ -22,7 +22,7 @@ from supportgate_dagster.labels.converting import convert_labels
 
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
-GITIGNORE = "# People own brands/. The rest is generated.\n/*\n!/.gitignore\n!/brands/\n!/fleet.toml\n"
+GITIGNORE = "# People own these. The rest is generated.\n/*\n!/.gitignore\n!/brands/\n!/fleet.toml\n!/*.py\n"
 
 
 @dataclass(frozen=True)
