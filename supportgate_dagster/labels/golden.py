@@ -20,6 +20,7 @@ from supportgate_dagster.files.cells import (
     refuse_errors,
     without_null_words,
 )
+from supportgate_dagster.files.headers import check_columns
 from supportgate_dagster.files.tables import read_table
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.labels.answers import parse_answers
@@ -52,15 +53,16 @@ def read_golden(
     """The file's rows in order, indexed by their row in the file.
 
     `intent` is null on a row still to label, and `context` and `stratum` where the file gives none.
-    Rows that were left
-    out are counted by reason in `attrs["skipped"]`, and `attrs["ignored"]` names the columns that were.
+    Rows that were left out are counted by reason in `attrs["skipped"]`; `attrs["ignored"]` names columns.
     Only for a brand that `has_answers` is `answer` read. With those, or with systems, `intent` is optional.
+    So it is for a brand without intents, in a file whose columns are all known.
     """
     if path is None:
         return pd.DataFrame({name: pd.array([], dtype=kind) for name, kind in COLUMNS.items()})
-    table = read_table(
-        path, required=("text",) if has_answers or has_systems else ("text", "intent"), aliases=ALIASES
-    )
+    is_optional = has_answers or has_systems
+    table = read_table(path, ("text", "intent") if taxonomy and not is_optional else ("text",), ALIASES)
+    if not is_optional and not {*table} <= {*COLUMNS}:  # an unknown column may be the intent, misnamed
+        check_columns(path, list(table), ("intent",))
     skipped = dict(table.attrs.pop("skipped"))
     labels = table.reindex(columns=list(COLUMNS)).astype("string")
     for name in COLUMNS:

@@ -29,7 +29,13 @@ def validate_brand(brand: Brand) -> list[str]:
     if tags := tag_intents(brand.settings.tags, brand.taxonomy):
         found.append(f"tags used as training labels: {len(tags)}")
     if brand.has_labels:
-        found.append(f"labels: {is_labelled(brand.labels).sum():,}")
+        labelled = is_labelled(brand.labels).sum()
+        found.append(f"labels: {labelled:,}" if labelled else f"messages: {len(brand.labels):,}")
+    elif len(brand.labels):
+        found.append(
+            f"messages: {len(brand.labels):,}, with no labels. Label them, or to measure a bot's replies "
+            "to them, describe it under [systems.NAME] in brand.toml."
+        )
     if ratings := brand.table_file("ratings"):
         found.append(f"ratings: {len(read_ratings(ratings)):,}")
     if brand.table_file("reviews"):

@@ -114,3 +114,10 @@ def test_out_of_scope_needs_no_declaring_and_goes_to_a_person(tmp_path):
         "refund": False,
         "out_of_scope": True,
     }
+
+
+def test_bare_messages_are_read_unless_an_intent_seems_to_be_missing(read):
+    assert read("id,text\n1,Where is it?\n", {}).intent.isna().all()
+    for content, taxonomy in (("text,topic\nHi,refund\n", {}), ("text\nHi\n", TAXONOMY)):
+        with pytest.raises(InputError, match="no column 'intent'"):
+            read(content, taxonomy)
