@@ -7,7 +7,8 @@ from upath import UPath
 
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.models.bots.bot import Bot
-from supportgate_dagster.store.files import fingerprint, write_atomically
+from supportgate_dagster.models.bots.function import source_file
+from supportgate_dagster.store.files import file_digest, fingerprint, write_atomically
 
 RECORD = "versions.json"
 
@@ -34,8 +35,14 @@ def read_versions(brand: Brand, name: str) -> Versions:
 
 
 def cache_key(brand: Brand, name: str) -> str:
-    """Differs wherever the bot's answers may."""
-    return fingerprint([brand.settings.systems[name].identity, read_versions(brand, name).changes])
+    """Differs wherever the bot's answers may. A function that is given no version has its file for one."""
+    settings = brand.settings.systems[name]
+    parts = [settings.identity, read_versions(brand, name).changes]
+    if settings.python and settings.version == "":
+        parts += map(
+            file_digest, filter(None, [source_file(settings.python, (brand.folder, brand.home.root))])
+        )
+    return fingerprint(parts)
 
 
 def open_bot(brand: Brand, name: str, cache: str | None) -> Bot:

@@ -3,6 +3,7 @@ import threading
 import tomllib
 from pathlib import Path
 
+import httpx
 import pytest
 from upath import UPath
 
@@ -10,6 +11,7 @@ from supportgate_dagster.core.errors import InputError, ModelUnavailableError
 from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.core.settings.systems import SystemSettings
 from supportgate_dagster.models.bots.bot import Bot
+from supportgate_dagster.models.bots.function import lent
 from supportgate_dagster.models.bots.shapes import request_of
 from supportgate_dagster_tests.processes import free_port
 from supportgate_dagster_tests.systems.bots import http_bot
@@ -123,3 +125,15 @@ def test_each_brands_function_is_its_own_and_may_be_async_or_raise(tmp_path):
     assert (answers[0].reply, "ZeroDivisionError" in answers[1].error) == ("Hi", True)
     with pytest.raises(InputError, match="bot:missing cannot be loaded"):
         Bot("a", SystemSettings(python="bot:missing"), [tmp_path / "a"]).answer([{"id": "1"}])
+
+
+def test_a_function_whose_own_server_is_gone_is_down_and_nothing_is_held_against_it(tmp_path):
+    def answer(message):
+        try:
+            return httpx.post(f"http://127.0.0.1:{free_port()}", json=message, trust_env=False).json()
+        except httpx.HTTPError as error:
+            raise RuntimeError("as a provider's library would") from error
+
+    with lent(answer) as reference, pytest.raises(ModelUnavailableError, match="ours is down"):
+        ask(None, cache=tmp_path, python=reference, retries=0)
+    assert not list(tmp_path.iterdir())

@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import inspect
 import runpy
+import socket
 import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import httpx
 from pydantic_core import to_jsonable_python
 
 from supportgate_dagster.core.errors import InputError
@@ -37,11 +39,10 @@ def load_function(system: str, reference: str, folders: Sequence[Path]) -> Calla
     if reference in _LENT:
         return _calling(_LENT[reference])
     module, _, name = reference.partition(":")
-    places = [*folders, Path.cwd()]
-    sys.path += [str(place) for place in places if str(place) not in sys.path]
+    sys.path += [str(place) for place in (*folders, Path.cwd()) if str(place) not in sys.path]
     try:
         # Run from its file, since two brands may each have a `bot.py`, and an import would keep the first.
-        file = next((path for place in places if (path := place / f"{module}.py").is_file()), None)
+        file = source_file(reference, folders)
         loaded = (
             SimpleNamespace(**runpy.run_path(str(file), run_name=module))
             if file
@@ -55,6 +56,12 @@ def load_function(system: str, reference: str, folders: Sequence[Path]) -> Calla
     return _calling(function)
 
 
+def source_file(reference: str, folders: Sequence[Path]) -> Path | None:
+    """None for a module that is installed, or in a package."""
+    paths = (place / f"{reference.partition(':')[0]}.py" for place in (*folders, Path.cwd()))
+    return next(filter(Path.is_file, paths), None)
+
+
 def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def call(request: Any) -> Any:
         try:
@@ -63,10 +70,22 @@ def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
                 asyncio.run(answer) if inspect.iscoroutine(answer) else answer, fallback=_plain
             )
         except Exception as error:
-            is_outage = isinstance(error, ConnectionError)
-            raise BotFault(f"it raised {error!r:.200}", retry=is_outage, down=is_outage) from None
+            is_outage = _is_outage(error)
+            retry = is_outage or isinstance(error, TimeoutError | httpx.TimeoutException)
+            raise BotFault(f"it raised {error!r:.200}", retry=retry, down=is_outage) from None
 
     return call
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    """HTTP clients and providers' libraries raise errors of their own, from the socket's."""
+    seen = []
+    while error is not None and error not in seen:
+        if isinstance(error, ConnectionError | socket.gaierror | httpx.ConnectError | httpx.ConnectTimeout):
+            return True
+        seen.append(error)
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def _plain(value: Any) -> Any:
