@@ -116,7 +116,9 @@ def _agent(found: Findings) -> Section:
             rows.append([*_metric_cells(found, AGENT, metric), *against])
     facts = found.facts("bootstrap_metrics")
     return Section(
-        _marked(found, f"The agent on {counted(facts['scored'], 'labelled message')}", facts["held_out"]),
+        _marked(
+            found, f"supportgate's agent on {counted(facts['scored'], 'labelled message')}", facts["held_out"]
+        ),
         rows,
         ["", "agent (95% interval)", "n", "best baseline", "the agent is"],
         [*_judge_note(found, AGENT), *running_cost(found, AGENT)],
@@ -133,7 +135,7 @@ def _other_system(found: Findings, system: str) -> Section:
     return Section(
         _marked(found, f"System {system}"),
         rows,
-        ["", "system (95% interval)", "n", "agent, same rows", "the agent is"],
+        ["", "system (95% interval)", "n", "supportgate's agent", "which is"],
         [*_judge_note(found, system), *unmatched(found, system), *running_cost(found, system)],
     )
 

@@ -49,7 +49,10 @@ def _automation(found: Findings) -> list[str]:
     if (row := found.verdicts.get(AGENT)) is None:
         return [f"This build has no verdict on its replies. `supportgate run {found.brand}` gives one."]
     [_, share], *_ = key_figures(found)
-    return [*([f"{share}."] if row["random"] else []), row["evidence"]]
+    sentences = [*([f"{share}."] if row["random"] else []), row["evidence"]]
+    if others := ", ".join(f"{name} is {call}" for name, call, _ in other_verdicts(found)):
+        sentences.append(f"That is the verdict on supportgate's agent. Of your own systems, {others}.")
+    return sentences
 
 
 def _unmeasured(found: Findings) -> Verdict:
@@ -124,7 +127,8 @@ def next_steps(found: Findings) -> list[str]:
         steps.append(f"Write `brands/{brand}/golden.csv`, with the columns text and {label}.")
     else:
         steps.append(
-            f"Name a history file in `brands/{brand}/brand.toml`, or add intents.toml or golden.csv."
+            f"Name a history file in `brands/{brand}/brand.toml`, or add intents.toml or golden.csv. "
+            "To measure a bot on the golden file's messages, describe it under `[systems.NAME]`."
         )
     return [*steps, f"Then {run}."]
 

@@ -181,3 +181,19 @@ def test_two_versions_of_a_bot_on_a_real_model_and_a_function(cli, tmp_path, dem
     assert ("v2", "v1") in {
         (row["system"], row["other"]) for row in rows(project.home, BRAND, "comparisons.worse")
     }
+
+
+def test_a_brand_of_bare_messages_follows_an_edited_function_that_has_no_version(tmp_path):
+    texts = [f"My {thing} {fault}" for thing in ("lamp", "sofa", "drill") for fault in ("broke", "is late")]
+    pd.DataFrame({"text": texts}).to_csv(tmp_path / "g.csv", index=False)
+    project = sg.Project(tmp_path / "home")
+    project.add(BRAND, golden=tmp_path / "g.csv")
+    add_system(project.home, "ours", python="bot:answer")
+    for reply in (POLITE, HARMFUL):
+        (project.home.root / "bot.py").write_text(
+            f"def answer(_): return dict(reply={reply!r}, escalate=False)"
+        )
+        assert project.run(system="ours").exit_code < 2
+        assert set(project.table(BRAND, "systems").reply) == {reply}
+    assert b": ours</" in (project.home.build_folder(BRAND) / "report.html").read_bytes()
+    assert "!/*.py" in (project.home.root / ".gitignore").read_text()

@@ -3,16 +3,19 @@
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.report.brief import other_verdicts
 from supportgate_dagster.report.chapters.blocks import Block, Chapter, Table
+from supportgate_dagster.report.chapters.systems import system_name
 from supportgate_dagster.report.figures import metric_name, with_interval
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.systems.answers import AGENT
 
 MOST_ROWS = 50
+HEADLINES = ("intent_macro_f1", "intent_accuracy", "escalation_recall", "traffic_auto_rate", "bad_reply_rate")
 
 
 def bots(found: Findings) -> Chapter:
     blocks: list[Block] = [
         Table("Verdicts", ["System", "Verdict", "Why"], other_verdicts(found)),
+        _side_by_side(found),
         _pairs(found),
     ]
     for (newer, older), rows in found.table("comparisons", "worse").groupby(["system", "other"], sort=False):
@@ -33,6 +36,17 @@ def bots(found: Findings) -> Chapter:
         )
     lead = "Each is held to the same labels, guards and reviews as supportgate's own agent."
     return Chapter("bots", "Your systems", "May the team's own systems answer alone?", lead, blocks)
+
+
+def _side_by_side(found: Findings) -> Table:
+    shown = [name for name in HEADLINES if any(found.estimate(name, each).n for each in found.verdicts)]
+    rows = [
+        [system_name(system), *(with_interval(name, found.estimate(name, system)) for name in shown)]
+        for system in found.verdicts
+        if shown
+    ]
+    marks = dict.fromkeys(mark for name in shown for mark in found.notes(name))
+    return Table("Side by side", ["System", *map(metric_name, shown)], rows, "With 95% intervals.", [*marks])
 
 
 def _pairs(found: Findings) -> Table:

@@ -1,6 +1,6 @@
 """The agent against the baselines and any other system: quality, cost, and the trend over runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import pandas as pd
@@ -39,6 +39,10 @@ def colour(system: str) -> str:
     return plots.OURS if system == AGENT else plots.MUTED if system in BASELINES else plots.THEIRS
 
 
+def system_name(system: str) -> str:
+    return "supportgate's agent" if system == AGENT else system
+
+
 def comparable(found: Findings, metric: str) -> list[str]:
     """The systems to show on a metric: the agent alone, where each system has a truth of its own."""
     systems = found.systems_with(metric)
@@ -61,7 +65,8 @@ def systems(found: Findings) -> Chapter:
     facts = found.facts("bootstrap_metrics")
     lead = (
         f"Scored on {counted(facts['scored'], 'labelled message')} ({facts['held_out']}). A dot is the "
-        "estimate, and its line the 95% interval. Grey systems are simple baselines."
+        "estimate, and its line the 95% interval. “The agent” is supportgate's own. Grey systems are "
+        "simple baselines."
     )
     tables = [_differences(found), _every_metric(found)]
     return Chapter("systems", "Baselines", "Is it better than something simple?", lead, [*blocks, *tables])
@@ -128,13 +133,15 @@ def _cost(found: Findings, system: str, metric: str) -> str:
     return "n/a" if value is None else COSTS[metric][1].format(value)
 
 
-def trend(runs: pd.DataFrame) -> Chapter:
-    """`runs` is what `read_trend` gives."""
+def trend(runs: pd.DataFrame, shown: Sequence[str] = (AGENT,)) -> Chapter:
+    """`runs` is what `read_trend` gives, and `shown` the systems to draw."""
     count = runs.time.nunique()
-    blocks = list(_trend_charts(runs)) if count > 1 else [Note("The trend starts with the second run.")]
+    charts = (chart for name in shown for chart in _trend_charts(runs, name, is_named=[*shown] != [AGENT]))
+    blocks = list(charts) if count > 1 else [Note("The trend starts with the second run.")]
+    blocks = blocks or [Note("There is nothing to draw until messages are labelled or replies reviewed.")]
     lead = (
         f"The last {count} runs. Labels and thresholds may differ between them, so a change is not proof "
-        "that the agent changed. A hollow dot is a run that its gates stopped."
+        "that a system changed. A hollow dot is a run in which the gates stopped supportgate's agent."
     )
     return Chapter("trend", "Trend", "Is it getting better?", lead if count > 1 else "", blocks)
 
@@ -147,15 +154,19 @@ def distinct_times(times: list[datetime]) -> list[str]:
     return texts
 
 
-def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
+def _trend_charts(runs: pd.DataFrame, system: str, is_named: bool) -> Iterator[Block]:
     for metric in TRENDED:
-        own = runs[(runs.system == AGENT) & (runs.metric == metric)].dropna(subset="value").to_dict("records")
+        own = (
+            runs[(runs.system == system) & (runs.metric == metric)].dropna(subset="value").to_dict("records")
+        )
         if not own:
             continue
         estimates = [estimate_of(run) for run in own]
         texts = [f"{run['time']:%d %b %Y %H:%M} UTC: {figure(metric, run['value'])}" for run in own]
-        trace = plots.line(range(len(own)), [run["value"] for run in own], texts, plots.OURS)
-        trace["marker"]["symbol"] = ["circle" if run["passed"] else "circle-open" for run in own]
+        trace = plots.line(range(len(own)), [run["value"] for run in own], texts, colour(system))
+        trace["marker"]["symbol"] = [
+            "circle" if run["passed"] or system != AGENT else "circle-open" for run in own
+        ]
         trace["error_y"] = plots.whiskers(estimates, plots.BAND)
         ticks = list(range(len(own)))[:: -(-len(own) // 5)]
         times = [own[at]["time"] for at in ticks]
@@ -166,4 +177,5 @@ def _trend_charts(runs: pd.DataFrame) -> Iterator[Block]:
         }
         scale = {"rangemode": "tozero", **(plots.SHARE if metric.endswith(("_rate", "recall")) else {})}
         marks = dict.fromkeys(mark for run in own for mark in run["note"].split("; ") if mark)
-        yield Chart(metric_name(metric), plots.plane([trace], days, scale, height=200), marks=list(marks))
+        title = f"{metric_name(metric)}: {system_name(system)}" if is_named else metric_name(metric)
+        yield Chart(title, plots.plane([trace], days, scale, height=200), marks=list(marks))

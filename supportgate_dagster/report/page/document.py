@@ -38,6 +38,7 @@ from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.page.rendering import render, script_data
 from supportgate_dagster.report.summary import gate_label
 from supportgate_dagster.report.verdict import next_steps, verdict
+from supportgate_dagster.systems.answers import AGENT
 
 TILES = ("bad_reply_rate", "traffic_auto_rate", "traffic_unsafe_rate", "traffic_escalation_recall")
 LABELS = [
@@ -103,7 +104,9 @@ def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
         listed.append(diagnosis.diagnosis(found))
     listed.append(labels.topics(found))
     if found.measured:
-        listed += [systems.running(found), *([] if found.trial else [systems.trend(runs)])]
+        listed.append(systems.running(found))
+    if (found.measured or found.verdicts) and not found.trial:
+        listed.append(systems.trend(runs, [*found.verdicts] or [AGENT]))
     filled = [
         replace(chapter, blocks=[each for each in chapter.blocks if not isinstance(each, Table) or each.rows])
         for chapter in listed
