@@ -24,6 +24,11 @@ EARLIER_TURNS, USUAL_CHARS, SPARE_TOKENS = 6, 1500, 96
 SHOWN_CHARS = 6000  # of answers in one prompt; the best is shown whatever its length
 
 _NAME = re.compile(r"[^\W\d_]{2,20}(?:['’-][^\W\d_]{1,20})*")
+_TITLE = re.compile(r"(?i)(?:mr|mrs|ms|mx|miss|dr|prof|sir|rev|herr|frau|mme|sra?)\.?")
+_ORGANISATION = re.compile(
+    r"(?i)accounts?|admin|billing|company|customer|dept|department|finance|gmbh|group|inc|info|limited|llc|ltd"
+    r"|office|orders|purchasing|reception|sales|services?|shop|store|support|team|the|user"
+)
 
 
 class Written(BaseModel):
@@ -57,7 +62,13 @@ def known_values(message: Message) -> dict[str, str]:
     """What a template variable can be filled with. A sender chooses their name, so it must look like one."""
     last, comma, first = (message.arrived.name or "").partition(",")  # as in "Silva, Ana"
     words = (f"{first} {last}" if comma else last).split()
-    if not 1 <= len(words) <= 4 or not all(map(_NAME.fullmatch, words)):
+    if words and _TITLE.fullmatch(words[0]):
+        words = words[1:] if len(words) > 2 else []  # "Mrs Smith" gives no first name
+    if (
+        not 1 <= len(words) <= 4
+        or not all(map(_NAME.fullmatch, words))
+        or any(map(_ORGANISATION.fullmatch, words))
+    ):
         return {}
     return {"first_name": words[0], "last_name": " ".join(words[1:]), "name": " ".join(words)}
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from supportgate_dagster.agent.fit.model import FitModel
+from supportgate_dagster.agent.fit.progress import is_solved, was_tried
 from supportgate_dagster.agent.fit.requests import Search, names_a_rival, unanswered_request
 from supportgate_dagster.agent.fit.signals import answer_reading, copied_share, readings_of
+from supportgate_dagster.agent.replies.purpose import gives_help, only_courtesy
 from supportgate_dagster.agent.types import Evidence, Reading
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.knowledge.answers.index import Match
@@ -47,6 +49,11 @@ def read_draft(
     faults = []
     if any(copied_share(draft, turn.text) >= REPEATED for turn in message.context if turn.role == "agent"):
         faults.append("The customer has had this answer already.")
+    if (rests_on or gives_help(draft)) and not only_courtesy(draft):
+        if is_solved(message.text):
+            faults.append("The customer says that the problem is solved.")
+        elif was_tried(message.text, draft):
+            faults.append("The customer has tried what the draft advises.")
     # The request is not quoted: findings are logged, and it may hold personal data.
     if unanswered_request(message, answered, encoder, reading.answer_id, search if rests_on else None):
         faults.append("The message has another request, which the draft does not answer.")
