@@ -7,6 +7,7 @@ from supportgate_dagster.defs.resources import BrandResource, BuildResource
 from supportgate_dagster.defs.tracking import has_intent_labels, has_labels, tracked
 from supportgate_dagster.evaluation.tables import all_breakdowns, all_comparisons, all_metrics, quality_tables
 from supportgate_dagster.store.build import Output
+from supportgate_dagster.systems.answers import AGENT
 
 EVIDENCE = (
     "golden_set",
@@ -36,6 +37,8 @@ def answer_quality(brand: BrandResource, build: BuildResource) -> Output:
 def bootstrap_metrics(brand: BrandResource, build: BuildResource) -> Output:
     """One metric of one system on the scored rows, with its 95% interval. `traffic_*` use the random rows."""
     rows, facts = all_metrics(build, brand.settings.agent.wrong_intent_is_unsafe)
+    if not brand.has_agent:  # its rules still run, for the team's systems, but it answers nothing
+        rows = rows[rows.system != AGENT]
     macro_f1 = rows[rows.metric == "intent_macro_f1"].dropna(subset="value")
     return Output(rows, facts=facts, plot=dict(zip(macro_f1.system, macro_f1.value, strict=True)))
 
