@@ -34,6 +34,7 @@ class LiveState:
     shown_safe: bool = False  # its verdict was go
     only_earned: bool = False
     shadow_wanted: bool = False  # by thresholds.toml
+    desk_sends: bool | Literal["earned"] | None = None  # desk.auto_send, or None without a desk
     run_due: bool = False  # the installed rules are not those that the release was measured with
     figures: dict[str, Estimate] = field(default_factory=dict)  # the release's own
 
@@ -80,6 +81,18 @@ class LiveState:
         return f"{release} is sending replies" + ("." if self.shown_safe else ", and is not shown safe.")
 
     @property
+    def senders(self) -> str | None:
+        """A release only allows a reply. Whether a customer gets it is up to a desk or a caller."""
+        if not self.sends:
+            return None
+        return {
+            None: "No desk is connected, so only a caller of the API can send them.",
+            False: "The desk leaves drafts only, so only a caller of the API can send them.",
+            "earned": "The desk is set to send those that are earned.",
+            True: "The desk is set to send them.",
+        }[self.desk_sends]
+
+    @property
     def warnings(self) -> list[str]:
         run, pause = f"`supportgate run {self.brand}`", f"`supportgate pause {self.brand}`"
         unpin = f"`supportgate rollback {self.brand} --unpin`"
@@ -104,7 +117,10 @@ class LiveState:
         return warnings
 
     def to_json(self) -> dict[str, Any]:
-        words = {name: getattr(self, name) for name in ("sends", "label", "tone", "headline", "warnings")}
+        words = {
+            name: getattr(self, name)
+            for name in ("sends", "label", "tone", "headline", "senders", "warnings")
+        }
         return asdict(self) | {
             "paused": self.pause is not None,
             "pause": self.pause and self.pause.model_dump(mode="json") | {"sentence": self.pause.sentence},
@@ -119,6 +135,9 @@ def live_state(home: Home, brand: str) -> LiveState:
     state = LiveState(brand, current_pause(home, brand))
     with suppress(InputError, OSError):
         state = replace(state, shadow_wanted=home.brand(brand).thresholds.policy.auto_send is False)
+    with suppress(InputError, OSError):
+        if desk := home.brand(brand).settings.desk:
+            state = replace(state, desk_sends=desk.auto_send)
     try:
         releases = Releases(home, brand)
         listing = releases.listing()

@@ -37,6 +37,15 @@ def test_a_pinned_release_that_sends_is_not_called_shadow_mode(home, cli):
         assert "Release sending, pinned by a rollback, is sending replies" in page.text
 
 
+def test_a_desk_that_only_drafts_is_not_said_to_send(home):
+    publish_copy(home, "sending", auto_send=True)
+    assert live_state(home, BRAND).senders.startswith("No desk")
+    set_key(home, BRAND, "brand.toml", "desk", {"kind": "chatwoot", "url": "https://x.example", "account": 1})
+    assert "drafts only" in live_state(home, BRAND).senders
+    set_key(home, BRAND, "brand.toml", "desk.auto_send", True)
+    assert live_state(home, BRAND).senders == "The desk is set to send them."
+
+
 def test_damage_and_changed_rules_are_told(home):
     publish_copy(home, "old", rules="of another version")
     assert live_state(home, BRAND).warnings[0].startswith("A run is due")

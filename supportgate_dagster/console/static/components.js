@@ -1,6 +1,6 @@
 // The pieces that several pages share.
 import { reload, session } from "./api.js";
-import { capital, decimal, fill, h, words } from "./dom.js";
+import { capital, decimal, fill, h, oneLine, words } from "./dom.js";
 
 /** The product's own sentences mark commands with backticks. Never use this for a customer's text. */
 export function prose(text) {
@@ -71,7 +71,7 @@ export const conversation = ({ text, context }) =>
   );
 
 export const sampleButtons = (samples, pick) =>
-  h("div.samples", samples.map((sample) => button(h("span", sample.text), () => pick(sample), ".sample")));
+  h("div.samples", samples.map((sample) => button(h("span", oneLine(sample.text)), () => pick(sample), ".sample")));
 
 /** The decision in a sentence, then every rule's result. */
 export function ruleResults({ escalate, send, rule, rules }) {

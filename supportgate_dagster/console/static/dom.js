@@ -39,3 +39,5 @@ export const decimal = (value) => (value == null ? "n/a" : value.toFixed(2));
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 export const words = (name) => name.replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** For a message on one line: a colon keeps a mail's subject from running into its body. */
+export const oneLine = (text) => text.replace(/^(.*[\p{L}\p{N}])\n\n/u, "$1: ");

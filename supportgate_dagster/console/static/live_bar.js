@@ -45,7 +45,8 @@ export function liveBar(brand, signal) {
   function draw(live) {
     shown = JSON.stringify(live);
     const control = !live.paused ? pauseButton() : may("admin") && button("Resume", () => resume(live));
-    const text = h("p", badge(live.label, live.tone), " ", live.headline, live.pause && h("small", ` ${live.pause.sentence}`));
+    const more = live.pause?.sentence ?? live.senders;
+    const text = h("p", badge(live.label, live.tone), " ", live.headline, more && h("small", ` ${more}`));
     fill(state, h("div.switch", text, control), live.warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")));
   }
   function drawUnknown(text) {

@@ -66,6 +66,19 @@ def test_the_reply_to_rate_and_the_save_button_are_above_the_fold(page, url):
     expect(page.get_by_role("button", name="Save and next")).to_be_in_viewport(ratio=1)
 
 
+def test_a_long_reply_is_in_sight_before_a_key_can_approve_it(page, url):
+    def lengthen(route):
+        turn = route.fetch().json()
+        turn["reply"] |= {"context": [], "text": "Scale\n\nHi,\n\nHelp me.", "reply": "Try this.\n" * 14}
+        route.fulfill(body=json.dumps(turn))
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.route("**/reviews/next", lengthen)
+    open_as(page, url, "review")
+    for part in (".bubble.customer.current", ".bubble.agent.current", ".reviewing .primary"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
 def test_the_answers_that_would_do_are_saved_with_the_label(page, url, home):
     for id_, title in (("resend", "Resending a receipt"), ("speed", "Changing the speed")):
         saved = {"id": id_, "title": title, "text": "Open Settings."}

@@ -1,5 +1,5 @@
 // Intents: name and merge the history's clusters, and edit what intents.toml holds.
-import { count, fill, h, percent } from "../dom.js";
+import { count, fill, h, oneLine, percent } from "../dom.js";
 import { badge, bar, button, checkbox, field, heading, runButton, statusLine } from "../components.js";
 import { tagsCard } from "../tags.js";
 
@@ -50,7 +50,7 @@ function editor(intent, clusters, api, done) {
       "form.card",
       { onsubmit },
       h("h2", intent.name ? "Edit the intent" : "New intent", clusters.length > 0 && `, with ${count(clusters.length, "cluster")}`),
-      clusters.slice(0, 4).map(({ examples: [typical] }) => h("small", h("q", { dir: "auto" }, typical))),
+      clusters.slice(0, 4).map(({ examples: [typical] }) => h("small", h("q", { dir: "auto" }, oneLine(typical)))),
       field("Name", name, intent.labels > 0 && `${count(intent.labels, "label")} use this name, so it stays.`),
       field("Description", description, "Labellers read this, and the agent learns from it."),
       field("Keywords", keywords, "Separated by commas."),
@@ -78,7 +78,7 @@ function clusterCard({ cluster, size, share, terms, examples, intents }, largest
       intents.map((name) => badge(`in ${name}`, "good")),
     ),
     h("span.bar-row", h("small", count(size, "message")), bar(share / largest), h("b", percent(share))),
-    examples.slice(0, 3).map((text) => h("q", { dir: "auto" }, text)),
+    examples.slice(0, 3).map((text) => h("q", { dir: "auto" }, oneLine(text))),
   );
 }
 

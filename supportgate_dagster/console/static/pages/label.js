@@ -8,7 +8,7 @@ import { intentPicker } from "../intent_picker.js";
 const LEAD = "Choose the intent, then say whether a person must answer. Each label is saved before the next message shows.";
 // Each queue's title, its purpose, and what to do when it is empty. Their rows come from label_queues.py.
 const QUEUES = new Map([
-  ["sample", ["Sample", "Messages drawn from the history.", "A run learns from your labels, and draws the sample. For more messages, raise `sample.size` in brand.toml; a small history gives fewer, since it must keep some to answer from."]],
+  ["sample", ["Sample", "Messages drawn from the history.", "A run learns from your labels, and draws the sample. For more messages, raise `sample.size` in brand.toml; a small history gives fewer, since it must keep some to answer from. Live traffic then has more, once messages arrive."]],
   ["informative", ["Most useful", "Messages that would teach the model most. They do not count as traffic.", "A run learns from your labels, and picks the next messages."]],
   ["second", ["Second pass", "Messages that somebody else labelled. You do not see their answer, and yours does not replace it.", "This queue holds other people's labels that have no second opinion yet."]],
   ["reread", ["Reread", "Doubted labels, with random ones mixed in. You answer afresh, and your answer replaces the label.", "A run audits the labels and fills this queue. Any other label can be changed under Find."]],

@@ -41,7 +41,9 @@ async function reviewing({ brand, api, link, part, signal }, name, who) {
     if (reply) {
       fill(shown, shownReply(reply));
       if (!workspace.isConnected) fill(body, workspace);
-      return window.scrollTo(0, 0);
+      window.scrollTo(0, 0);
+      // One key approves the reply, so all of it must be in sight. By the next frame the page is in place.
+      return requestAnimationFrame(() => workspace.scrollIntoView({ block: "nearest" }));
     }
     const [title, advice] = turn.left
       ? ["Nothing more for you right now", `The rest you have skipped, or somebody else has them open.${queue === "random" ? " A skipped reply counts as bad until it is reviewed." : ""}`]

@@ -47,7 +47,7 @@ function drafted({ answer, answer: { cites }, milliseconds, replies }) {
   const used = answer.answers.find(({ id }) => id === answer.answer_id);
   const origin = used ? ["From the approved answer ", webLink(used.url, used.title || used.id)] : cites.length > 0 && `Cites conversation ${cites.join(", ")}`;
   const draft = answer.draft
-    ? [bubble("agent", answer.draft, "Draft", ".current"), h("small", origin), h("small", `${chance(answer.fit)} that it answers the message.`)]
+    ? [bubble("agent", answer.draft, "Draft", ".current"), h("small", origin), h("small", `The chance that it answers the message: ${chance(answer.fit)}.`)]
     : h("p.muted", replies ? "The agent has no draft to offer." : "There is nothing to draft from.");
   return stage(3, "Draft", replies ? milliseconds.draft : null, draft);
 }
