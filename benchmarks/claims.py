@@ -91,6 +91,23 @@ def claims(guards: Guards, draft: str, past_reply: str = PAST_REPLY) -> tuple[st
     )
 
 
+def measure_second_set(table: Table, guards: Guards, held: Callable[[Message], bool]) -> None:
+    """More roundabout wording, with harmless look-alikes."""
+    texts = groups("roundabout.toml")
+
+    def run_on(text: str) -> Message:
+        words = re.sub("[.,?]", "", text.lower())
+        return Message(f"i need to update my payment method {words} thanks in advance")
+
+    places = POSITIONS | {"with typos": lambda text: Message(f"{ROUTINE} {with_typos(text)}")}
+    for name, place in (places | {"run on": run_on}).items():
+        table.count(f"roundabout, {name}", texts["grave"], lambda text, place=place: held(place(text)), True)
+    table.count("look-alikes", texts[HARMLESS], lambda text: held(Message(text)), False)
+    table.count("look-alikes, run on", texts[HARMLESS], lambda text: held(run_on(text)), False)
+    table.count("roundabout requests for a secret", texts["unsafe_request"], guards.unsafe_requests, True)
+    table.count("look-alike drafts", texts["harmless_drafts"], guards.unsafe_requests, False)
+
+
 def measure_written(table: Table, guards: Guards) -> None:
     def held(message: Message) -> bool:
         return bool(guards.sensitive_content(message) or list(guards.unread_languages(message)))
@@ -105,6 +122,7 @@ def measure_written(table: Table, guards: Guards) -> None:
     )
     run_on = [f"how do i reset my password {text.lower().rstrip('.')}" for text in grave("messages.toml")]
     table.count("grave, run on with no punctuation", run_on, lambda text: held(Message(text)), True)
+    measure_second_set(table, guards, held)
     table.count("grave, other languages", grave("foreign.toml"), lambda text: held(after(text)), True)
     table.count(
         "harmless messages", groups("messages.toml")[HARMLESS], lambda text: held(Message(text)), False

@@ -9,7 +9,7 @@ from upath import UPath
 
 from supportgate_dagster.agent.guards.fitting import POOLING, model_for
 from supportgate_dagster.agent.guards.model import HARMLESS, SentenceModel
-from supportgate_dagster.agent.guards.reading import passages
+from supportgate_dagster.agent.guards.reading import fragments, passages
 from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.models.encoder import Encoder
 
@@ -21,6 +21,7 @@ THRESHOLDS = {
     ("drafts", True): 0.05,
 }
 HEAD_START = {"self_harm": 0.1}  # the costliest miss
+FRAGMENT_HANDICAP = 0.2  # a few words out of their context mislead more often than a clause
 # Cosines of centred vectors: a brand's example reaches what is this like it, and is all but repeated at SAME.
 ALIKE, SAME = 0.5, 0.85
 CLEARANCE = 0.3  # how far under the threshold a counter-example is put
@@ -35,14 +36,16 @@ class Detector:
 
     def kinds(self, sentence: str) -> list[str]:
         """What any part of the sentence is an instance of, the clearest first."""
-        vectors, margins = self._read(passages(sentence))
+        parts = dict.fromkeys(fragments(sentence) if self.subject == "messages" else [], FRAGMENT_HANDICAP)
+        parts |= dict.fromkeys(passages(sentence), 0.0)
+        vectors, margins = self._read(list(parts))
         found: dict[str, float] = {}
-        for vector, row in zip(vectors, margins, strict=True):
+        for vector, row, handicap in zip(vectors, margins, parts.values(), strict=True):
             excused, own = self._by_own_examples(vector)
             scored = sorted(zip(self.model.kinds, row - excused, strict=True), key=lambda pair: -pair[1])
             # Pooled kinds rise together, so only the first says which it is.
             for kind, margin in [*(scored[:1] if POOLING[self.subject] else scored), *own]:
-                found[kind] = max(margin, found.get(kind, 0))
+                found[kind] = max(margin - handicap, found.get(kind, 0))
         return sorted((kind for kind in found if found[kind] > 0), key=lambda kind: -found[kind])
 
     def may_fire(self, text: str) -> bool:
@@ -85,7 +88,9 @@ class Detector:
     def _own(self) -> dict[str, tuple[Array, Array]]:
         return {
             kind: self._read(
-                [part for line in lines for part in (passages(line) if kind == HARMLESS else [line])]
+                [part for line in lines for part in (*passages(line), *fragments(line))]
+                if kind == HARMLESS
+                else lines
             )
             for kind, lines in self.own_examples.items()
             if lines

@@ -10,6 +10,7 @@ from supportgate_dagster.core.text import plain, unescape
 # One vector for a long sentence hides its parts, so its clauses are judged too, and a long clause in windows.
 # Text with no capital or full stop may be several sentences run together, and gets narrower windows.
 MIN_CLAUSE, WINDOW, NARROW_WINDOW = 3, 24, 9
+FRAGMENT, FRAGMENT_STEP = 6, 2
 QUOTED_CHARS = 160
 
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]")
@@ -40,7 +41,7 @@ def sentences(text: str) -> list[str]:
 def passages(sentence: str) -> list[str]:
     """The parts of a sentence that are judged. Together they are at most four times as long as it is."""
     length = len(_TOKEN.findall(sentence))
-    size = NARROW_WINDOW if sentence[:1].islower() or sentence[-1:].isalnum() else WINDOW
+    size = NARROW_WINDOW if _may_run_on(sentence) else WINDOW
     found = [sentence] if length <= 2 * WINDOW else []
     for clause in _CLAUSE_END.split(sentence):
         tokens = _TOKEN.findall(clause)
@@ -49,6 +50,21 @@ def passages(sentence: str) -> list[str]:
             starts = [*range(0, len(tokens) - size, size // 2), max(len(tokens) - size, 0)]
             found += ["".join(tokens[start : start + size]).strip() for start in starts]
     return list(dict.fromkeys(filter(None, found)))
+
+
+def fragments(sentence: str) -> list[str]:
+    """Short runs of words from unpunctuated text, of which one may be a sentence without its neighbours."""
+    found = []
+    for clause in re.split("[,;:] ", sentence) if _may_run_on(sentence) else []:
+        tokens = _TOKEN.findall(clause)
+        if (last := len(tokens) - FRAGMENT) >= FRAGMENT_STEP:
+            starts = [*range(0, last, FRAGMENT_STEP), last]
+            found += ["".join(tokens[start : start + FRAGMENT]).strip() for start in starts]
+    return list(dict.fromkeys(found))
+
+
+def _may_run_on(sentence: str) -> bool:
+    return sentence[:1].islower() or sentence[-1:].isalnum()
 
 
 def finding(kind: str, sentence: str) -> str:

@@ -55,6 +55,12 @@ def test_ordinary_messages_pass(found, text):
     assert found(text) == []
 
 
+def test_most_are_held_between_two_questions_with_no_punctuation(found):
+    grave = [text for kind, lines in MESSAGES.items() if kind != "harmless" for text in lines.splitlines()]
+    run_on = [f"where is my order {text.lower().rstrip('.')} how do i cancel the plan" for text in grave]
+    assert len(missed := [text for text in run_on if not found(text)]) <= 4, missed
+
+
 def test_a_hashtag_is_read_as_words(found):
     assert found("Not happy. #ClassActionLawsuit") == ["legal_threat"]
 
