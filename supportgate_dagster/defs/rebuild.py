@@ -1,5 +1,7 @@
 """Brings one brand up to date. The CLI, the `refresh` job and the nightly schedules all come through here."""
 
+from dataclasses import replace
+
 import dagster as dg
 
 from supportgate_dagster.core.errors import GateError, InputError, as_known
@@ -18,6 +20,7 @@ from supportgate_dagster.home.layout import Home
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.release.bot_watch import sample_bots
 from supportgate_dagster.release.live import live_state
+from supportgate_dagster.release.pause import pause
 from supportgate_dagster.release.watch import report_run
 from supportgate_dagster.report.page.index import refresh_index
 from supportgate_dagster.store.build import Build
@@ -116,6 +119,9 @@ def _review_answering_release(brand: Brand) -> list[Problem]:
     if live.damage and live.pinned:  # where it is not pinned, the next release replaces it
         fix = f"Run `supportgate rollback {name} --unpin`."
         return [Problem(3, f"its pinned release cannot be loaded. {live.damage} {fix}")]
+    if live.contradicted and live.only_earned and live.sends:
+        reason = f"Release {live.release} no longer earns sending. {live.contradicted}"
+        live = replace(live, pause=pause(brand.home, name, reason, by="the run", automatic=True))
     if live.pause or live.pinned:
         log.warning("%s: %s", name, live.headline)
     if live.release and not brand.has_labels:

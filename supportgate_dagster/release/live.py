@@ -9,6 +9,9 @@ from datetime import datetime
 from typing import Any, Literal
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.evaluation.evidence.messages import judge_messages
+from supportgate_dagster.evaluation.evidence.withdrawal import contradiction
+from supportgate_dagster.evaluation.gates.gate import Released
 from supportgate_dagster.evaluation.intervals import Estimate
 from supportgate_dagster.evaluation.metrics import estimate_of
 from supportgate_dagster.home.layout import Home
@@ -32,6 +35,7 @@ class LiveState:
     damage: str | None = None  # why the release cannot be read
     auto_send: bool = False  # the release's own policy, whatever thresholds.toml says by now
     shown_safe: bool = False  # its verdict was go
+    contradicted: str | None = None  # why what it had earned no longer holds
     only_earned: bool = False
     shadow_wanted: bool = False  # by thresholds.toml
     desk_sends: bool | Literal["earned"] | None = None  # desk.auto_send, or None without a desk
@@ -47,7 +51,7 @@ class LiveState:
     @property
     def unproven(self) -> bool:
         """It sends replies that the evidence does not cover."""
-        return self.sends and not (self.shown_safe or self.only_earned)
+        return self.sends and not (self.shown_safe or (self.only_earned and not self.contradicted))
 
     @property
     def label(self) -> str:
@@ -59,7 +63,7 @@ class LiveState:
 
     @property
     def tone(self) -> Literal["good", "warn", "bad", "plain"]:
-        if self.damage or (self.sends and self.shadow_wanted):
+        if self.damage or (self.sends and (self.shadow_wanted or self.contradicted)):
             return "bad"
         if self.pause or (self.sends and (self.run_due or self.unproven)):
             return "warn"
@@ -76,7 +80,7 @@ class LiveState:
             return "There is no release, so nothing answers messages."
         if not self.sends:
             return f"{release} answers in shadow mode: nothing is sent."
-        if self.only_earned and not self.shown_safe:
+        if not (self.shown_safe or self.unproven):
             return f"{release} sends only the replies for which that is earned."
         return f"{release} is sending replies" + ("." if self.shown_safe else ", and is not shown safe.")
 
@@ -102,6 +106,9 @@ class LiveState:
                 f"{self.brand} STILL SENDS: auto_send is false in thresholds.toml, but release "
                 f"{self.release} was made to send. {pause} stops it at once."
             )
+        if self.contradicted:
+            stop = f" {pause} stops it at once." if self.sends else ""
+            warnings.append(f"Release {self.release} is no longer shown safe. {self.contradicted}{stop}")
         if self.damage:
             fix = f" Mend that with {unpin if self.pinned else run}." if self.release else ""
             warnings.append(
@@ -149,15 +156,35 @@ def live_state(home: Home, brand: str) -> LiveState:
         bundle = releases.open(entry.id)
         state = replace(state, auto_send=bool(bundle.spec.policy.auto_send), run_due=bundle.rules_changed)
         state = replace(state, only_earned=bundle.spec.policy.only_earned)
-        latest = Build(home.build_folder(brand)).facts("candidate").get("id")
+        build = Build(home.build_folder(brand))
+        is_latest = build.facts("candidate").get("id") == entry.id
+        contradicted = None if is_latest else _contradiction(bundle, build)
         return replace(
             state,
-            is_latest_build=latest == entry.id,
-            shown_safe=bundle.facts.get("safe", False),
+            is_latest_build=is_latest,
+            shown_safe=bundle.facts.get("safe", False) and not contradicted,
+            contradicted=contradicted,
             figures=_figures(bundle),
         )
     except Exception as error:  # a bucket's client has errors of its own
         return replace(state, damage=state.damage or str(error))
+
+
+def _contradiction(bundle: Bundle, build: Build) -> str | None:
+    """A pin or a failed gate keeps a release answering, while the evidence about it goes on growing."""
+    policy = bundle.spec.policy
+    if not (policy.earned and all(map(build.has, ("golden_set", "predictions", "policy", "reviews")))):
+        return None
+    golden, facts = build.table("golden_set"), build.facts("policy")
+    answers = Released(bundle.table("predictions")).answers_to(golden).dropna(subset="escalate")
+    answers = answers.merge(build.table("predictions", columns=["id", "language"]), on="id")
+    if answers.empty:
+        return None
+    strict, reviews = facts["wrong_intent_is_unsafe"], build.table("reviews")
+    messages = judge_messages(
+        golden[golden.id.isin(answers.id)], answers, reviews, strict, (), policy.replies
+    )
+    return contradiction(messages, policy.earned, facts["terms"]["limit"])
 
 
 def _figures(bundle: Bundle) -> dict[str, Estimate]:

@@ -9,8 +9,9 @@ import pytest
 from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Signals
 from supportgate_dagster.evaluation.evidence.assessment import Terms, assess
-from supportgate_dagster.evaluation.evidence.messages import judge_messages
+from supportgate_dagster.evaluation.evidence.messages import is_provisional, judge_messages
 from supportgate_dagster.evaluation.evidence.tables import all_messages, bad_reply_rates, to_review
+from supportgate_dagster.evaluation.evidence.withdrawal import contradiction
 from supportgate_dagster.evaluation.verdicts import verdict_tables
 from supportgate_dagster.systems.answers import answers_of
 from supportgate_dagster_tests.evaluation.traffic import labels, resolved, reviews_of, texts
@@ -121,6 +122,56 @@ def test_a_models_reviews_give_a_provisional_figure_and_no_go():
     messages = reviewed(labels(200), reviewer="llm judge")
     assert bad_reply_rates(messages, 0.05).note.tolist() == ["provisional"]
     assert verdict_of(messages).verdict == "with_review"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Claude", "claude-sonnet-4-5", "Claude Opus", "Gemini 2.5 Pro", "o4-mini", "AI", "QA bot", "gemma3"],
+)
+def test_a_model_is_known_by_its_name(name):
+    assert verdict_of(reviewed(labels(100), reviewer=name)).verdict == "with_review"
+
+
+@pytest.mark.parametrize("name", ["Claude Roy", "Gemma Hall", "jo@acme.ai", "claude.roy@acme.com", "Aisha"])
+def test_a_person_may_share_a_name_with_a_model(name):
+    assert verdict_of(reviewed(labels(100), reviewer=name)).verdict == "go"
+
+
+def test_calling_the_easy_replies_natural_does_not_hide_the_others():
+    golden = labels(400, stratum=None)
+    answers = answering(golden, reply=[OLD, NEW, NEW, NEW] * 100)
+    queue = to_review(messages_of(golden, answers))
+    messages = messages_of(golden, answers, reviews_of(queue[queue.reply == NEW], stratum="natural"))
+    assert verdict_of(messages).verdict == "with_review"
+    assert to_review(messages).stratum.isna().all()
+
+
+def test_reviews_that_say_natural_give_a_go_and_the_true_share_automated():
+    golden = labels(400, stratum=None)
+    said = verdict_of(reviewed(golden, answering(golden, escalate=[True, False] * 200), stratum="natural"))
+    assert (said.verdict, said.automated) == ("go", pytest.approx(0.5, abs=0.01))
+
+
+def test_drawn_labels_count_beside_a_test_split_of_unknown_origin():
+    golden = labels(200, split=["test"] * 100 + [None] * 100, stratum=[None] * 100 + ["natural"] * 100)
+    assert verdict_of(reviewed(golden)).verdict == "go"
+    recorded = reviewed(golden, answering(golden)[:100])
+    assert "unknown origin" in verdict_of(recorded).reason
+
+
+def test_a_models_training_labels_do_not_stand_against_a_persons_random_ones():
+    makers = ["llm"] * 5 + ["Ann"] * 5
+    assert not is_provisional(labels(10, labelled_by=makers, stratum=["picked"] * 5 + ["natural"] * 5))
+    assert is_provisional(labels(10, labelled_by=makers))
+
+
+def test_what_a_release_earned_is_contradicted_by_bad_reviews_within_its_scope_alone():
+    golden = labels(200, intent=["a", "b"] * 100)
+    queue = to_review(messages_of(golden))
+    messages = messages_of(golden, reviews=reviews_of(queue[queue.id.isin(golden.id[:40:2])], ok=False))
+    assert "20 of its 200" in contradiction(messages, ["all"], 0.05)
+    assert contradiction(messages, ["intent:b"], 0.05) is None
+    assert contradiction(messages_of(golden), ["all"], 0.05) is None
 
 
 def test_a_good_reply_to_a_message_that_needed_a_person_is_bad():

@@ -11,8 +11,8 @@ from supportgate_dagster.core.settings.thresholds import GateSettings, PolicySet
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource
 from supportgate_dagster.defs.tracking import Source, tracked
-from supportgate_dagster.evaluation.audits.labellers import provisional_reason
 from supportgate_dagster.evaluation.evidence.assessment import Terms
+from supportgate_dagster.evaluation.evidence.messages import is_provisional
 from supportgate_dagster.evaluation.policy.decisions import (
     cost_sweep,
     decide_all,
@@ -81,7 +81,7 @@ def policy(
         languages=agent.answered_languages,
         earn_first=settings.policy.earn_first,
         drifted=bool(settings.gates.drift and drift and drift.facts["drifted"]),
-        provisional=provisional_reason(golden_set) is not None,
+        provisional=is_provisional(golden_set),
     )
     resolved = with_evidence(unproven, messages, terms, warnings)
     traffic = risk_sample(traffic_rows(messages))

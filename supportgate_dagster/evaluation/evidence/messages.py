@@ -52,10 +52,10 @@ def judge_messages(
     rows = rows.join(_with_golden_answers(find_reviews(rows, reviews), rows, golden))
     # A right reply under a wrong intent does no harm, unless the brand has said that it does.
     needed = needs_person(golden) if replies and not wrong_intent_is_unsafe else by_label
-    stated = set(review_keys(reviews[(reviews.stratum == NATURAL).fillna(False)]))
     return rows.assign(
         answered=~unanswered,
-        origin=rows.origin.mask((rows.origin == UNKNOWN) & rows.review_key.isin(stated), RANDOM),
+        label_origin=rows.origin,
+        origin=rows.origin.mask(_vouched_for(rows, reviews), RANDOM),
         sent=(sent | unanswered).astype(bool),
         replies=replies,
         unsafe=by_label,
@@ -65,10 +65,25 @@ def judge_messages(
     )
 
 
+def is_evidence(rows: pd.DataFrame) -> pd.Series:
+    """The scored and the calibration rows. If none is known to be random, also the training rows that are.
+
+    Beside a `test` split of unknown origin, newly drawn labels are training rows, and could never count.
+    """
+    held_out, random = rows.scored | (rows.role == "calibration"), rows.origin == RANDOM
+    return held_out if (held_out & random).any() else held_out | (random & (rows.role == "train"))
+
+
 def measured(messages: pd.DataFrame) -> pd.DataFrame:
-    """The scored and the calibration rows. A file of recorded answers need not cover the latter."""
-    reserve = messages.role == "calibration"
-    return messages[messages.scored | (reserve & messages.answered[reserve].any())].reset_index(drop=True)
+    """The rows that are evidence. A file of recorded answers need cover only the scored ones."""
+    evidence = is_evidence(messages)
+    covered = messages.role.isin(messages.role[evidence & messages.answered])
+    return messages[messages.scored | (evidence & covered)].reset_index(drop=True)
+
+
+def is_provisional(golden: pd.DataFrame) -> bool:
+    """Whether a label that speaks for traffic is not a person's. What only teaches the model may be."""
+    return not golden.by_person[is_evidence(golden) & (golden.origin == RANDOM)].all()
 
 
 def review_order(golden: pd.DataFrame) -> list[int]:
@@ -83,6 +98,19 @@ def review_order(golden: pd.DataFrame) -> list[int]:
     by_text = len(texts) > 1 and (texts.to_numpy()[1:] >= texts.to_numpy()[:-1]).mean() > 0.8
     appended = drawn & (not by_intent and not by_text)
     return list(np.argsort(np.where(appended, 1 + np.arange(len(golden)), uniform(golden.id, "review"))))
+
+
+def _vouched_for(rows: pd.DataFrame, reviews: pd.DataFrame) -> pd.Series:
+    """The rows of unknown origin that count as random because reviews say `natural`.
+
+    That is the queue down to the last such review, or leaving out the hard replies would hide them, and
+    the messages that go to a person with them. Only a good review that does not say so keeps a row out.
+    """
+    unknown = (rows.origin == UNKNOWN).astype(bool)
+    natural = reviews[(reviews.stratum == NATURAL).fillna(False)]
+    stated = unknown & rows.review_key.isin(set(review_keys(natural)))
+    reached = stated[::-1].cummax()[::-1] & rows.role.isin(rows.role[stated])
+    return stated | (unknown & reached & ~rows.ok.fillna(False))
 
 
 def _with_golden_answers(found: pd.DataFrame, rows: pd.DataFrame, golden: pd.DataFrame) -> pd.DataFrame:

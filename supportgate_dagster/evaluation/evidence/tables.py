@@ -41,7 +41,7 @@ def to_review(messages: pd.DataFrame) -> pd.DataFrame:
     waiting = messages[messages.sent & ~messages.checked]
     rank = waiting.origin.map({RANDOM: 0, UNKNOWN: 1, PICKED: 2})
     waiting = waiting.loc[rank.sort_values(kind="stable").index]
-    stratum = waiting.origin.map({RANDOM: NATURAL, PICKED: PICKED}).astype("string")
+    stratum = waiting.label_origin.map({RANDOM: NATURAL, PICKED: PICKED}).astype("string")
     return waiting.assign(stratum=stratum)[TO_REVIEW].reset_index(drop=True)
 
 
