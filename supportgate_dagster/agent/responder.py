@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fronting import draft_with
 from supportgate_dagster.agent.guards.brand import Guards
-from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
+from supportgate_dagster.agent.replies.drafting import Drafter, is_one_off, reply_limit, shown_to_model
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.rules.rule import Rule
@@ -23,7 +23,7 @@ from supportgate_dagster.agent.scopes import scopes_of
 from supportgate_dagster.agent.types import Case, Draft, Prediction, Signals
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
-from supportgate_dagster.core.settings.brand import AgentSettings
+from supportgate_dagster.core.settings.brand import EMBEDDED, AgentSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.models.bots.bot import Bot
@@ -100,6 +100,13 @@ class Responder:
             drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
             messages, intents = [case.message for case in rest], [case.intent or "" for case in rest]
             _write(rest, lambda: drafter.draft_all(messages, intents, [list(case.evidence) for case in rest]))
+
+    def mark_one_off(self, case: Case) -> None:
+        """Between the API's stages a draft is only text, so what a model wrote is judged anew."""
+        writes = self.bot is None and self.models.settings.drafter != EMBEDDED
+        if case.draft and writes and not has_answer(case):
+            one_off = is_one_off(case.draft_text, case.message, shown_to_model(case.evidence))
+            case.draft = replace(case.draft, one_off=one_off)
 
     def measure(self, case: Case) -> None:
         """Read what the draft's fit is computed from."""

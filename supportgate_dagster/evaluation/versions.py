@@ -31,7 +31,7 @@ def got_worse(
             why: has & ~had[why] & before.answers.system.notna().to_numpy()
             for why, has in _faults(after, reviews)
         }
-        for row in np.flatnonzero(np.any(list(new_faults.values()), axis=0)):
+        for row in np.flatnonzero(np.any(list(new_faults.values()), axis=0)).tolist():
             why = "; ".join(why for why, has in new_faults.items() if has[row])
             label = after.golden.iloc[row]
             rows.append((newer, older, label.id, label.text, why, _said(before, row), _said(after, row)))

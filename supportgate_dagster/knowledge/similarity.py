@@ -21,7 +21,7 @@ UNRELATED = (
 def rescaled(cosines: NDArray[Any], encoder: Encoder) -> NDArray[Any]:
     """About 0 for unrelated texts, and 1 for equal ones."""
     floor = _cosine_of_unrelated(encoder)
-    return (cosines - floor) / (1 - floor)
+    return np.asarray((cosines - floor) / (1 - floor))
 
 
 @lru_cache(maxsize=16)

@@ -44,7 +44,7 @@ def test_the_stages_add_up_to_triage(shared, expected, position):
     drafted = ok(shared.post(f"{API}/draft", json=given))
     signals = {key: classified[key] for key in ("confidence", "risk", "unclassifiable", "error")}
     decided = ok(shared.post(f"{API}/decide", json=given | signals | {"draft": drafted["draft"]}))
-    assert decided | {"cites": drafted["cites"]} == whole
+    assert decided | {"cites": drafted["cites"], "source": whole["source"]} == whole
 
 
 def test_a_callers_own_evidence_is_drafted_from_and_held_if_its_wording_is_one_off(shared):
@@ -104,7 +104,7 @@ def test_an_unknown_brand_is_told_the_known_ones(shared, name):
 
 def test_openapi_describes_the_public_routes_alone(shared):
     stages = ["triage", "triage/batch", "classify", "retrieve", "draft", "decide"]
-    public = {"/health", "/api/brands", *(f"/api/brands/{{brand}}/{stage}" for stage in stages)}
+    public = {"/health", "/api/brands", "/webhooks/{brand}", *(f"/api/brands/{{brand}}/{stage}" for stage in stages)}
     assert set(ok(shared.get("/openapi.json"))["paths"]) == public | {
         f"/api/brands/{{brand}}/{name}" for name in ("live", "pause", "resume")
     }

@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 
+from supportgate_dagster.agent.rules.custom import RESPONDER
 from supportgate_dagster.core import code_version as versions
 
 ASSETS = "supportgate_dagster.defs.assets"
-WATCHED = ("supportgate_dagster.agent.rules.custom", f"{ASSETS}.agent", f"{ASSETS}.history")
+WATCHED = (RESPONDER, f"{ASSETS}.agent", f"{ASSETS}.history")
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def current():
     return [versions.code_version(module) for module in WATCHED]
 
 
-@pytest.mark.parametrize("pattern", ["sensitive.py", "**/*.toml"])
+@pytest.mark.parametrize("pattern", ["sensitive.py", "**/*.txt"])
 def test_a_guards_code_or_examples_change_the_rules_and_what_obeys_them_alone(package, pattern):
     before, path = current(), min((package / "agent" / "guards").glob(pattern))
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))

@@ -39,7 +39,7 @@ def test_a_second_run_does_nothing(home):
     runs = open_instance(home).get_runs_count()
     result = run(home)
     assert (result.exit_code, built(result)) == (0, set())
-    assert "Gates" in result.stdout
+    assert "Next" in result.stdout
     assert open_instance(home).get_runs_count() == runs
 
 

@@ -129,7 +129,7 @@ def test_other_names_for_the_text(add, heading):
         (["Hello", "=A2"], "intent '#FORMULA!' stands for a formula with no stored value"),
         (["Hello", "greeting", '="test"'], "split '#FORMULA!' stands for a formula"),
         (["#NAME?", "greeting"], r"text '#NAME\?' is a spreadsheet's error"),
-        (["Hello", "#N/A"], "intent '#N/A' is a spreadsheet's error"),
+        (["Hello", "#REF!"], "intent '#REF!' is a spreadsheet's error"),
     ],
 )
 def test_a_workbooks_failed_formula_is_no_label_and_no_message(tmp_path, row, problem):

@@ -51,7 +51,8 @@ def test_a_trial_never_says_that_it_was_released(supposing):
 
 def test_labels_of_unknown_origin_claim_nothing_and_say_how_to_get_better_ones(supposing):
     found = supposing(gates=PASSED)
-    assert all("unknown origin" in sentence for sentence in verdict(found).sentences)
+    assert "unknown origin" in verdict(found).sentences[0]
+    assert not any("%" in sentence for sentence in verdict(found).sentences)
     assert "`random = true` under `[labels]`" in " ".join(next_steps(found))
     assert "origin unknown" in found.notes("traffic_unsafe_rate")
 

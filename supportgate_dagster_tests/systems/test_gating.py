@@ -196,5 +196,5 @@ def test_a_brand_of_bare_messages_follows_an_edited_function_that_has_no_version
         assert project.run(system="ours").exit_code < 2
         assert set(project.table(BRAND, "systems").reply) == {reply}
     assert set(project.table(BRAND, "bootstrap_metrics").system) == {"ours"}
-    assert b": ours</" in (project.home.build_folder(BRAND) / "report.html").read_bytes()
+    assert b"ours: no_go" in (project.home.build_folder(BRAND) / "report.html").read_bytes()
     assert "!/*.py" in (project.home.root / ".gitignore").read_text()

@@ -4,21 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from supportgate_dagster.agent.guards.personal_data import has_personal_data
-from supportgate_dagster.agent.guards.reading import finding, passages, sentences, tidy
+from supportgate_dagster.agent.guards.reading import finding, fragments, passages, sentences, tidy
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import AgentSettings
 
 # Each passage costs a call of the encoder. A conversation with more is held, and only its start is read.
 MAX_PASSAGES = 400
+FRAGMENTS_A_PASSAGE = 3  # they are shorter, and cost less
 PERSONAL_DATA, STREET_ADDRESS, TOO_LONG = "personal_data", "street_address", "too_long_to_read"
 
 
 def limited(texts: Sequence[str]) -> tuple[list[str], bool]:
     """The distinct sentences of the texts, and whether none had to be left out."""
     found: list[str] = []
-    left = MAX_PASSAGES
+    left: float = MAX_PASSAGES
     for sentence in dict.fromkeys(each for text in texts for each in sentences(text)):
-        if (left := left - len(passages(sentence))) < 0:
+        if (left := left - len(passages(sentence)) - len(fragments(sentence)) / FRAGMENTS_A_PASSAGE) < 0:
             return found, False
         found.append(sentence)
     return found, True

@@ -16,6 +16,7 @@ from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabula
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
@@ -52,11 +53,9 @@ class Drafter:
         self, messages: Sequence[Message], intents: Sequence[str], evidence: Sequence[Sequence[Evidence]]
     ) -> list[Draft | ModelError]:
         """A draft for each message, whose text is None where there is nothing usable to say."""
-        candidates = [[past for past in found if past.draft] for found in evidence]
         if self._chat is None:
-            return [_choose(*case) for case in zip(candidates, evidence, strict=True)]
-        # What the model is not shown it cannot repeat. Shown one-off wording, it writes a suggestion.
-        candidates = [[past for past in found if past.recurs] or found for found in candidates]
+            return [_choose(found) for found in evidence]
+        candidates = [shown_to_model(found) for found in evidence]
         prompts = [self._prompt(*case) for case in zip(messages, intents, candidates, strict=True)]
         answers = self._chat.ask_all(prompts, Written, "Drafting", self._max_chars // 2 + SPARE_TOKENS)
         return [
@@ -67,22 +66,15 @@ class Drafter:
         ]
 
     def _checked(self, message: Message, given: Sequence[Evidence], written: Written, usage: Usage) -> Draft:
-        cleaned = clean_reply(written.reply, self._vocabulary)
-        text = cleaned.text
+        text = clean_reply(written.reply, self._vocabulary).text
         if not text or (refers_back(text) if is_first(message) else already_sent(text, message)):
             return Draft(None, usage=usage)
-        known = " ".join([message.text, *(past.draft for past in given)])
-        is_safe = (
-            all(past.recurs for past in given)
-            and all(detail in known for _, _, detail in details(text))
-            and not any(map(is_dated, cleaned.sentences))
-        )
         used = [given[number - 1] for number in written.examples_used if 1 <= number <= len(given)]
         return Draft(
             text,
             tuple(dict.fromkeys(past.conversation_id for past in used)),
             usage,
-            one_off=not is_safe,
+            one_off=is_one_off(text, message, given),
             source="model",
         )
 
@@ -101,9 +93,25 @@ class Drafter:
         )
 
 
-def _choose(candidates: Sequence[Evidence], evidence: Sequence[Evidence]) -> Draft:
+def shown_to_model(evidence: Sequence[Evidence]) -> list[Evidence]:
+    """What the model is not shown it cannot repeat. Shown one-off wording, it writes a suggestion."""
+    usable = [past for past in evidence if past.draft]
+    return [past for past in usable if past.recurs] or usable
+
+
+def is_one_off(text: str, message: Message, shown: Sequence[Evidence]) -> bool:
+    """Whether a model's reply may hold what belongs to another customer or another day."""
+    known = " ".join([message.text, *(past.draft for past in shown)])
+    return (
+        not all(past.recurs for past in shown)
+        or any(detail not in known for _, _, detail in details(text))
+        or any(map(is_dated, split_sentences(text)))
+    )
+
+
+def _choose(evidence: Sequence[Evidence]) -> Draft:
     """The best reply that makes no unsupported claim. Where all make one, the best, for a person to check."""
-    if not candidates:
+    if not (candidates := [past for past in evidence if past.draft]):
         return Draft(None)
     best_first = ranked(candidates)
     harmless = (candidate for candidate in best_first if not unsupported_claims(candidate.draft, evidence))

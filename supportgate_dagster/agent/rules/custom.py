@@ -13,6 +13,9 @@ from supportgate_dagster.core.messages import Message
 from supportgate_dagster.home.extensions import load_extensions
 from supportgate_dagster.store.files import fingerprint
 
+# The rules ask the responder for its guards and its fit, so its imports are all that they depend on.
+RESPONDER = "supportgate_dagster.agent.responder"
+
 
 def rule(holds: Callable[[Message, str], object]) -> Rule:
     """Make a function of `extensions.py` a rule, named after it and described by its docstring.
@@ -47,4 +50,4 @@ def live_rules(root: Path) -> tuple[Rule, ...]:
 def rules_version(root: Path) -> str:
     """Changes with the code or the examples of any rule that this home's agents obey."""
     own = load_extensions(root).__version__ if custom_rules(root) else None
-    return fingerprint([code_version(__name__), own])
+    return fingerprint([code_version(RESPONDER), own])

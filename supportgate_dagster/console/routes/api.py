@@ -99,9 +99,10 @@ def draft(body: schemas.DraftRequest, brand: TheBrand, service: TheService) -> s
 def decide(body: schemas.DecideRequest, brand: TheBrand, service: TheService) -> schemas.Triage:
     """Run the guards and every rule on what the earlier stages gave. No language model is called."""
     release = service.agents.release(brand.name)
-    cases = [given_case(release.agent, body)]
-    release.agent.find_answers(cases)
-    answers = release.agent.decide(cases)
+    case = given_case(release.agent, body)
+    release.agent.find_answers([case])
+    release.agent.responder.mark_one_off(case)
+    answers = release.agent.decide([case])
     return schemas.Triage(**record(answers, release, brand.name, "decide", service)[0])
 
 

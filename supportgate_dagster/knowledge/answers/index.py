@@ -112,7 +112,7 @@ class AnswerIndex:
         ids, languages, intents, last_days = self._column.values()
         usable = np.isin(languages, ["", language]) & ((last_days == "") | (last_days >= day.isoformat()))
         usable &= ~np.isin(ids, list(retired))
-        return usable & np.isin(intents, ["", intent]) if intent else usable
+        return np.asarray(usable & np.isin(intents, ["", intent]) if intent else usable)
 
     def _shares(self, rows: NDArray[np.intp], scores: NDArray[Any], encoder: Encoder) -> list[float]:
         centres = unit(np.array([self.passage_vectors[self._passages_of(row)].mean(axis=0) for row in rows]))

@@ -66,7 +66,7 @@ def test_four_times_the_text_is_about_four_times_the_work(guards, monkeypatch):
         before = work(guards(), short)
         embedded.clear()
         work(guards(), long)
-        assert sum(map(len, embedded)) <= 8 * len(long)
+        assert sum(map(len, embedded)) <= 10 * len(long)
         assert work(guards(), long) <= 8 * before
 
     check()

@@ -104,7 +104,7 @@ def test_messages_that_get_the_same_reply_move_closer(models):
 
 
 def test_new_history_displaces_little_of_the_sample():
-    exchanges = pd.DataFrame({"text": [f"message {number}" for number in range(10_100)]})
+    exchanges = pd.DataFrame({"text": [f"message {number}" for number in range(10_100)], "near_label": False})
     before, after = sample_history(exchanges[:10_000]), sample_history(exchanges[::-1])
     assert len(before) == len(after) < 10_000
     assert after.text.isin(before.text).mean() > 0.98
