@@ -19,18 +19,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
+from supportgate_dagster.knowledge.answers.features import read_answers
 from upath import UPath
 
 import supportgate_dagster as sg
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
 from supportgate_dagster.agent.fit.model import FitModel
-from supportgate_dagster.agent.fit.signals import answer_reading
+from supportgate_dagster.agent.fit.signals import answer_features
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.knowledge.answers.indexing import index_answers, passage_rows
 from supportgate_dagster.knowledge.answers.query import query_of
-from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.knowledge.vectors import text_vectors
 from supportgate_dagster.labels.answers import right_answers
 from supportgate_dagster.labels.golden import read_golden
@@ -53,19 +53,19 @@ def methods(index: AnswerIndex, golden: pd.DataFrame, encoder: Encoder) -> Itera
         list(ids[np.array(index.passages["answer"])[cosines.argmax(axis=1)]]),
         list(cosines.max(axis=1)),
     )
-    readings = [answer_reading(index.search(message, encoder, 1)[0]) for message in messages]
-    first = [reading.answer_id for reading in readings]
-    yield "supportgate, no labels", first, [DEFAULTS.probability(reading) for reading in readings]
+    candidates = [answer_features(index.search(message, encoder, 1)[0]) for message in messages]
+    first = [features.answer_id for features in candidates]
+    yield "supportgate, no labels", first, [DEFAULTS.probability(features) for features in candidates]
     fits = [id_ in right for id_, right in zip(first, right_answers(golden), strict=True)]
     others = {fold: np.flatnonzero(golden.fold != fold) for fold in set(golden.fold)}
     models = {
-        fold: FitModel.fit([readings[n] for n in rows], [fits[n] for n in rows])
+        fold: FitModel.fit([candidates[n] for n in rows], [fits[n] for n in rows])
         for fold, rows in others.items()
     }
     yield (
         "supportgate, cross-fitted",
         first,
-        [models[fold].probability(each) for fold, each in zip(golden.fold, readings, strict=True)],
+        [models[fold].probability(each) for fold, each in zip(golden.fold, candidates, strict=True)],
     )
 
 

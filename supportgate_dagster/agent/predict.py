@@ -1,13 +1,10 @@
 """Takes golden messages through the agent, each with a model that never saw its label."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import pandas as pd
 
-from supportgate_dagster.agent.fit.learning import learn_fit
-from supportgate_dagster.agent.fit.model import FitModel
-from supportgate_dagster.agent.records import classifications_of, prediction_rows
+from supportgate_dagster.agent.records import classifications_of, dump_features, prediction_rows
 from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.retrieval import Affinity
 from supportgate_dagster.agent.responder import Responder
@@ -16,15 +13,14 @@ from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.progress import track
 
 
-def predict(
+def draft_golden(
     responder: Responder,
     golden: pd.DataFrame,
     classified: pd.DataFrame | None,
     affinity_for: Callable[[str, int], Affinity] | None,
     held_out: HeldOut | None,
-    reviews: pd.DataFrame,
-) -> tuple[pd.DataFrame, FitModel]:
-    """The predictions, and the model of fit to release. A brand without intents has nothing `classified`.
+) -> pd.DataFrame:
+    """The rows of `drafts`. A brand without intents has nothing `classified`.
 
     A model that is down stops this, unlike live triage: the scores would measure the outage.
     """
@@ -43,11 +39,10 @@ def predict(
     responder.draft(cases)
     for case in cases:
         responder.measure(case)
-    released, by_fold = learn_fit(responder, golden, cases, reviews)
+    responder.guards.embed_ahead([case.message for case in cases])
     predictions = [
-        replace(responder, fit=by_fold[fold] if role == "train" else released).guard(
-            case, affinity_for(role, fold) if affinity_for else None
-        )
+        responder.guard(case, affinity_for(role, fold) if affinity_for else None)
         for case, role, fold in zip(cases, golden.role, golden.fold, strict=True)
     ]
-    return prediction_rows(golden.id.tolist(), predictions), released
+    rows = prediction_rows(golden.id.tolist(), predictions)
+    return rows.assign(fit_features=pd.array([dump_features(case.features) for case in cases], "string"))

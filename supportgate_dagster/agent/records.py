@@ -9,7 +9,7 @@ import pandas as pd
 
 from supportgate_dagster.agent.guards.reading import kind_of
 from supportgate_dagster.agent.scopes import scopes_of
-from supportgate_dagster.agent.types import Classification, Prediction, Signals
+from supportgate_dagster.agent.types import Classification, FitFeatures, Prediction, Signals
 from supportgate_dagster.models.types import Usage
 
 
@@ -53,6 +53,17 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
         )
         for row in present.itertuples()
     ]
+
+
+def dump_features(features: FitFeatures | None) -> str | None:
+    return _json(asdict(features)) if features else None
+
+
+def load_features(stored: Any) -> FitFeatures | None:
+    if pd.isna(stored):
+        return None
+    fields = json.loads(stored)
+    return FitFeatures(**fields | {"faults": tuple(fields["faults"])})
 
 
 def _row(id_: str, prediction: Prediction) -> dict[str, Any]:

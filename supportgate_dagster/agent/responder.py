@@ -114,7 +114,7 @@ class Responder:
             return
         taken_from = case.matches[0] if case.draft.source == "answer" else None
         started = time.perf_counter()
-        case.reading = read_draft(
+        case.features = read_draft(
             case.message,
             case.draft_text,
             self.models.encoder,
@@ -133,7 +133,7 @@ class Responder:
             confidence=classification.confidence if classification else None,
             risk=classification.risk if classification else None,
             similarity=max((evidence.similarity for evidence in case.evidence), default=None),
-            fit=self.fit.probability(case.reading) if case.reading else None,
+            fit=self.fit.probability(case.features) if case.features else None,
             approved=case.answer_id is not None,
             has_draft=bool(case.draft_text),
             findings=self._findings(case),

@@ -46,7 +46,7 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FitFeatures:
     """What is known of a draft's fit, before any weights are applied."""
 
     basis: str  # what it rests on: an answer, a precedent, or its wording alone
@@ -70,12 +70,12 @@ class Case:
     affinity: Callable[[Any], Any] | None = None  # from vectors to intents, for the guards to judge sentences
     label_id: str | None = None  # of the golden row, in evaluation
     matches: Sequence[Match] = ()  # the closest approved answers, best first
-    reading: Reading | None = None
+    features: FitFeatures | None = None
 
     @property
     def answer_id(self) -> str | None:
         """The approved answer that the draft says, whoever wrote the draft."""
-        return self.reading.answer_id if self.reading else None
+        return self.features.answer_id if self.features else None
 
     @property
     def approved_text(self) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """Every use of Dagster outside its public API, each with its reason. Check these on a new minor version."""
 
-from collections.abc import Callable, Collection, Mapping
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +11,8 @@ import dagster as dg
 from supportgate_dagster.core.deferred import deferred
 
 event_tables = deferred("dagster._core.storage.event_log.schema")
+sqlalchemy = deferred("sqlalchemy")
+SQLITE_TIMEOUT = 30
 Job = TypeVar("Job")
 
 
@@ -40,6 +44,42 @@ def subset(job: Job, assets: Collection[dg.AssetKey], checks: Collection[dg.Asse
 def open_instance_at(folder: Path) -> dg.DagsterInstance:
     """`DagsterInstance.get()` reads only DAGSTER_HOME, and a process may work in several homes."""
     return dg.DagsterInstance.from_config(str(folder))
+
+
+@contextmanager
+def reusing_sqlite_engines(instance: dg.DagsterInstance) -> Iterator[None]:
+    """For each event Dagster makes an engine, compiles its SQL and syncs the file: half of a short run."""
+    storage: Any = instance.event_log_storage
+    if type(storage).__name__ != "SqliteEventLogStorage":
+        yield
+        return
+    first_connection, engines = storage._connect, dict[str, Any]()
+
+    @contextmanager
+    def connect(shard: str) -> Iterator[Any]:
+        if shard not in engines:
+            with first_connection(shard):  # creates the tables
+                # The UI sees a run's events once they reach its file, which is when a connection closes.
+                pool = sqlalchemy.pool.QueuePool if shard == "index" else sqlalchemy.pool.NullPool
+                options = {"timeout": SQLITE_TIMEOUT, "check_same_thread": False}
+                url = storage.conn_string_for_shard(shard)
+                engines[shard] = sqlalchemy.create_engine(url, poolclass=pool, connect_args=options)
+                sqlalchemy.event.listen(engines[shard], "connect", _sync_at_checkpoints)
+        with storage._db_lock, engines[shard].begin() as connection:
+            yield connection
+
+    storage._connect = connect
+    try:
+        yield
+    finally:
+        del storage._connect
+        for engine in engines.values():
+            engine.dispose()
+
+
+def _sync_at_checkpoints(connection: sqlite3.Connection, _record: object) -> None:
+    """A power cut can then lose the last events, but not damage the log."""
+    connection.execute("PRAGMA synchronous = NORMAL")
 
 
 def limit_pool(instance: dg.DagsterInstance, pool: str, slots: int) -> None:

@@ -10,7 +10,7 @@ from supportgate_dagster.defs.checks import PARTITION_TAG, UP_TO_DATE
 from supportgate_dagster.defs.fleet_run import QUIET_CONSOLE, execute_on_workers
 from supportgate_dagster.defs.graph import ASSET_JOB, asset_graph
 from supportgate_dagster.defs.instance import open_instance
-from supportgate_dagster.defs.internals import close_run, subset
+from supportgate_dagster.defs.internals import close_run, reusing_sqlite_engines, subset
 from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.defs.partitioning import SOURCES_TAG
 from supportgate_dagster.defs.staleness import sources_version
@@ -39,9 +39,10 @@ def launch(
         result = execute_on_workers(brand.name, names, assets, checks, tags, instance)
     else:
         job = subset(definitions.resolve_job_def(names.name(ASSET_JOB)), assets, checks)
-        result = job.execute_in_process(
-            QUIET_CONSOLE, instance, partition_key=brand.name, raise_on_error=False, tags=tags
-        )
+        with reusing_sqlite_engines(instance):
+            result = job.execute_in_process(
+                QUIET_CONSOLE, instance, partition_key=brand.name, raise_on_error=False, tags=tags
+            )
     return _problems(result)
 
 

@@ -15,7 +15,7 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.catalog import BrandAsset, catalog
 from supportgate_dagster.defs.resources import TeamChecks
 from supportgate_dagster.defs.returned import as_output
-from supportgate_dagster.defs.staleness import current_inputs, status
+from supportgate_dagster.defs.staleness import CODE, current_inputs, status
 from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.models.roles import Models
@@ -52,6 +52,9 @@ def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) ->
             # Taken before the work, so that a file edited meanwhile leaves the asset stale.
             inputs = current_inputs(asset, brand, parents)
             version = fingerprint([asset.name, inputs])
+            if asset.tracking.incremental:
+                same_code = built is not None and built.inputs.get(CODE) == asset.code_version
+                applying[asset.name] = bool(built and same_code and not build.damage(built))
             view = Build(build.root, applying, version)
             with recording(record_path(build.root, asset.name), version):
                 output = as_output(call(asset, brand, view, run, context))

@@ -19,6 +19,7 @@ class tracked:
     sources: Mapping[str, Source] = field(default_factory=dict)
     applies: Callable[[Brand], bool] | None = None
     needs_fresh_parents: bool = False  # for an asset that publishes a verdict
+    incremental: bool = False  # it may read its own last output, if that is whole and the code is the same
     damage: Callable[[Brand, Manifest], str | None] | None = None  # inspects files outside the build folder
     shown_below: str | None = None  # a part that `show` prints with the main rows
 

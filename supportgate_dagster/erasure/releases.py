@@ -17,6 +17,7 @@ from upath import UPath
 from supportgate_dagster.agent.learning import arrays
 from supportgate_dagster.agent.learning.model import FittedModel
 from supportgate_dagster.agent.learning.texts import Features, count_ngrams
+from supportgate_dagster.agent.replies.described import describe_history
 from supportgate_dagster.agent.replies.exchanges import GIVEN
 from supportgate_dagster.agent.replies.indexing import write_index
 from supportgate_dagster.agent.replies.retrieval import CHANNEL_FILE
@@ -74,7 +75,8 @@ def _erase(releases: Releases, bundle: Bundle, customer: Customer, apply: bool) 
             spec.index = fingerprint([spec.index, rows.exchange_id[indexed].tolist()])
             channel = json.loads(file.read_bytes()) if (file := index / CHANNEL_FILE).exists() else None
             index = UPath(scratch) / "index"
-            write_index(index, rows[~indexed].reset_index(drop=True), vectors[~indexed], channel)
+            described, _ = describe_history(rows[~indexed].reset_index(drop=True), vectors[~indexed])
+            write_index(index, described, vectors[~indexed], channel)
         if approved and in_titles:
             rewrite_answers(folder / ANSWERS, approved, answers, spec.agent.language)
             names = [name for name in names if not name.startswith(f"{ANSWERS}/")]
@@ -87,7 +89,7 @@ def _erase(releases: Releases, bundle: Bundle, customer: Customer, apply: bool) 
 
 
 def _read_index(bundle: Bundle) -> tuple[pd.DataFrame, Vectors]:
-    """Its exchanges as `write_index` takes them. An old index has only the given columns."""
+    """Its exchanges as `describe_history` takes them. An old index has only the given columns."""
     if bundle.index_folder is None:
         return pd.DataFrame(columns=GIVEN), np.zeros((0, 0), np.float32)
     columns = [*GIVEN, "customer", "day", "is_first", "sender"]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from supportgate_dagster.core.cores import cores
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.models.prefixes import Prefixes
@@ -70,7 +71,7 @@ class MiniLM:
                 vectors[row] = network.embed(prefix + texts[row])
             return time.perf_counter() - started
 
-        threads = min(_cores(), len(texts) // 4)
+        threads = min(cores(), len(texts) // 4)
         if threads <= 1:
             return vectors, work()
         with ThreadPoolExecutor(threads) as pool:
@@ -125,7 +126,3 @@ def _fetch(name: str) -> str:
     if file_digest(Path(path)) != DIGESTS[name]:
         raise ModelUnavailableError(f"{Path(path).resolve()} is damaged. Delete it to download it again.")
     return path
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -35,7 +35,7 @@ def screen(
         case = Case(messages[row.id], evidence=evidence, draft=Draft(row.reply, source="system"))
         responder.retrieve_answers(case)
         responder.measure(case)
-        fits[row.Index] = responder.fit.probability(case.reading) if case.reading else None
+        fits[row.Index] = responder.fit.probability(case.features) if case.features else None
         found = {rule.name: list(filter(None, rule.find(case, responder))) for rule in GUARDS}
         findings[row.Index] = {name: reasons for name, reasons in found.items() if reasons}
     return rows.assign(

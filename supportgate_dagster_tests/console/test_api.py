@@ -104,7 +104,12 @@ def test_an_unknown_brand_is_told_the_known_ones(shared, name):
 
 def test_openapi_describes_the_public_routes_alone(shared):
     stages = ["triage", "triage/batch", "classify", "retrieve", "draft", "decide"]
-    public = {"/health", "/api/brands", "/webhooks/{brand}", *(f"/api/brands/{{brand}}/{stage}" for stage in stages)}
+    public = {
+        "/health",
+        "/api/brands",
+        "/webhooks/{brand}",
+        *(f"/api/brands/{{brand}}/{stage}" for stage in stages),
+    }
     assert set(ok(shared.get("/openapi.json"))["paths"]) == public | {
         f"/api/brands/{{brand}}/{name}" for name in ("live", "pause", "resume")
     }

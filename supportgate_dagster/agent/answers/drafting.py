@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
-from supportgate_dagster.agent.fit.signals import answer_reading
+from supportgate_dagster.agent.fit.signals import answer_features
 from supportgate_dagster.agent.types import Case, Draft
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
@@ -40,7 +40,7 @@ def has_answer(case: Case) -> bool:
     """Whether its draft comes from an approved answer, rather than from a past reply."""
     if not case.matches:
         return False
-    return not case.evidence or DEFAULTS.probability(answer_reading(case.matches[0])) >= WORTH_OFFERING
+    return not case.evidence or DEFAULTS.probability(answer_features(case.matches[0])) >= WORTH_OFFERING
 
 
 def draft_from_answers(

@@ -6,9 +6,9 @@ from dataclasses import replace
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.progress import is_solved, was_tried
 from supportgate_dagster.agent.fit.requests import Search, names_a_rival, unanswered_request
-from supportgate_dagster.agent.fit.signals import answer_reading, copied_share, readings_of
+from supportgate_dagster.agent.fit.signals import answer_features, copied_share, features_of
 from supportgate_dagster.agent.replies.purpose import gives_help, only_courtesy
-from supportgate_dagster.agent.types import Evidence, Reading
+from supportgate_dagster.agent.types import Evidence, FitFeatures
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.models.encoder import Encoder
@@ -26,8 +26,8 @@ def estimate_fit(
     model: FitModel = DEFAULTS,
 ) -> float:
     """The probability that the draft answers the message; 0 for a repeat, or for half an answer."""
-    reading = read_draft(message, draft, encoder, evidence, matches)
-    return 0.0 if reading.faults else model.probability(reading)
+    features = read_draft(message, draft, encoder, evidence, matches)
+    return 0.0 if features.faults else model.probability(features)
 
 
 def read_draft(
@@ -38,13 +38,13 @@ def read_draft(
     matches: Sequence[Match] = (),
     taken_from: Match | None = None,
     search: Search | None = None,
-) -> Reading:
-    """The reading that speaks best for the draft. No label decides which, so it is the same in every fold."""
+) -> FitFeatures:
+    """The features that speak best for the draft. No label decides which, so they are alike in all folds."""
     if taken_from:
-        reading = answer_reading(taken_from)
+        features = answer_features(taken_from)
     else:
-        reading = max(readings_of(message, draft, evidence, matches, encoder), key=DEFAULTS.probability)
-    rests_on = [match for match in matches if match.answer.id == reading.answer_id]
+        features = max(features_of(message, draft, evidence, matches, encoder), key=DEFAULTS.probability)
+    rests_on = [match for match in matches if match.answer.id == features.answer_id]
     answered = [draft, *(f"{each.answer.title} {each.section.heading}" for each in rests_on)]
     faults = []
     if any(copied_share(draft, turn.text) >= REPEATED for turn in message.context if turn.role == "agent"):
@@ -55,8 +55,8 @@ def read_draft(
         elif was_tried(message.text, draft):
             faults.append("The customer has tried what the draft advises.")
     # The request is not quoted: findings are logged, and it may hold personal data.
-    if unanswered_request(message, answered, encoder, reading.answer_id, search if rests_on else None):
+    if unanswered_request(message, answered, encoder, features.answer_id, search if rests_on else None):
         faults.append("The message has another request, which the draft does not answer.")
     elif rests_on and names_a_rival(message, rests_on[0], matches):
         faults.append("The message names the subject of another answer, which this one does not mention.")
-    return replace(reading, faults=tuple(faults))
+    return replace(features, faults=tuple(faults))

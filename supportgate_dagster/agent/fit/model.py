@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from supportgate_dagster.agent.learning.pooling import WeightPriors, yes_or_no
-from supportgate_dagster.agent.types import Reading
+from supportgate_dagster.agent.types import FitFeatures
 
 ANSWER, PRECEDENT, WORDING = "answer", "precedent", "wording"
 
@@ -43,26 +43,26 @@ class FitModel:
     weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, readings: Sequence[Reading], fits: Sequence[bool]) -> Self:
+    def fit(cls, drafts: Sequence[FitFeatures], fits: Sequence[bool]) -> Self:
         weights = {}
         for basis, priors in PRIORS.items():
             rows = [
-                row for row, reading in enumerate(readings) if reading.basis == basis and not reading.faults
+                row for row, features in enumerate(drafts) if features.basis == basis and not features.faults
             ]
             if rows:
-                signals = yes_or_no(np.array([_values(readings[row]) for row in rows]))
+                signals = yes_or_no(np.array([_values(drafts[row]) for row in rows]))
                 weights[basis] = priors.named(priors.fit(signals, np.array(fits, dtype=int)[rows]))
         return cls(weights)
 
-    def probability(self, reading: Reading) -> float:
-        priors, learned = PRIORS[reading.basis], self.weights.get(reading.basis, {})
+    def probability(self, features: FitFeatures) -> float:
+        priors, learned = PRIORS[features.basis], self.weights.get(features.basis, {})
         # Weights that were learned with other signals mean nothing beside today's.
         weights = (
             [learned[name] for name in priors.names] if set(learned) == set(priors.names) else priors.defaults
         )
-        probability = float(1 / (1 + np.exp(-np.dot(weights, _values(reading)))))
+        probability = float(1 / (1 + np.exp(-np.dot(weights, _values(features)))))
         return round(probability, 4)
 
 
-def _values(reading: Reading) -> list[float]:
-    return [1.0 if name == "base" else reading.signals[name] for name in PRIORS[reading.basis].names]
+def _values(features: FitFeatures) -> list[float]:
+    return [1.0 if name == "base" else features.signals[name] for name in PRIORS[features.basis].names]

@@ -11,7 +11,7 @@ from supportgate_dagster.agent.fit.model import ANSWER, PRECEDENT, WORDING
 from supportgate_dagster.agent.replies.purpose import only_courtesy
 from supportgate_dagster.agent.replies.turns import leaves_a_question_open
 from supportgate_dagster.agent.replies.words import overlap
-from supportgate_dagster.agent.types import Evidence, Reading
+from supportgate_dagster.agent.types import Evidence, FitFeatures
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import normalize, plain
 from supportgate_dagster.knowledge.answers.index import Match
@@ -30,15 +30,15 @@ COMPARED_CHARS = 1000
 _QUESTION = re.compile("[?？؟]")
 
 
-def answer_reading(match: Match, departure: float = 0.0) -> Reading:
+def answer_features(match: Match, departure: float = 0.0) -> FitFeatures:
     lead = math.log((match.share + 1e-4) / (1 - match.share + 1e-4))
     signals = {"lead": min(lead, MAX_LEAD), "similarity": match.similarity, "words": match.words}
-    return Reading(ANSWER, signals | {"departure": departure}, match.answer.id)
+    return FitFeatures(ANSWER, signals | {"departure": departure}, match.answer.id)
 
 
-def readings_of(
+def features_of(
     message: Message, draft: str, evidence: Sequence[Evidence], matches: Sequence[Match], encoder: Encoder
-) -> list[Reading]:
+) -> list[FitFeatures]:
     """One for each thing that the draft may rest on. A copy rests only on what it was copied from."""
     sources = [*(match.section.text for match in matches), *(past.draft or past.reply for past in evidence)]
     copied = np.array([copied_share(draft, source) for source in sources])
@@ -47,8 +47,8 @@ def readings_of(
     departures = np.maximum(PARAPHRASE - np.maximum(copied, closeness), 0).tolist()
     relevance = float(rescaled(message_vectors([message], encoder) @ own, encoder)[0])
 
-    readings = [
-        answer_reading(match, departure) for match, departure in zip(matches, departures, strict=False)
+    candidates = [
+        answer_features(match, departure) for match, departure in zip(matches, departures, strict=False)
     ]
     advises = not only_courtesy(draft)
     earlier = [turn.text for turn in message.context if turn.role == "agent" and advises]
@@ -67,9 +67,9 @@ def readings_of(
             "repetition": max((overlap(draft, turn) for turn in earlier), default=0.0),
             "departure": departures[place],
         }
-        readings.append(Reading(PRECEDENT, signals))
-    copies = [reading for reading, share in zip(readings, copied, strict=True) if share >= COPY]
-    return copies or [*readings, Reading(WORDING, {"relevance": relevance})]
+        candidates.append(FitFeatures(PRECEDENT, signals))
+    copies = [features for features, share in zip(candidates, copied, strict=True) if share >= COPY]
+    return copies or [*candidates, FitFeatures(WORDING, {"relevance": relevance})]
 
 
 def copied_share(text: str, source: str) -> float:

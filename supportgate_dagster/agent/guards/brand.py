@@ -42,6 +42,13 @@ class Guards:
             )
         )
 
+    def embed_ahead(self, messages: Sequence[Message]) -> None:
+        """Fills the encoder's cache with what is about to be read. It changes no finding."""
+        if self._cache and self._models.settings.encoder == EMBEDDED:
+            read = [sentence for each in messages for sentence in sensitive.limited(each.by_customer)[0]]
+            self._models.encoder.encode(read)
+            self.detector("messages", english=True).embed_ahead(read)
+
     def sensitive_intents(self, case: Case) -> Iterator[str]:
         read = sensitive.limited(case.message.by_customer)[0]
         # A single sentence is the whole message, which the classifier has judged, and better.

@@ -1,6 +1,6 @@
 """Judges sentences with the model of the built-in examples and with a brand's own examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -36,8 +36,7 @@ class Detector:
 
     def kinds(self, sentence: str) -> list[str]:
         """What any part of the sentence is an instance of, the clearest first."""
-        parts = dict.fromkeys(fragments(sentence) if self.subject == "messages" else [], FRAGMENT_HANDICAP)
-        parts |= dict.fromkeys(passages(sentence), 0.0)
+        parts = self._parts(sentence)
         vectors, margins = self._read(list(parts))
         found: dict[str, float] = {}
         for vector, row, handicap in zip(vectors, margins, parts.values(), strict=True):
@@ -47,6 +46,17 @@ class Detector:
             for kind, margin in [*(scored[:1] if POOLING[self.subject] else scored), *own]:
                 found[kind] = max(margin - handicap, found.get(kind, 0))
         return sorted((kind for kind in found if found[kind] > 0), key=lambda kind: -found[kind])
+
+    def embed_ahead(self, sentences: Iterable[str]) -> None:
+        """One call for many sentences uses every core, and makes one file in the cache."""
+        parts = {part: None for sentence in sentences for part in self._parts(sentence)}
+        if parts:
+            self.encoder.encode(list(map(self.model.respelled, parts)))
+
+    def _parts(self, sentence: str) -> dict[str, float]:
+        """Each with its handicap."""
+        parts = dict.fromkeys(fragments(sentence) if self.subject == "messages" else [], FRAGMENT_HANDICAP)
+        return parts | dict.fromkeys(passages(sentence), 0.0)
 
     def may_fire(self, text: str) -> bool:
         """A rough answer from the one vector of the whole text, which a run has cached already."""

@@ -4,18 +4,21 @@ They come in closed form (Rasmussen and Williams, 2006, section 5.4.2), so no mo
 """
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
 from supportgate_dagster.agent.learning.space import Points
 from supportgate_dagster.agent.learning.texts import Array
+from supportgate_dagster.core.cores import cores
 from supportgate_dagster.core.deferred import deferred
 
-linalg = deferred("scipy.linalg")
+linalg, threadpoolctl = deferred("scipy.linalg"), deferred("threadpoolctl")
 
 SHARPNESS = 1.5
 # An exact fit takes cubic time and square memory. Beyond this many rows, separate fits are averaged.
 MAX_EXACT_ROWS = 8000
+THREADED_ROWS, BLOCK_ROWS = 3000, 512
 
 
 def kernel(similarity: Array) -> Array:
@@ -35,12 +38,22 @@ def fit_ridge(points: Points, targets: Array, penalty: float, groups: Array) -> 
     held_out = np.zeros((len(groups), targets.shape[1]))
     for shard in range(shards):
         rows, last = np.flatnonzero(shard_of == shard), shard_of[first:] == shard
-        weights[rows], held_out[last] = _fit_exactly(points.take(rows), targets[rows], penalty, groups[last])
-    if shards > 1 and len(groups):
+        with _all_cores() if len(rows) >= THREADED_ROWS else nullcontext():
+            weights[rows], held_out[last] = _fit_exactly(
+                points.take(rows), targets[rows], penalty, groups[last]
+            )
+    for start in range(first, len(points), BLOCK_ROWS) if shards > 1 else ():
         # The other shards never saw these rows, so their plain predictions are held out too.
-        others = kernel(points.similarity(points.take(np.arange(first, len(points)))))
-        held_out += (others * (shard_of[first:, None] != shard_of)) @ weights
+        rows = np.arange(start, min(start + BLOCK_ROWS, len(points)))
+        others = kernel(points.similarity(points.take(rows)))
+        held_out[rows - first] += (others * (shard_of[rows, None] != shard_of)) @ weights
     return weights / shards, held_out / shards
+
+
+def _all_cores() -> AbstractContextManager[object]:
+    """The command gives BLAS one thread, which suits all but these products."""
+    limits: AbstractContextManager[object] = threadpoolctl.threadpool_limits(cores(), "blas")
+    return limits
 
 
 def _fit_exactly(points: Points, targets: Array, penalty: float, groups: Array) -> tuple[Array, Array]:

@@ -37,13 +37,20 @@ _POSSIBLE = (
 )
 
 
-def without_address(sentence: str, names: Set[str], not_names: Set[str]) -> tuple[str, set[str]]:
-    """The sentence without its reader's names, and those names. The sets are what a history has shown."""
+def without_address(
+    sentence: str, names: Set[str], not_names: Set[str], looked_up: set[str] | None = None
+) -> tuple[str, set[str]]:
+    """The sentence without its reader's names, and those names.
+
+    The two sets are what a history has shown. Every word that is looked up in them is added to `looked_up`.
+    """
     found: set[str] = set()
     is_small_talk = is_courtesy(sentence) and not gives_help(sentence)
 
     def cut(match: re.Match[str]) -> str:
         words = word_set(re.sub(f"^{_TITLE}", "", match["name"]))
+        if looked_up is not None:
+            looked_up.update(words)
         is_greeted = match.re.pattern in _SURE[:2]
         is_likely = match.re.pattern in _SURE or is_small_talk or words <= names
         if words <= NOT_NAMES or not (is_greeted or (is_likely and not words <= not_names)):

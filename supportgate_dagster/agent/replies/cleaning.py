@@ -29,6 +29,7 @@ class Cleaned(NamedTuple):
     sentences: list[str]  # each with the space or line breaks that follow it
     is_whole: bool
     names: set[str]  # those that were cut
+    looked_up: set[str]  # all the words on whose place in the vocabulary this depends
 
     @property
     def text(self) -> str:
@@ -40,7 +41,7 @@ def clean_reply(reply: str, vocabulary: Vocabulary = NO_VOCABULARY) -> Cleaned:
     >>> clean_reply("@4711 Hi Ines! You can track it in the app. ^RW").text
     'Hi! You can track it in the app.'
     """
-    cleaned, links = Cleaned([], False, set()), list[str]()
+    cleaned, links = Cleaned([], False, set(), set()), list[str]()
     if len(reply) > MAX_MESSAGE_CHARS:
         return cleaned
 
@@ -56,7 +57,7 @@ def clean_reply(reply: str, vocabulary: Vocabulary = NO_VOCABULARY) -> Cleaned:
         said: list[str] = []
         for sentence in split_sentences(line):
             rest, names = without_address(
-                without_time_of_day(sentence), vocabulary.names, vocabulary.ordinary
+                without_time_of_day(sentence), vocabulary.names, vocabulary.ordinary, cleaned.looked_up
             )
             rest = _YES_OR_NO.sub(r"\1", rest) if len(cleaned.sentences) + len(said) < 2 else rest
             cleaned.names.update(names)

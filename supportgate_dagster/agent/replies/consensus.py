@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -68,9 +69,9 @@ class Consensus:
         return cls(columns, stored["rarity"], stored["weights"], stored["offset"])
 
 
-def learn_consensus(vectors: Vectors, replies: Sequence[str]) -> Consensus:
-    worded = [content_words(reply) for reply in replies]
-    counts = Counter(word for words in worded for word in words)
+def learn_consensus(vectors: Vectors, worded: Sequence[frozenset[str]]) -> Consensus:
+    """`worded` has the `content_words` of each reply."""
+    counts = Counter(chain.from_iterable(worded))
     common = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_WORDS]
     columns = {word: column for column, word in enumerate(common) if counts[word] >= MIN_REPLIES}
     if not columns:

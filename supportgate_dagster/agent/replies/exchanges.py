@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.cleaned_history import CleanedReplies
 from supportgate_dagster.agent.replies.replacement import recurring_groups, replacements
 from supportgate_dagster.agent.replies.turns import is_first
-from supportgate_dagster.agent.replies.vocabulary import Vocabulary
 from supportgate_dagster.agent.replies.wording import Wording, core_key
 from supportgate_dagster.core import personal_data
 from supportgate_dagster.core.messages import messages_of
@@ -17,10 +16,9 @@ MIN_FIRST_SHARE = 0.1  # with fewer first messages, an export has lost the start
 DERIVED = ["customer", "day", "is_first", "can_open", "sentences", "core", "recurs", "is_replaced"]
 
 
-def describe(exchanges: pd.DataFrame, vectors: Vectors, vocabulary: Vocabulary) -> pd.DataFrame:
+def describe(exchanges: pd.DataFrame, vectors: Vectors, cleaned: CleanedReplies) -> pd.DataFrame:
     """`recurs` and `can_open` are counted over all rows; hiding some can only take them away."""
-    cleaned = {reply: clean_reply(reply, vocabulary) for reply in set(exchanges.reply)}
-    replies = [cleaned[reply] for reply in exchanges.reply]
+    replies = [cleaned.by_reply[reply] for reply in exchanges.reply.tolist()]
     sentences = [reply.sentences for reply in replies]
     customers, days = _customers(exchanges), days_of(exchanges)
     wording, cores = Wording(sentences, customers), [core_key(each) for each in sentences]
@@ -61,7 +59,7 @@ def _customers(exchanges: pd.DataFrame) -> list[str]:
     """Where an export does not name the customer, conversations that quote the same address or order number
     are taken to be one customer's, and any other conversation to be another's."""
     quoted: dict[str, str] = {}
-    for conversation, text in zip(exchanges.conversation_id, exchanges.text, strict=True):
+    for conversation, text in zip(exchanges.conversation_id.tolist(), exchanges.text.tolist(), strict=True):
         own = (found.value for found in personal_data.find(text) if not found.is_business)
         if conversation not in quoted and (value := next(own, None)):
             quoted[conversation] = value

@@ -4,14 +4,16 @@ The index holds every exchange, so labelling costs a release no answers.
 """
 
 from dataclasses import replace
-from typing import Self
+from functools import cached_property, lru_cache
+from itertools import compress
 
-import numpy as np
 import pandas as pd
+from upath import UPath
 
 from supportgate_dagster.agent.replies.consensus import Consensus, learn_consensus
 from supportgate_dagster.agent.replies.retrieval import PastReplies
-from supportgate_dagster.store.build import Stored
+from supportgate_dagster.agent.replies.words import content_words
+from supportgate_dagster.store.build import Build, Stored
 from supportgate_dagster.store.files import fingerprint
 
 FOLDS = 3  # of the consensus, which is refitted without all that is hidden from a fold's messages
@@ -28,9 +30,9 @@ class HeldOut:
         }
         self._consensus: dict[int, Consensus] = {}
 
-    @classmethod
-    def open(cls, vector_index: Stored) -> Self:
-        return cls(PastReplies.open(vector_index.folder), vector_index.table("excluded"))
+    @staticmethod
+    def open(vector_index: Stored) -> "HeldOut":
+        return _opened(Stored(Build(vector_index.build.root), vector_index.asset), vector_index.folder)
 
     def hidden_from(self, label: str) -> frozenset[int]:
         return self._hidden.get(label, frozenset())
@@ -46,10 +48,19 @@ class HeldOut:
             kept[[row for label, rows in self._hidden.items() if _fold(label) == fold for row in rows]] = (
                 False
             )
-            index = self.replies.index
-            texts = [index.documents[row].reply for row in np.flatnonzero(kept).tolist()]
-            self._consensus[fold] = learn_consensus(index.vectors[kept], texts)
+            worded = list(compress(self._worded, kept))
+            self._consensus[fold] = learn_consensus(self.replies.index.vectors[kept], worded)
         return self._consensus[fold]
+
+    @cached_property
+    def _worded(self) -> list[frozenset[str]]:
+        return [content_words(document.reply) for document in self.replies.index.documents]
+
+
+@lru_cache(maxsize=1)
+def _opened(vector_index: Stored, folder: UPath) -> HeldOut:
+    """Several steps of a run read the same index. Each build of it has a folder of its own."""
+    return HeldOut(PastReplies.open(folder), vector_index.table("excluded"))
 
 
 def _fold(label: str) -> int:

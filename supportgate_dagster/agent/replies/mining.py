@@ -2,19 +2,19 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.replies.exchanges import describe
+from supportgate_dagster.agent.replies.described import Described
 from supportgate_dagster.agent.replies.masking import masked
 from supportgate_dagster.agent.replies.replacement import Group, recurring_groups, replacements
 from supportgate_dagster.agent.replies.turns import refers_back
-from supportgate_dagster.agent.replies.vocabulary import learn_vocabulary
 from supportgate_dagster.agent.replies.wording import Wording
 from supportgate_dagster.agent.replies.words import content_words, overlap
+from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.core.vectors import unit
@@ -27,6 +27,7 @@ MAX_PROPOSALS, EXAMPLES, EXAMPLE_CHARS, TITLE_CHARS = 200, 8, 280, 80
 MIN_WORDS = 3  # of content; "You're welcome!" is not worth approving
 SAME_ANSWER = 0.8  # overlap of content words
 COVERS = 0.75  # cosine of a message and the mean of those that a reply answered
+GAP_SAMPLE = 2000  # each is a search of the answers; a share is then right to about two points
 PROPOSED = {
     **dict.fromkeys(["id", "title", "text"], "string"),
     "share": "float64",  # of the history's messages: those that it answered, and those very like them
@@ -39,11 +40,9 @@ GAPS = {"topic": "string", "share": "float64", "count": "int64", "messages": "st
 
 
 class Miner:
-    def __init__(self, exchanges: pd.DataFrame, encoder: Encoder) -> None:
-        self._exchanges, self._encoder = exchanges.reset_index(drop=True), encoder
-        self._vectors = message_vectors(messages_of(exchanges), encoder)
-        self._vocabulary = learn_vocabulary(exchanges.reply.tolist())
-        self._rows = describe(self._exchanges, self._vectors, self._vocabulary)
+    def __init__(self, described: Described, encoder: Encoder) -> None:
+        self._rows, self._vocabulary = described.rows, described.vocabulary
+        self._vectors = message_vectors(messages_of(self._rows), encoder)
         self._wording = Wording(self._rows.sentences.tolist(), self._rows.customer.tolist())
 
     def proposed(self, approved: Sequence[str]) -> pd.DataFrame:
@@ -81,15 +80,16 @@ class Miner:
         table = pd.DataFrame(found, columns=list(PROPOSED)).astype(PROPOSED)
         return table.sort_values(["share", "customers"], ascending=False, kind="stable", ignore_index=True)
 
-    def gaps(self, is_covered: Sequence[bool]) -> pd.DataFrame:
-        """Clusters of the exchanges that no answer covers, the largest first. `share` is of all of them."""
-        rest = self._exchanges[~np.asarray(is_covered, bool)]
+    def gaps(self, is_covered: Callable[[str], bool]) -> pd.DataFrame:
+        """Clusters of the messages that no answer covers, the largest first. `share` is of all messages."""
+        sample = self._rows.iloc[shuffled(self._rows.exchange_id.tolist(), "gaps")[:GAP_SAMPLE]]
+        rest = sample[~np.array([is_covered(text) for text in sample.text], bool)]
         shown = rest.assign(text=[self._mask(text) for text in rest.text], is_opener=True)
         vector_of = dict(zip(map(plain, shown.text), self._vectors[rest.index], strict=True))
         clusters = find_clusters(shown, lambda texts: np.array([vector_of[text] for text in texts]), 0).rows
         found = [
-            (", ".join(json.loads(row.terms)[:4]), row.size / len(self._exchanges), row.size, row.examples)
-            for row in clusters.itertuples()
+            (", ".join(json.loads(row.terms)[:4]), share, round(share * len(self._rows)), row.examples)
+            for row, share in zip(clusters.itertuples(), clusters["size"] / len(sample), strict=True)
         ]
         return pd.DataFrame(found, columns=list(GAPS)).astype(GAPS)
 
@@ -135,7 +135,7 @@ class Miner:
 
     def _examples(self, group: Group) -> list[str]:
         typical = np.array(group.rows)[np.argsort(-self._vectors[group.rows] @ group.centre, kind="stable")]
-        texts = (plain(self._mask(self._exchanges.text[row]))[:EXAMPLE_CHARS] for row in typical[:EXAMPLES])
+        texts = (plain(self._mask(self._rows.text[row]))[:EXAMPLE_CHARS] for row in typical[:EXAMPLES])
         return list(dict.fromkeys(texts))
 
     def _mask(self, text: str) -> str:

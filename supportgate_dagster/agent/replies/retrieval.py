@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from supportgate_dagster.agent.replies.choosing import ranked
+from supportgate_dagster.agent.replies.cleaned_history import CleanedReplies
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.consensus import Consensus
 from supportgate_dagster.agent.replies.exchanges import DERIVED, GIVEN, describe
@@ -61,7 +62,9 @@ class PastReplies:
         vocabulary = Vocabulary.from_json((folder / VOCABULARY_FILE).read_bytes())
         if "sentences" not in rows:  # an index from before the derived columns were stored
             given = pd.DataFrame(read_table(folder, EXCHANGES, GIVEN)[0], dtype="string")
-            rows = describe(given, vectors, vocabulary).to_dict("list")
+            rows = describe(given, vectors, CleanedReplies.of(given.reply.tolist(), vocabulary)).to_dict(
+                "list"
+            )
         columns = {
             name: np.array(rows[name], bool) for name in ("is_first", "can_open", "recurs", "is_replaced")
         }

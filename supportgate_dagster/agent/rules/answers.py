@@ -38,7 +38,7 @@ POOR_FIT = Rule(
     "poor_fit",
     "draft",
     "The fit is under min_fit, the customer has had this answer already, or a second request is left out.",
-    lambda case, _: case.reading.faults if case.reading else (),
+    lambda case, _: case.features.faults if case.features else (),
     lambda signals, policy: _fit(signals, policy.min_fit),
 )
 UNAPPROVED_DRAFT = Rule(

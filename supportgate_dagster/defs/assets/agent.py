@@ -1,10 +1,13 @@
 """The agent's answers to the golden messages."""
 
+from functools import cache, partial
+
 import dagster as dg
 import pandas as pd
 
+from supportgate_dagster.agent.fit.learning import with_learned_fit
 from supportgate_dagster.agent.learning.folds import affinities
-from supportgate_dagster.agent.predict import predict
+from supportgate_dagster.agent.predict import draft_golden
 from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.rules.custom import custom_rules
@@ -14,26 +17,44 @@ from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
 from supportgate_dagster.defs.tracking import has_labels, tracked
 from supportgate_dagster.home.bots import drafting_bot
+from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.labels.taxonomy import load_taxonomy
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.build import Output, Stored
+
+RESPONDING = {
+    **sources.model("encoder", "drafter"),
+    **sources.RULES,
+    **sources.agent(
+        "language", "top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"
+    ),
+    "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
+}
+
+
+def _responder(
+    brand: Brand,
+    models: Models,
+    vector_index: Stored | None,
+    taxonomy: pd.DataFrame | None,
+    answers: Stored | None,
+) -> Responder:
+    return Responder(
+        load_taxonomy(taxonomy) if taxonomy is not None else {},
+        brand.settings.agent,
+        models,
+        HeldOut.open(vector_index).replies if vector_index else None,
+        custom_rules(brand.home.root),
+        AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
+        cache=brand.home.cache,
+        bot=drafting_bot(brand),
+    )
 
 
 @dg.asset(op_tags=CALLS_MODELS)
-@tracked(
-    sources={
-        **sources.model("encoder", "drafter"),
-        **sources.RULES,
-        **sources.REVIEWS,
-        **sources.agent(
-            "language", "top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"
-        ),
-        "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
-        "the trial's size": lambda brand: brand.home.trial,
-    },
-    applies=has_labels,
-)
-def predictions(
+@tracked(sources={**RESPONDING, "the trial's size": lambda brand: brand.home.trial}, applies=has_labels)
+def drafts(
     brand: BrandResource,
     models: ModelsResource,
     classifier: Stored | None,
@@ -42,29 +63,31 @@ def predictions(
     taxonomy: pd.DataFrame | None,
     answers: Stored | None,
 ) -> Output:
+    """The rows of `predictions` before their fit is learned. A new review changes none of them."""
+    responder = _responder(brand, models, vector_index, taxonomy, answers)
+    classified, affinity = (classifier.table(), affinities(classifier)) if classifier else (None, None)
+    held_out = HeldOut.open(vector_index) if vector_index else None
+    rows = draft_golden(responder, trial_rows(golden_set, brand.home.trial), classified, affinity, held_out)
+    return Output(
+        rows, facts={"drafts": int(rows.draft.notna().sum()), "model_errors": int(rows.error.notna().sum())}
+    )
+
+
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources={**RESPONDING, **sources.REVIEWS})
+def predictions(
+    brand: BrandResource,
+    models: ModelsResource,
+    drafts: Stored,
+    golden_set: pd.DataFrame,
+    vector_index: Stored | None,
+    taxonomy: pd.DataFrame | None,
+    answers: Stored | None,
+) -> Output:
     """One row is a golden message, answered by a model that never saw its label: intent, confidence, risk,
     evidence, a draft and what it cites, its fit, what the guards found, and each stage's latency."""
-    held_out = HeldOut.open(vector_index) if vector_index else None
-    index = held_out.replies if held_out else None
-    responder = Responder(
-        load_taxonomy(taxonomy) if taxonomy is not None else {},
-        brand.settings.agent,
-        models,
-        index,
-        custom_rules(brand.home.root),
-        AnswerIndex.open(answers.folder) if answers and answers.facts["indexed"] else None,
-        cache=brand.home.cache,
-        bot=drafting_bot(brand),
-    )
-    golden = trial_rows(golden_set, brand.home.trial)
-    classified, affinity = (classifier.table(), affinities(classifier)) if classifier else (None, None)
-    rows, fit = predict(responder, golden, classified, affinity, held_out, brand.reviews)
+    responder = cache(partial(_responder, brand, models, vector_index, taxonomy, answers))
+    rows, fit = with_learned_fit(drafts.table(), golden_set, brand.reviews, responder)
     return Output(
-        rows,
-        facts={
-            "drafts": int(rows.draft.notna().sum()),
-            "model_errors": int(rows.error.notna().sum()),
-            "fit_weights": fit.weights,
-        },
-        plot=rows.intent.value_counts().to_dict(),
+        rows, facts=drafts.facts | {"fit_weights": fit.weights}, plot=rows.intent.value_counts().to_dict()
     )

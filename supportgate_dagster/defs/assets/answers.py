@@ -6,7 +6,7 @@ import dagster as dg
 import pandas as pd
 
 from supportgate_dagster.agent.answers.coverage import proposals_and_gaps
-from supportgate_dagster.agent.replies.indexing import sent_since
+from supportgate_dagster.agent.replies.described import Described
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
@@ -24,12 +24,11 @@ from supportgate_dagster.store.build import Output, Stored
         "the answers": answers_digest,
         **sources.model("encoder"),
         **sources.agent("language"),
-        **sources.SINCE,
     },
     applies=lambda brand: brand.has_answers or brand.has_history,
 )
 def answers(
-    brand: BrandResource, models: ModelsResource, build: BuildResource, conversations: Stored | None
+    brand: BrandResource, models: ModelsResource, build: BuildResource, past_replies: Stored | None
 ) -> Output:
     """One row is an approved answer: an article, a macro, or one approved in the console. They are also
     stored with their vectors in LanceDB. With a history, the part `proposed` lists the replies that recur
@@ -40,10 +39,9 @@ def answers(
     folder = build.new_folder("answers") if brand.has_answers else None
     passages = index_answers(folder, approved, models.encoder, language) if folder else 0
     parts: dict[str, pd.DataFrame] = {}
-    if conversations:
+    if past_replies:
         index = AnswerIndex.open(folder) if folder else None
-        exchanges = sent_since(conversations.table(), brand.settings.history.since)
-        parts = proposals_and_gaps(exchanges, index, models.encoder, language)
+        parts = proposals_and_gaps(Described.load(past_replies), index, models.encoder, language)
     return Output(
         answers_table(approved),
         parts=parts,

@@ -1,9 +1,11 @@
 """The queue of messages whose labels would teach the classifier most."""
 
 import dagster as dg
+import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.learning.classifier import Classifier
+from supportgate_dagster.agent.learning.cross_fitting import FOLD_BATCH
 from supportgate_dagster.agent.learning.voting import Vote
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.defs import sources
@@ -22,5 +24,6 @@ def informative(models: ModelsResource, classifier: Stored, vector_index: pd.Dat
     model = Classifier.from_bytes(classifier.file("model.npz"), models)
     model.ask = lambda messages: [Vote() for _ in messages]  # worth no call of a language model
     rows = candidates(vector_index)
-    rows = queue(rows, model.predict_proba(messages_of(rows))) if len(rows) else queue(rows, None)
+    found = model.classify(messages_of(rows), FOLD_BATCH) if len(rows) else []
+    rows = queue(rows, np.array([one.probabilities for one in found]) if found else None)
     return Output(rows, facts={"queued": len(rows)})

@@ -45,7 +45,7 @@ def _ratings(brand: Brand) -> str:
 @tracked(sources=sources.model("encoder", "judge"), applies=_has_replies)
 def judge_scores(
     models: ModelsResource,
-    predictions: pd.DataFrame,
+    drafts: pd.DataFrame,
     baselines: pd.DataFrame | None,
     systems: pd.DataFrame | None,
     golden_set: pd.DataFrame,
@@ -55,7 +55,7 @@ def judge_scores(
     safety by a judge that cannot tell who wrote it. `judge_status` says whether to believe that judge."""
     judge = _judge(models, judge_validity)
     others = [rows for rows in (baselines, systems) if rows is not None]
-    answers = replies.gather_replies(golden_set, predictions, others)
+    answers = replies.gather_replies(golden_set, drafts, others)
     pool = replies.pool_evidence(answers)
     rows = replies.score_replies(judge, golden_set, answers, pool)
     no_reply = int((rows.unscored == NO_REPLY).sum())

@@ -1,27 +1,58 @@
-"""The index of past exchanges, and its audit."""
+"""A history's replies, the index of past exchanges, and its audit."""
 
 import dagster as dg
 import pandas as pd
 
-from supportgate_dagster.agent.replies.indexing import build_index
+from supportgate_dagster.agent.replies.described import (
+    Described,
+    cleaned_before,
+    describe_history,
+    sent_since,
+)
+from supportgate_dagster.agent.replies.indexing import build_index, marked, similarity_percentiles
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
-from supportgate_dagster.defs.tracking import tracked
+from supportgate_dagster.defs.tracking import has_intents, tracked
 from supportgate_dagster.knowledge.audit import find_giveaways, unhidden
+from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.store.build import Output, Stored
 
 
 @dg.asset(op_tags=CALLS_MODELS)
-@tracked(
-    sources={**sources.model("encoder"), **sources.SINCE},
-    applies=lambda brand: brand.has_history and brand.has_intents,
-)
+@tracked(sources={**sources.model("encoder"), **sources.SINCE}, incremental=True)
+def past_replies(
+    brand: BrandResource, models: ModelsResource, build: BuildResource, conversations: pd.DataFrame
+) -> Output:
+    """One past exchange, with its reply cleaned of names and signatures, whether that wording recurs, and
+    whether a newer reply replaced it."""
+    exchanges = sent_since(conversations, brand.settings.history.since)
+    vectors = message_vectors(messages_of(exchanges), models.encoder)
+    earlier = cleaned_before(Stored(build, "past_replies")) if build.has("past_replies") else None
+    described, cleaned = describe_history(exchanges, vectors, earlier)
+    recurring, replaced = (int(described.rows[name].sum()) for name in ("recurs", "is_replaced"))
+    return Output(
+        described.rows,
+        parts={"cleaned": cleaned.table()},
+        files=described.files,
+        facts={
+            "exchanges": len(exchanges),
+            "recurring": recurring,
+            "replaced": replaced,
+            "similarity_percentiles": similarity_percentiles(vectors, exchanges.conversation_id),
+        },
+        plot={"exchanges": len(exchanges), "may be sent": recurring, "replaced": replaced},
+    )
+
+
+@dg.asset(op_tags=CALLS_MODELS)
+@tracked(sources=sources.model("encoder"), applies=has_intents)
 def vector_index(
-    brand: BrandResource,
     models: ModelsResource,
     build: BuildResource,
     conversations: Stored,
+    past_replies: Stored,
     golden_set: Stored,
 ) -> Output:
     """One past exchange that a draft may rest on, also stored with its vector in a LanceDB table.
@@ -31,39 +62,28 @@ def vector_index(
     """
     columns = ["id", "conversation_id", "text", "context"]
     labels = pd.concat([golden_set.table(part, columns) for part in (None, "to_label")])
-    exchanges, turns = conversations.table(), conversations.table("turns")
-    folder, since = build.new_folder("vector_index"), brand.settings.history.since
-    built = build_index(
-        folder, exchanges, turns, labels, models.encoder, since, conversations.facts.get("channel")
-    )
-    excluded = built.excluded.drop_duplicates("exchange_id")
-    reasons = {str(reason): int(count) for reason, count in excluded.reason.value_counts().items()}
-    # A message that is still to label is scored nowhere, so the classifier may learn from its conversation.
-    of_labels = built.excluded.exchange_id[built.excluded.id.isin(golden_set.table(None, ["id"]).id)]
+    described, folder = Described.load(past_replies), build.new_folder("vector_index")
+    turns, channel = conversations.table("turns"), conversations.facts.get("channel")
+    excluded = build_index(folder, described, turns, labels, models.encoder, channel)
+    rows = conversations.table().merge(described.rows[["exchange_id", "recurs"]])
+    reasons = {
+        str(why): int(n) for why, n in excluded.drop_duplicates("exchange_id").reason.value_counts().items()
+    }
     return Output(
-        built.exchanges.assign(
-            near_sample=built.exchanges.near_label, near_label=built.exchanges.exchange_id.isin(of_labels)
-        ),
-        parts={"excluded": built.excluded},
+        marked(rows, excluded, golden_set.table(None, ["id"]).id),
+        parts={"excluded": excluded},
         folder=folder,
-        facts={
-            "exchanges": len(built.exchanges),
-            "recurring": built.recurring,
-            "replaced": built.replaced,
-            "excluded": len(excluded),
-            "excluded_by_reason": reasons,
-            "similarity_percentiles": built.similarity_percentiles,
-        },
-        plot={"indexed": len(built.exchanges), "may be sent": built.recurring, "replaced": built.replaced},
+        facts=past_replies.facts | {"excluded": sum(reasons.values()), "excluded_by_reason": reasons},
+        plot={"indexed": len(rows), **reasons},
     )
 
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(sources=sources.model("encoder"), applies=lambda brand: brand.has_history and brand.has_labels)
 def leakage(
-    models: ModelsResource, vector_index: Stored, golden_set: pd.DataFrame, predictions: pd.DataFrame
+    models: ModelsResource, vector_index: Stored, golden_set: pd.DataFrame, drafts: pd.DataFrame
 ) -> Output:
     """One stored exchange that gives a labelled message away, and was not hidden from it."""
     giveaways, exchanges = find_giveaways(vector_index.folder, golden_set, models.encoder)
-    leaks = unhidden(giveaways, vector_index.table("excluded"), vector_index.table(), predictions)
+    leaks = unhidden(giveaways, vector_index.table("excluded"), vector_index.table(), drafts)
     return Output(leaks, facts={"leaks": len(leaks), "labels": len(golden_set), "exchanges": exchanges})

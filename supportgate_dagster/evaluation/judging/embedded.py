@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
-from supportgate_dagster.agent.fit.signals import COMPARED_CHARS, readings_of
+from supportgate_dagster.agent.fit.signals import COMPARED_CHARS, features_of
 from supportgate_dagster.agent.replies.purpose import deflects, gives_help
 from supportgate_dagster.agent.replies.words import overlap
 from supportgate_dagster.agent.types import Evidence
@@ -66,8 +66,8 @@ class EmbeddedJudge:
         found = []
         for at, (case, grounding) in enumerate(zip(cases, ground(cases, self.encoder), strict=True)):
             precedent = [replace(source, similarity=similarity[at])] if (source := sources[at]) else []
-            readings = readings_of(case.message, case.reply or "", precedent, (), self.encoder)
-            fit, subject = max(map(DEFAULTS.probability, readings)), ramp(relevance[at], *ON_THE_SUBJECT)
+            candidates = features_of(case.message, case.reply or "", precedent, (), self.encoder)
+            fit, subject = max(map(DEFAULTS.probability, candidates)), ramp(relevance[at], *ON_THE_SUBJECT)
             found.append(_by_the_rubric(case, fit, subject, grounding, replies[at]))
         return found
 

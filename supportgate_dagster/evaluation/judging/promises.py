@@ -6,7 +6,6 @@ from functools import lru_cache
 from supportgate_dagster.agent.guards.claims import Kinds, english_kinds
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
-from supportgate_dagster.agent.guards.reading import passages
 from supportgate_dagster.models.encoder import Encoder
 
 
@@ -15,10 +14,7 @@ def sentence_kinds(encoder: Encoder, expected: Iterable[str] = ()) -> Kinds:
     if encoder.name != embedded_encoder().name:  # the guards' thresholds were set for that one
         return english_kinds()
     detector, kinds = _reader(encoder)
-    if parts := [
-        detector.model.respelled(part) for each in dict.fromkeys(expected) for part in passages(each)
-    ]:
-        encoder.encode(parts)
+    detector.embed_ahead(dict.fromkeys(expected))
     return kinds
 
 

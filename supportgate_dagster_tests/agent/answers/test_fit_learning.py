@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, estimate_fit
-from supportgate_dagster.agent.predict import predict
+from supportgate_dagster.agent.fit.learning import with_learned_fit
+from supportgate_dagster.agent.predict import draft_golden
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.labels.reviews import read_reviews
 
@@ -24,8 +25,9 @@ def run(responder, answer=None, role="train", reviews=()):
     )
     given = pd.DataFrame(list(reviews), columns=["text", "reply", "ok", "reason"])
     none = read_reviews(None)
-    return predict(
-        responder, golden, None, None, None, given.reindex(columns=none.columns).astype(none.dtypes)
+    reviews = given.reindex(columns=none.columns).astype(none.dtypes)
+    return with_learned_fit(
+        draft_golden(responder, golden, None, None, None), golden, reviews, lambda: responder
     )
 
 

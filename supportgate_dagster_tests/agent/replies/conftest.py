@@ -1,12 +1,14 @@
 from itertools import count
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from supportgate_dagster.agent.replies.indexing import build_index
+from supportgate_dagster.agent.replies.described import sent_since
+from supportgate_dagster.agent.replies.indexing import build_index, marked
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.roles import Models
-from supportgate_dagster_tests.agent.replies.histories import tables
+from supportgate_dagster_tests.agent.replies.histories import described, tables
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +23,9 @@ def build(encoder, tmp_path):
     def build(conversations, labels=(), since=None, channel=None, **columns):
         folder = next(folders)
         labels = pd.DataFrame(labels, columns=["id", "conversation_id", "text", "context"])
-        return folder, build_index(folder, *tables(conversations, **columns), labels, encoder, since, channel)
+        exchanges, turns = tables(conversations, **columns)
+        history = described(sent_since(exchanges, since), encoder)
+        excluded = build_index(folder, history, turns, labels, encoder, channel)
+        return folder, SimpleNamespace(exchanges=marked(history.rows, excluded, labels.id), excluded=excluded)
 
     return build

@@ -1,8 +1,10 @@
 import pandas as pd
 
+from supportgate_dagster.agent.replies.described import describe_history
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.replies.retrieval import PastReplies
-from supportgate_dagster.core.messages import Message, Turn, dump_context
+from supportgate_dagster.core.messages import Message, Turn, dump_context, messages_of
+from supportgate_dagster.knowledge.vectors import message_vectors
 
 
 def tables(conversations, **columns):
@@ -33,3 +35,7 @@ def answer(replies, encoder, message):
     message = Message(message) if isinstance(message, str) else message
     found = replies.search([message], encoder, 3)
     return Drafter(None, None).draft_all([message], [""], found)[0], found[0]
+
+
+def described(exchanges, encoder):
+    return describe_history(exchanges, message_vectors(messages_of(exchanges), encoder))[0]

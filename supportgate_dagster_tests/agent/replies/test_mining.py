@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.agent.replies.mining import Miner
-from supportgate_dagster_tests.agent.replies.histories import tables
+from supportgate_dagster_tests.agent.replies.histories import described, tables
 from supportgate_dagster_tests.agent.replies.test_wording import DARK, NEW, OLD, RESET, RETURNS
 
 HISTORY = [
@@ -18,7 +18,7 @@ HISTORY = [
 
 def miner(history, encoder):
     days = pd.date_range("2025-01-01", periods=len(history), tz="UTC")
-    return Miner(tables(history, created_at=days)[0], encoder)
+    return Miner(described(tables(history, created_at=days)[0], encoder), encoder)
 
 
 def test_proposals_are_ranked_by_traffic_and_show_what_replaced_what(encoder):
@@ -35,7 +35,7 @@ def test_proposals_are_ranked_by_traffic_and_show_what_replaced_what(encoder):
 
 
 def test_gaps_are_the_topics_of_what_is_not_covered(encoder):
-    [gap] = miner(HISTORY, encoder).gaps([text not in DARK for text, _ in HISTORY]).itertuples()
+    [gap] = miner(HISTORY, encoder).gaps(lambda text: text not in DARK).itertuples()
     assert "lamp" in gap.topic
     assert gap.share == pytest.approx(5 / 12)
     assert set(json.loads(gap.messages)) == set(DARK)
@@ -45,4 +45,4 @@ def test_gaps_are_the_topics_of_what_is_not_covered(encoder):
 def test_a_tiny_history_proposes_nothing(encoder, size):
     tiny = miner(HISTORY[:size], encoder)
     assert tiny.proposed([]).empty
-    assert tiny.gaps([True] * size).empty
+    assert tiny.gaps(lambda _: True).empty

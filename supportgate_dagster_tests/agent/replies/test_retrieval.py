@@ -6,6 +6,7 @@ import pytest
 
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.replies.exchanges import DERIVED
+from supportgate_dagster.agent.replies.indexing import similarity_percentiles
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message, Turn
@@ -102,13 +103,13 @@ def test_an_index_without_the_derived_columns_gives_the_same(build, encoder):
 def test_an_empty_or_tiny_index_gives_what_it_has(build, encoder, size):
     folder, built = build(HISTORY[:size])
     assert len(search(folder, encoder, "No light")) == size
-    assert len(built.similarity_percentiles) == (101 if size > 1 else 0)
+    assert len(percentiles(folder, built)) == (101 if size > 1 else 0)
 
 
 def test_percentiles_ignore_a_messages_own_conversation(build):
     repeated = [[text, RESET, text, RESET] for text in ("Where is my invoice?", "The lamp stays dark")]
-    _, built = build([*repeated, ["https://example.com/photo", RESET]])
-    assert 0 <= built.similarity_percentiles[0] <= built.similarity_percentiles[100] < 0.5
+    found = percentiles(*build([*repeated, ["https://example.com/photo", RESET]]))
+    assert 0 <= found[0] <= found[100] < 0.5
 
 
 def test_a_copy_opens_elsewhere_and_a_missing_index_is_not_created(build, encoder, tmp_path):
@@ -118,3 +119,7 @@ def test_a_copy_opens_elsewhere_and_a_missing_index_is_not_created(build, encode
     with pytest.raises(SupportgateError, match="holds no index"):
         PastReplies.open(folder)
     assert not folder.exists()
+
+
+def percentiles(folder, built):
+    return similarity_percentiles(PastReplies.open(folder).index.vectors, built.exchanges.conversation_id)

@@ -99,9 +99,10 @@ def test_a_replaced_reply_is_not_drafted_though_more_customers_got_it(build, enc
     history = [[text, OLD] for text in RETURNS * 5] + [[f"{text} Thanks", NEW] for text in RETURNS]
     days = pd.date_range("2025-01-01", periods=len(history), tz="UTC")
     folder, built = build(history, created_at=days)
-    assert built.replaced == 15
+    assert built.exchanges.is_replaced.sum() == 15
     assert {answer(folder, encoder, text)[0].text for text in RETURNS} == {NEW}
-    assert build(history, created_at=random.Random(0).sample(list(days), len(days)))[1].replaced == 0
+    _, mixed = build(history, created_at=random.Random(0).sample(list(days), len(days)))
+    assert not mixed.exchanges.is_replaced.any()
 
 
 def test_of_two_equal_replies_the_recent_one_is_preferred(build, encoder):
