@@ -48,7 +48,9 @@ test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
 
 benchmark: .venv/.local  ## make benchmark DATA=DIR; see docs/performance.md
 	$(PIP) --group benchmark
-	for name in ingest exports embedding mail triage runs; do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
+	for name in runs ingest exports embedding mail triage label_growth growth; do \
+		$(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; \
+	done
 
 lock: .venv/.dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --group benchmark --universal --python-version 3.11 \

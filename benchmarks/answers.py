@@ -10,19 +10,19 @@ questions that have an answer. The AUROC tells a right first answer from a wrong
 
 import argparse
 import hashlib
-import random
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from supportgate_dagster.knowledge.answers.features import read_answers
 from upath import UPath
 
 import supportgate_dagster as sg
+from benchmarks.inputs import write_articles
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.signals import answer_features
@@ -31,6 +31,7 @@ from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.knowledge.answers.indexing import index_answers, passage_rows
 from supportgate_dagster.knowledge.answers.query import query_of
+from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.knowledge.vectors import text_vectors
 from supportgate_dagster.labels.answers import right_answers
 from supportgate_dagster.labels.golden import read_golden
@@ -96,18 +97,9 @@ def quality(data: Path, cache: Path | None) -> pd.DataFrame:
 
 
 def speed(count: int) -> pd.DataFrame:
-    """Short articles of words drawn from the mail demo's help centre, through `add`, `run` and `triage`."""
-    demo = Path(__file__).parents[1] / "data" / "brands" / "fernhollow" / "help_centre"
-    words, draw = " ".join(answer.text for answer in read_answers([demo])).split(), random.Random(0)
-
-    def sentence(length: int) -> str:
-        return " ".join(word for word in draw.sample(words, 2 * length) if word.isalpha())[: 6 * length]
-
+    """Through `add`, `run` and `triage`."""
     with tempfile.TemporaryDirectory() as folder:
-        table, project = Path(folder, "articles.csv"), sg.Project(Path(folder, "home"))
-        pd.DataFrame([(sentence(6), sentence(45)) for _ in range(count)], columns=["title", "text"]).to_csv(
-            table
-        )
+        table, project = write_articles(Path(folder, "articles.csv"), count), sg.Project(Path(folder, "home"))
         project.add("shop", answers=table)
         answers, encoder = read_answers([table]), Models(ModelSettings(), None).encoder
         texts = [*(answer.title for answer in answers), *passage_rows(answers).text]
@@ -115,7 +107,9 @@ def speed(count: int) -> pd.DataFrame:
         embedding = timed(lambda: text_vectors(texts, encoder))
         run = timed(lambda: project.run("shop"))
         project.triage("shop", "Loads the index.", candidate=True)
-        asked = [timed(lambda: project.triage("shop", sentence(14), candidate=True)) for _ in range(50)]
+        asked = [
+            timed(partial(project.triage, "shop", f"{each.title}?", candidate=True)) for each in answers[:50]
+        ]
     rows = {
         "embedding alone": embedding,
         "the whole run": run,

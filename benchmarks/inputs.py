@@ -6,6 +6,7 @@ cache flatters a result. Everything is seeded. A larger help-desk or golden file
 
 import csv
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import count, islice
@@ -16,7 +17,9 @@ import pandas as pd
 ACCOUNT = "MeasuredCares"
 TWEETS = 2_800_000
 EXCHANGES = 40_000
+ARTICLES = 6000
 OTHER_ACCOUNTS = 100
+DEMO_ARTICLES = Path(__file__).parents[1] / "data" / "brands" / "fernhollow" / "help_centre"
 TWEET_COLUMNS = "tweet_id,author_id,inbound,created_at,text,response_tweet_id,in_response_to_tweet_id"
 
 
@@ -79,6 +82,20 @@ def write_golden(data: Path, target: Path, labels: int, seed: int = 0) -> Path:
     drawn = (draw.choice(intents) for _ in range(labels))
     rows = ([f"g{number}", _splice(texts[intent], draw), intent] for number, intent in enumerate(drawn))
     return _write(target, "id,text,intent", rows)
+
+
+def write_articles(target: Path, articles: int = ARTICLES, seed: int = 0) -> Path:
+    """Articles of about 100 words, spliced from the sentences of the mail demo's help centre."""
+    pages = sorted(DEMO_ARTICLES.rglob("*.md"))
+    prose = " ".join(
+        line for page in pages for line in page.read_text("utf-8").splitlines() if line.endswith(".")
+    )
+    sentences, draw = re.findall(r"[A-Z][a-z ,']{30,}\.", prose), random.Random(seed)
+    rows = (
+        [f"a{number}", _splice(sentences, draw)[:60], " ".join(_splice(sentences, draw) for _ in range(8))]
+        for number in range(articles)
+    )
+    return _write(target, "id,title,text", rows)
 
 
 def _splice(texts: Sequence[str], draw: random.Random) -> str:

@@ -1,166 +1,128 @@
-"""Whole runs of the command, each beside its peer: cold, after a night, after a threshold, and at ten times
-the size.
+"""Whole runs of the command, each beside its peer: after labels, reviews or a threshold, after a night, and
+after one article is edited.
 
-    python -m benchmarks.runs --data DIR [--only delta|scale]
+    python -m benchmarks.runs --data DIR [--only loop|night|article]
 """
 
 import argparse
-import json
-import multiprocessing
-import os
-import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
 import pandas as pd
-import tomlkit
 from tabulate import tabulate
 
-from benchmarks.inputs import write_golden, write_messages
-from benchmarks.memory import peak_megabytes
-from benchmarks.peer_encoder import peer_seconds
-from supportgate_dagster.defs.rebuild import rebuild
+from benchmarks.commands import add, command, measure, set_key
+from benchmarks.inputs import ARTICLES, write_articles
+from supportgate_dagster.console.runs import Runs
 from supportgate_dagster.home.layout import Home
-from supportgate_dagster.models.minilm import MiniLM
 
-REPEATS = 5
+REPEATS = 1
+IMPORTS = "import dagster, pandas, duckdb"
+LABELLING_SECONDS = 8  # less than anybody takes for ten labels or reviews
 Row = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
+def ratio(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return work, f"{ours:.1f} s", peer, f"{theirs:.2f} s", f"{ours / theirs:.2f}"
 
 
-def measure(*args: object) -> Cost:
-    """Run Python with these arguments. A failed gate is a finished run."""
-    started = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen([sys.executable, *map(str, args)], stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
-            log.seek(0)
-            sys.exit(log.read().decode())
-    return Cost(seconds, peak_megabytes(usage))
+def from_the_console(home: Path) -> float:
+    runs = Runs(Home(home), keeps_spare=True)
+    runs.prepare()
+    time.sleep(LABELLING_SECONDS)
+    started, run = time.perf_counter(), runs.start("hulu", steps=0)
+    while run.exit_code is None:
+        time.sleep(0.02)
+    if run.exit_code:
+        raise SystemExit("\n".join(run.lines))
+    return time.perf_counter() - started
 
 
-def command(home: Path, *args: object) -> Cost:
-    return measure("-m", "supportgate_dagster", *args, "--home", home)
-
-
-def add(home: Path, name: str, history: Path, golden: Path, data: Path) -> None:
-    intents = data / "airlines" / "intents.toml"
-    command(home, "add", name, "--history", history, "--golden", golden, "--intents", intents)
-    # So that every run goes on to its release, whatever the scores.
-    gates = ("min_intent_macro_f1", "min_escalation_recall", "beat_baseline", "no_regression", "label_health")
-    for gate in (*gates, "max_contradictions"):
-        set_key(home / "brands" / name / "thresholds.toml", "gates", gate, gate not in gates and 1.0)
-
-
-def set_key(path: Path, table: str, key: str, value: object) -> None:
-    document = tomlkit.parse(path.read_text())
-    document[table][key] = value
-    path.write_text(tomlkit.dumps(document))
-
-
-def embedded_texts(home: Path, scratch: Path) -> list[str]:
-    """The texts that the next run would send through the encoder, found by running a copy of the home.
-
-    That takes a process of its own, so that this one stays small: see `peak_megabytes`.
-    """
-    copy = Path(shutil.copytree(home, scratch / "copy"))
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        texts = pool.submit(_watch_encoder, copy).result()
-    shutil.rmtree(copy)
-    return texts
-
-
-def _watch_encoder(home: Path) -> list[str]:
-    texts, embed = [], MiniLM.embed
-    with mock.patch.object(MiniLM, "embed", lambda model, batch: texts.extend(batch) or embed(model, batch)):
-        rebuild(Home(home), "delta")
-    return texts
-
-
-def ratio(work: str, ours: float, peer: str, theirs: float, target: str) -> Row:
-    return work, f"{ours:.2f} s", peer, f"{theirs:.2f} s", f"{ours / theirs:.2f}", target
-
-
-def delta(data: Path, scratch: Path) -> Iterator[Row]:
-    home, history = scratch / "delta", scratch / "history.csv"
-    whole = pd.read_csv(data / "airlines" / "delta_history.csv.gz")
-    conversations = whole.conversation_id.drop_duplicates()
-    whole[~whole.conversation_id.isin(conversations.tail(len(conversations) // 100))].to_csv(
-        history, index=False
+def one_loop(data: Path, home: Path) -> Iterator[tuple[str, float]]:
+    """Hulu begins with all but twenty of its labels."""
+    folder, brand = data / "hulu", home / "brands" / "hulu"
+    golden = pd.read_csv(folder / "golden.csv", dtype=str)
+    add(
+        home,
+        "hulu",
+        history=folder / "dialogs.csv",
+        golden=folder / "golden.csv",
+        intents=folder / "intents.toml",
     )
-    add(home, "delta", history, data / "airlines" / "delta_golden.csv", data)
 
-    texts = embedded_texts(home, scratch)
-    cold = command(home, "run").seconds
-    yield ratio("Cold run", cold, f"sentence-transformers, {len(texts):,} texts", peer_seconds(texts), "1")
+    def label(count: int) -> None:
+        golden.head(count).to_csv(brand / "golden.csv", index=False)
 
-    whole.to_csv(history, index=False)
-    new = embedded_texts(home, scratch)
-    work = f"Night: {len(new):,} texts embedded, {len(set(new) & set(texts))} of them again"
-    yield ratio(work, command(home, "run").seconds, "the cold run", cold, "0.25")
+    def review(count: int) -> None:
+        drafts = pd.read_parquet(home / "build" / "hulu" / "predictions.parquet").dropna(subset="draft")
+        reviews = drafts.head(count)[["id", "text"]].assign(reply=drafts.draft, ok=drafts.fit > 0.5)
+        reviews.to_csv(brand / "reviews.csv", index=False)
 
-    imports, changed, idle = [], [], []
+    label(len(golden) - 20)
+    yield "Hulu's first run", command(home, "run").seconds
+    label(len(golden) - 10)
+    yield "Ten more labels", command(home, "run").seconds
+    label(len(golden))
+    yield "  from the console", from_the_console(home)
+    review(10)
+    yield "Ten new reviews", command(home, "run").seconds
+    review(20)
+    yield "  from the console ", from_the_console(home)
+    set_key(brand / "thresholds.toml", "policy", "missed_cost", 4.5)
+    yield "A changed threshold", command(home, "run").seconds
+    yield "Nothing to do", command(home, "run").seconds
+
+
+def loop(data: Path, scratch: Path) -> Iterator[Row]:
+    seconds, imports = defaultdict(list), []
     for repeat in range(REPEATS):
-        imports.append(measure("-c", "import dagster, pandas, duckdb").seconds)
-        set_key(home / "brands" / "delta" / "thresholds.toml", "policy", "missed_cost", 3.0 + repeat)
-        changed.append(command(home, "run").seconds)
-        idle.append(command(home, "run").seconds)
-    peer = "import dagster, pandas, duckdb", statistics.median(imports)
-    yield ratio("Changed threshold", statistics.median(changed), *peer, "4")
-    yield ratio("Nothing to do", statistics.median(idle), *peer, "2")
+        for work, taken in one_loop(data, scratch / f"hulu{repeat}"):
+            seconds[work].append(taken)
+            imports.append(measure("-c", IMPORTS).seconds)
+    for work, taken in seconds.items():
+        yield ratio(work, statistics.median(taken), IMPORTS, statistics.median(imports))
 
 
-def cold_run(data: Path, scratch: Path, exchanges: int, labels: int, brands: int) -> Cost:
-    home = Path(tempfile.mkdtemp(dir=scratch))
-    for seed in range(brands):
-        history = write_messages(data, home / f"history{seed}.csv", exchanges, seed)
-        add(home, f"brand{seed}", history, write_golden(data, home / f"golden{seed}.csv", labels, seed), data)
-    cost = command(home, "run")
-    states = json.loads(
-        subprocess.check_output(
-            [sys.executable, "-m", "supportgate_dagster", "status", "--json", "--home", home]
-        )
-    )
-    if any(state["state"] != "fresh" and state["asset"] != "release" for state in states):
-        sys.exit(f"The run left something unbuilt: {states}")
-    return cost
+def night(data: Path, scratch: Path) -> Iterator[Row]:
+    home, history, folder = scratch / "delta", scratch / "history.csv", data / "airlines"
+    whole = pd.read_csv(folder / "delta_history.csv.gz")
+    conversations = whole.conversation_id.drop_duplicates()
+    is_new = whole.conversation_id.isin(conversations.tail(len(conversations) // 100))
+    whole[~is_new].to_csv(history, index=False)
+    add(home, "delta", history=history, golden=folder / "delta_golden.csv", intents=folder / "intents.toml")
+    cold = command(home, "run").seconds
+    whole.to_csv(history, index=False)
+    yield ratio("A night with 1% new history", command(home, "run").seconds, "Delta's cold run", cold)
 
 
-def scale(data: Path, scratch: Path) -> Iterator[Row]:
-    small = {"exchanges": 4000, "labels": 300, "brands": 1}
-    base = cold_run(data, scratch, **small)
-    for grown, size in small.items():
-        cost = cold_run(data, scratch, **small | {grown: 10 * size})
-        work, peer = f"{grown.capitalize()}: {10 * size:,}", f"{grown}: {size:,}"
-        yield ratio(work, cost.seconds, peer, base.seconds, "10")
-        memory = f"{cost.megabytes:.0f} MB", "", f"{base.megabytes:.0f} MB"
-        yield "  peak memory", *memory, f"{cost.megabytes / base.megabytes:.2f}", "10"
+def article(_data: Path, scratch: Path) -> Iterator[Row]:
+    home, table = scratch / "articles", write_articles(scratch / "articles.csv")
+    add(home, "shop", answers=table)
+    cold = command(home, "run").seconds
+    articles = pd.read_csv(table)
+    articles.loc[0, "text"] += " This is new."
+    articles.to_csv(table, index=False)
+    yield ratio(f"One edited article of {ARTICLES:,}", command(home, "run").seconds, "Their cold run", cold)
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (loop, night, article)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n\n")[0])
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--only", choices=["delta", "scale"])
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        parts = [part for part in (delta, scale) if options.only in (None, part.__name__)]
-        rows = [row for part in parts for row in part(options.data.resolve(), Path(scratch))]
-    print(tabulate(rows, ["Work", "Ours", "Peer", "Theirs", "Ratio", "At most"], disable_numparse=True))
+        chosen = [parts[options.only]] if options.only else parts.values()
+        rows = [row for part in chosen for row in part(options.data.resolve(), Path(scratch))]
+    print(
+        tabulate(
+            rows, ["Work", "Ours", "Peer", "Theirs", "Ratio"], disable_numparse=True, preserve_whitespace=True
+        )
+    )
 
 
 if __name__ == "__main__":

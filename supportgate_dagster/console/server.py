@@ -60,10 +60,15 @@ HOUSEKEEPING_SECONDS = 600
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
-def create_app(home: Home, tokens: Mapping[Scope, str] | None = None, hosts: Collection[str] = ()) -> FastAPI:
+def create_app(
+    home: Home,
+    tokens: Mapping[Scope, str] | None = None,
+    hosts: Collection[str] = (),
+    runs: Runs | None = None,
+) -> FastAPI:
     """`hosts` are the names by which the server may be reached, besides loopback and its own address."""
     known, audit = Tokens(tokens or {}, home.root / "sessions"), AuditLog(home)
-    service = Service(home, known, Agents(home), audit, Leases(), Runs(home), Metrics(audit))
+    service = Service(home, known, Agents(home), audit, Leases(), runs or Runs(home), Metrics(audit))
     for suffix, media_type in MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
 
@@ -116,7 +121,10 @@ def serve(home: Home, host: str, port: int) -> None:
     hosts = [host, *os.environ.get("SUPPORTGATE_HOSTS", "").replace(",", " ").split()]
     # No access log: the audit log has the decisions.
     config = uvicorn.Config(
-        create_app(home, tokens, hosts), log_level="warning", access_log=False, server_header=False
+        create_app(home, tokens, hosts, Runs(home, keeps_spare=True)),
+        log_level="warning",
+        access_log=False,
+        server_header=False,
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -142,13 +143,23 @@ def _parse(file: HistoryFile, target: Path) -> None:
     schema = pa.schema([*((name, pa.int64()) for name in KEYS), *schema_of(file)])
 
     def write(batches: Iterator[pa.RecordBatch]) -> None:
-        start = file.first_row
-        with connect() as db, pq.ParquetWriter(target, schema, write_page_checksum=True, **PLAIN) as copy:
+        start, written = file.first_row, None
+        with (
+            connect() as db,
+            pq.ParquetWriter(target, schema, write_page_checksum=True, **PLAIN) as copy,
+            ThreadPoolExecutor(1) as writer,  # one batch is written while the next is parsed
+        ):
             for batch in batches:
                 ids = [pa.table(batch.select([column])) for column in KEYS.values()]
                 keys = [_keys(column, file.path, start, db) for column in ids]
-                copy.write_batch(pa.record_batch([*keys, *batch.columns], schema=schema))
+                if written:
+                    written.result()
+                written = writer.submit(
+                    copy.write_batch, pa.record_batch([*keys, *batch.columns], schema=schema)
+                )
                 start += len(batch)
+            if written:
+                written.result()
 
     scan(file, write)
 

@@ -63,7 +63,8 @@ class MiniLM:
         with self._loading:
             network = self._network = self._network or _Network()
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        rows = iter(range(len(texts)))  # shared, so that a thread with long texts takes fewer
+        # The threads share this. With the longest first they end together, and reuse their buffers.
+        rows = iter(sorted(range(len(texts)), key=lambda row: -len(texts[row])))
 
         def work() -> float:
             started = time.perf_counter()

@@ -97,6 +97,7 @@ def label(body: SubmittedLabel, brand: TheBrand, service: TheService) -> dict[st
     given = Label(
         intent=body.intent, should_escalate=body.should_escalate, labelled_by=body.name, answer=answer
     )
+    service.runs.prepare()
     with editing(brand) as fresh:
         if saved := [entry for entry in read_log(fresh.folder) if entry.entry == body.entry]:
             return {"entry": body.entry, "note": f"Saved already: {_said(saved[0].label)}."}

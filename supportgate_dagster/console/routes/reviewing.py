@@ -65,6 +65,7 @@ def review(body: Review, brand: TheBrand, service: TheService) -> dict[str, str]
         raise HTTPException(422, f"reason: only a no has one, and it is one of: {', '.join(REASONS)}.")
     if not is_person(body.name):
         raise HTTPException(422, "That name reads as a model's, so its reviews would not count. Change it.")
+    service.runs.prepare()
     with editing(brand) as fresh:
         rows = replies(fresh, service, body.queue)
         if body.key not in rows.index:
