@@ -5,8 +5,9 @@ import pytest
 
 from supportgate_dagster.console.schemas import MAX_BATCH
 from supportgate_dagster.release.registry import Releases
-from supportgate_dagster_tests.console.servers import API, ok
-from supportgate_dagster_tests.homes import BRAND, triage
+from supportgate_dagster_tests.console.servers import API, client_of, ok
+from supportgate_dagster_tests.homes import BRAND, run, set_key, triage
+from supportgate_dagster_tests.models.fake_server import FakeServer
 
 REQUESTS = [
     {"text": "my book will not download"},
@@ -113,3 +114,17 @@ def test_openapi_describes_the_public_routes_alone(shared):
     assert set(ok(shared.get("/openapi.json"))["paths"]) == public | {
         f"/api/brands/{{brand}}/{name}" for name in ("live", "pause", "resume")
     }
+
+
+@pytest.mark.slow
+def test_a_models_draft_with_one_customers_code_is_held_between_the_stages_too(home):
+    evidence = [
+        {"conversation_id": "1", "text": "no code", "reply": "Your code is 48213.", "similarity": 0.9}
+    ]
+    given = {"text": "My code never came.", "intent": "other", "evidence": evidence}
+    with FakeServer() as server:
+        for key, value in {"ollama_host": server.url, "drafter": "ollama:writer"}.items():
+            set_key(home, BRAND, "brand.toml", f"models.{key}", value)
+        assert run(home, BRAND).exit_code == 0
+        body = given | {"confidence": 1, "risk": 0, "draft": "Your code is 48213."}
+        assert "one_off_wording" in ok(client_of(home).post(f"{API}/decide", json=body))["fired"]

@@ -87,7 +87,7 @@ def test_comments_defaults_and_line_ends_change_nothing(home):
             "raw_tweets",
             "history files",
         ),
-        ("brand.toml", 'drafter = "ollama:writer"\n', "predictions", "models.drafter"),
+        ("brand.toml", 'drafter = "ollama:writer"\n', "drafts", "models.drafter"),
     ],
 )
 def test_each_input_makes_what_is_downstream_stale(home, file, text, first, cause):

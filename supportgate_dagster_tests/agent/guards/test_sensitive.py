@@ -58,7 +58,23 @@ def test_ordinary_messages_pass(found, text):
 def test_most_are_held_between_two_questions_with_no_punctuation(found):
     grave = [text for kind, lines in MESSAGES.items() if kind != "harmless" for text in lines.splitlines()]
     run_on = [f"where is my order {text.lower().rstrip('.')} how do i cancel the plan" for text in grave]
-    assert len(missed := [text for text in run_on if not found(text)]) <= 4, missed
+    assert len(missed := [text for text in run_on if not found(text)]) <= 0.1 * len(run_on), (
+        len(run_on),
+        missed,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Why was a fee added to my last order?", []),
+        ("You took my monthly payment two times.", []),
+        ("The money I transferred has not shown up.", []),
+        ("A shop I have never used has charged my card.", ["fraud"]),
+    ],
+)
+def test_an_ordinary_billing_question_is_no_fraud(found, text, kinds):
+    assert found(text) == kinds
 
 
 def test_a_hashtag_is_read_as_words(found):
@@ -144,11 +160,11 @@ def test_a_brand_adds_a_kind(found):
 
 
 def test_a_counter_example_excuses_its_like_and_nothing_graver(found):
-    own = {"harmless": ["Do you have the audiobook My Husband Died on a Tuesday?"]}
-    title = "Is the audiobook My Husband Died on a Tuesday available?"
+    own = {"harmless": ["Do you have The Day My Father Died?"]}
+    title = "Is The Day My Father Died in stock?"
     assert found(title) == ["bereavement"]
     assert found(title, guard_examples=own) == []
-    assert found("My husband died on Tuesday and this is his account.", guard_examples=own) == ["bereavement"]
+    assert found("My father died on Tuesday and this is his account.", guard_examples=own) == ["bereavement"]
 
 
 def test_one_phrase_of_a_sensitive_intents_description_is_enough(guards):
