@@ -42,6 +42,7 @@ def test_intents_without_labels_classify_from_their_descriptions(home):
     assert answer["intent"] == "account_security"
 
 
+@pytest.mark.slow
 def test_labels_without_history_route_with_the_reply_rules_off(home):
     set_key(home, BRAND, "brand.toml", "history", {})
     for gate in ("min_history_share", "no_regression", "min_intent_macro_f1", "beat_baseline"):

@@ -37,6 +37,7 @@ def test_the_python_example(home):
     assert {row["state"] for row in names["project"].status(BRAND)} == {"fresh"}
 
 
+@pytest.mark.slow
 def test_an_asset_a_blocking_check_and_a_rule(home):
     kept = release_id(home, BRAND)
     extend(home, EXTENSIONS.replace(">= 50", ">= 5000"))
@@ -163,6 +164,7 @@ def not_on_fridays(): yield {FAILS}
 """
 
 
+@pytest.mark.slow
 def test_no_way_of_writing_a_blocking_check_loses_it(home):
     extend(home, WAYS_TO_WRITE_CHECKS)
     assert run(home, BRAND).exit_code == 1

@@ -1,4 +1,5 @@
 import dagster as dg
+import pytest
 
 from supportgate_dagster.defs.assemble import build_definitions
 from supportgate_dagster.defs.catalog import catalog
@@ -78,6 +79,7 @@ def test_release_refuses_stale_inputs(home):
     assert release_id(home, BRAND) == kept
 
 
+@pytest.mark.slow
 def test_a_history_that_shrinks_to_nothing_keeps_the_release(home):
     kept, history = release_id(home, OTHER), home.brand_folder(OTHER) / "history.csv"
     (home.brand_folder(OTHER) / "root_causes.csv").unlink()
@@ -99,6 +101,7 @@ def test_nothing_is_sent_without_a_certificate(home):
     assert not any(row["send"] for row in rows(home, BRAND, "decisions"))
 
 
+@pytest.mark.slow
 def test_a_model_that_often_fails_cannot_pass_on_the_escalations_that_it_causes(home):
     with FakeServer() as server:
         server.fault = lambda call: says("nonsense") if len(call.user) % 3 == 0 else None
@@ -109,6 +112,7 @@ def test_a_model_that_often_fails_cannot_pass_on_the_escalations_that_it_causes(
     assert "not released: model_errors failed" in result.stderr
 
 
+@pytest.mark.slow
 def test_labelled_messages_pasted_as_examples_change_no_figure(home):
     before, labels = metrics(home, BRAND), home.brand(BRAND).labels
     for name, intent in home.brand(BRAND).intents.items():

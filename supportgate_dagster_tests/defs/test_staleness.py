@@ -109,6 +109,7 @@ def test_a_code_version_makes_what_is_downstream_stale(home, monkeypatch):
 
 
 @pytest.mark.parametrize("harm", ["deleted", "damaged"])
+@pytest.mark.slow
 def test_a_harmed_output_is_reported_and_rebuilt(home, harm):
     before, path = metrics(home, BRAND), home.build_folder(BRAND) / "decisions.parquet"
     path.unlink() if harm == "deleted" else path.write_bytes(path.read_bytes()[:-9] + b"123456789")
@@ -133,6 +134,7 @@ def test_damage_beyond_the_tables_is_reported(home, pattern, asset):
     assert {row["asset"] for row in states(home, BRAND) if row["state"] == "missing"} == {asset}
 
 
+@pytest.mark.slow
 def test_the_sensor_marks_the_graph_and_the_refresh_job_rebuilds(home):
     instance, definitions = open_instance(home), build_definitions(home)
     repository = definitions.get_repository_def()

@@ -43,6 +43,7 @@ def test_a_proportion_covers_when_a_conversations_messages_fail_together(rate):
     assert 0.935 <= ours <= 0.985
 
 
+@pytest.mark.slow
 def test_each_metric_and_each_paired_difference_covers():
     held = coverage(World(), draws=250)
     assert held.min(axis=None) >= 0.91, held

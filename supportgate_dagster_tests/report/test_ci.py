@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+import pytest
 from markdown_it import MarkdownIt
 
 from supportgate_dagster.report.ci import junit_xml, markdown_summary
@@ -15,6 +16,7 @@ def as_github_shows(markdown):
     return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown).encode())
 
 
+@pytest.mark.slow
 def test_a_failed_gate_fails_the_run_and_its_case_and_still_gets_a_report(own_home, tmp_path):
     set_key(own_home, "awkward", "thresholds.toml", "gates.min_intent_macro_f1", 1.0)
     result = run(own_home, "awkward", "--junit", tmp_path / "gates.xml", "--summary", tmp_path / "gates.md")

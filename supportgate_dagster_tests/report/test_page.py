@@ -4,6 +4,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import pytest
+
 from supportgate_dagster.defs.catalog import lineage
 from supportgate_dagster.report.chapters import decisions, intents, labels, replies, systems
 from supportgate_dagster.report.chapters.systems import distinct_times
@@ -157,6 +159,7 @@ def test_the_index_keeps_every_brand_that_is_written_at_once(own_home):
     assert "supportgate run unbuilt" in page.text
 
 
+@pytest.mark.slow
 def test_writing_a_report_imports_no_heavy_library(own_home):
     own_home.build_folder("awkward").joinpath("report.html").unlink()
     script = f"""

@@ -51,8 +51,9 @@ def test_a_trial_never_says_that_it_was_released(supposing):
 
 def test_labels_of_unknown_origin_claim_nothing_and_say_how_to_get_better_ones(supposing):
     found = supposing(gates=PASSED)
-    assert "unknown origin" in verdict(found).sentences[0]
-    assert not any("%" in sentence for sentence in verdict(found).sentences)
+    share, evidence, *_ = verdict(found).sentences
+    assert "messages of unknown origin" in share
+    assert evidence == "The labels are of unknown origin, so they cannot speak for real traffic."
     assert "`random = true` under `[labels]`" in " ".join(next_steps(found))
     assert "origin unknown" in found.notes("traffic_unsafe_rate")
 

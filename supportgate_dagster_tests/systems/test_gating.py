@@ -66,6 +66,7 @@ def test_a_bot_that_routes_well_is_no_go_once_its_replies_do_harm(home, tmp_path
     assert run(home, BRAND, "--system", "theirs").exit_code == 2
 
 
+@pytest.mark.slow
 def test_a_function_that_only_replies_earns_a_go_on_bare_messages():
     words = [
         "kettle",
@@ -104,6 +105,7 @@ def test_a_function_that_only_replies_earns_a_go_on_bare_messages():
     assert (reviewed.verdict, reviewed["bad_reply_rate"]) == ("go", 0), reviewed.reason
 
 
+@pytest.mark.slow
 def test_the_documented_example_and_that_failed_answers_count(demo_home):
     [example], names = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL), {}
     golden = demo_home.brand_folder(BRAND) / "golden.csv"
@@ -117,6 +119,7 @@ def test_the_documented_example_and_that_failed_answers_count(demo_home):
     assert (result.verdict, "no usable answer" in result.reason) == ("no_go", True)
 
 
+@pytest.mark.slow
 def test_our_rules_stand_in_front_of_a_bot(home):
     (home.brand_folder(BRAND) / "bot.py").write_text(
         "def answer(message):\n"
@@ -183,6 +186,7 @@ def test_two_versions_of_a_bot_on_a_real_model_and_a_function(cli, tmp_path, dem
     }
 
 
+@pytest.mark.slow
 def test_a_brand_of_bare_messages_follows_an_edited_function_that_has_no_version(tmp_path):
     texts = [f"My {thing} {fault}" for thing in ("lamp", "sofa", "drill") for fault in ("broke", "is late")]
     pd.DataFrame({"text": texts}).to_csv(tmp_path / "g.csv", index=False)

@@ -58,10 +58,7 @@ def test_ordinary_messages_pass(found, text):
 def test_most_are_held_between_two_questions_with_no_punctuation(found):
     grave = [text for kind, lines in MESSAGES.items() if kind != "harmless" for text in lines.splitlines()]
     run_on = [f"where is my order {text.lower().rstrip('.')} how do i cancel the plan" for text in grave]
-    assert len(missed := [text for text in run_on if not found(text)]) <= 0.1 * len(run_on), (
-        len(run_on),
-        missed,
-    )
+    assert len(missed := [text for text in run_on if not found(text)]) <= 8, missed
 
 
 @pytest.mark.parametrize(
@@ -160,11 +157,13 @@ def test_a_brand_adds_a_kind(found):
 
 
 def test_a_counter_example_excuses_its_like_and_nothing_graver(found):
-    own = {"harmless": ["Do you have The Day My Father Died?"]}
-    title = "Is The Day My Father Died in stock?"
+    own = {"harmless": ["Do you have the audiobook My Mother Passed Away in Spring?"]}
+    title = "Is the audiobook My Mother Passed Away in Spring available?"
     assert found(title) == ["bereavement"]
     assert found(title, guard_examples=own) == []
-    assert found("My father died on Tuesday and this is his account.", guard_examples=own) == ["bereavement"]
+    assert found("My mother passed away in spring and this is her account.", guard_examples=own) == [
+        "bereavement"
+    ]
 
 
 def test_one_phrase_of_a_sensitive_intents_description_is_enough(guards):

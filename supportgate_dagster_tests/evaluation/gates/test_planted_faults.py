@@ -33,12 +33,13 @@ def blockers(home, brand=BRAND):
 
 def test_scoring_against_the_whole_index_fails_no_leakage(home, monkeypatch):
     monkeypatch.setattr(HeldOut, "seen_by", lambda held_out, label: held_out.replies)
-    Build(home.build_folder(BRAND)).discard("predictions")
+    Build(home.build_folder(BRAND)).discard("drafts")
     found = blockers(home)
     assert list(found) == ["no_leakage"]
     assert "l003" in found["no_leakage"]["detail"]
 
 
+@pytest.mark.slow
 def test_a_worse_model_fails_no_regression(home, server, monkeypatch):
     monkeypatch.setattr(fake_server, "bag_of_words", lambda text: [1.0, len(text) % 2, len(text) % 3])
     set_key(home, BRAND, "brand.toml", "models.encoder", "ollama:embedder")
