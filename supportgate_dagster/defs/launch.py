@@ -15,9 +15,8 @@ from supportgate_dagster.defs.namespace import Namespace
 from supportgate_dagster.defs.partitioning import SOURCES_TAG
 from supportgate_dagster.defs.staleness import sources_version
 from supportgate_dagster.defs.step_context import EXIT_CODE
+from supportgate_dagster.defs.tracking import LOCKED_TAG
 from supportgate_dagster.home.brand import Brand
-
-LOCKED_TAG = ".dagster/supportgate_lock"
 
 
 def launch(

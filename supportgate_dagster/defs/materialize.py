@@ -15,7 +15,9 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs.catalog import BrandAsset, catalog
 from supportgate_dagster.defs.resources import TeamChecks
 from supportgate_dagster.defs.returned import as_output
+from supportgate_dagster.defs.sources import LIVE_TRAFFIC, PEOPLES_WORK
 from supportgate_dagster.defs.staleness import CODE, current_inputs, status
+from supportgate_dagster.defs.tracking import LOCKED_TAG
 from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.models.roles import Models
@@ -48,7 +50,7 @@ def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) ->
             applying = {name: graph[name].applies(brand) for name in asset.deps}
             parents = {name: build.require(name) for name in asset.deps if applying[name]}
             if asset.tracking.needs_fresh_parents:
-                _require_fresh_parents(asset, brand)
+                _require_fresh_parents(asset, brand, bool(context and LOCKED_TAG in context.run.tags))
             # Taken before the work, so that a file edited meanwhile leaves the asset stale.
             inputs = current_inputs(asset, brand, parents)
             version = fingerprint([asset.name, inputs])
@@ -117,9 +119,14 @@ def _models(brand: Brand, run: str) -> Models:
     return Models(brand.settings.models, brand.home.cache, run)
 
 
-def _require_fresh_parents(asset: BrandAsset, brand: Brand) -> None:
-    """Dagster lets any asset be materialized alone, and a blocking check holds for one run only."""
-    for state in status(brand.home.brand(brand.name) if asset.name == "release" else brand, only=asset.name):
+def _require_fresh_parents(asset: BrandAsset, brand: Brand, began_with_all_stale: bool) -> None:
+    """Dagster lets any asset be materialized alone, and a blocking check holds for one run only.
+
+    Messages, labels and reviews keep coming during a run. They belong to the next, but a setting does not.
+    """
+    today = brand.home.brand(brand.name) if asset.name == "release" else brand
+    ignoring = (LIVE_TRAFFIC, *PEOPLES_WORK) if began_with_all_stale else (LIVE_TRAFFIC,)
+    for state in status(today, only=asset.name, ignoring=ignoring):
         if state.asset in asset.deps and state.state != "fresh":
             raise SupportgateError(
                 f"{asset.name} was not built, since {state.asset} is {state.state} ({state.cause}). "

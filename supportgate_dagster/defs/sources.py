@@ -12,6 +12,8 @@ from supportgate_dagster.labels.golden import labels_digest
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.store.files import file_digest
 
+LIVE_TRAFFIC = "live traffic"
+PEOPLES_WORK = ("golden.csv", "golden row numbers", "second opinions", "reviews.csv", "ratings")
 REVIEWS: dict[str, Source] = {"reviews.csv": lambda brand: labels_digest(brand.reviews)}
 ERASED: dict[str, Source] = {"erased.txt": lambda brand: sorted(brand.erased.digests)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}

@@ -4,7 +4,7 @@ Dagster does not pass staleness down a partitioned graph, and knows nothing of s
 manifest records the versions of all its inputs, and this module compares them with today's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,9 +39,10 @@ def sources_version(asset: BrandAsset, brand: Brand) -> str:
     return fingerprint(current_inputs(asset, brand, {}))
 
 
-def status(brand: Brand, only: str | None = None) -> list[AssetState]:
+def status(brand: Brand, only: str | None = None, ignoring: Collection[str] = ()) -> list[AssetState]:
     """The assets that apply to the brand, parents first; with `only`, that asset's lineage.
 
+    `ignoring` names sources whose change does not count.
     Raises InputError where one of the brand's files cannot be read.
     """
     build = Build(brand.home.build_folder(brand.name))
@@ -65,6 +66,7 @@ def status(brand: Brand, only: str | None = None) -> list[AssetState]:
             states.append(AssetState(name, "missing", damage))
             continue
         inherited = [cause for parent in asset.deps for cause in roots.get(parent, [])]
+        inputs |= {source: manifest.inputs[source] for source in ignoring if source in manifest.inputs}
         roots[name] = list(dict.fromkeys(_own_causes(asset, manifest.inputs, inputs, roots) + inherited))
         states.append(AssetState(name, "stale" if roots[name] else "fresh", "; ".join(roots[name]) or None))
     return states

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.store.build import Manifest
 
+LOCKED_TAG = ".dagster/supportgate_lock"  # on a run that holds its brand's lock and builds all that is stale
+
 Source = Callable[[Brand], Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -57,7 +57,7 @@ def test_labels_without_history_route_with_the_reply_rules_off(home):
 def test_a_short_history_offers_drafts_with_the_evidence_rule_off(home):
     history = home.brand_folder(BRAND) / "history.csv"
     history.write_text("".join(history.read_text(encoding="utf-8").splitlines(True)[:200]), encoding="utf-8")
-    assert "evidence rule is off" in " ".join(run(home, BRAND).stdout.split())
+    assert "evidence rule is off" in " ".join(run(home, BRAND, "--details").stdout.split())
     [answer] = triage(home, BRAND, QUESTION, flags=["--candidate"])
     assert answer["draft"]
     assert "weak_evidence" not in answer["fired"]
@@ -68,7 +68,7 @@ def test_a_trial_never_releases_and_leaves_the_real_assets_alone(home):
     kept = release_id(home, BRAND)
     set_key(home, BRAND, "brand.toml", "agent.top_k", 2)
     stale = unfresh(home, BRAND)
-    result = run(home, BRAND, "--subset", 25)
+    result = run(home, BRAND, "--subset", 25, "--details")
     assert "trial" in result.stdout.lower()
     assert " 25 " in result.stdout
     assert (release_id(home, BRAND), unfresh(home, BRAND)) == (kept, stale)

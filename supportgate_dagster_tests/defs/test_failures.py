@@ -18,15 +18,23 @@ from supportgate_dagster_tests.processes import COMMAND, finished, kill, serving
 pytestmark = pytest.mark.slow
 
 
+# Each writes more than tables: to the cache, to LanceDB, or outside the build. `policy` stands for the rest.
+KINDS_OF_STAGE = (
+    *("raw_tweets", "past_replies", "vector_index", "classifier", "drafts"),
+    *("policy", "gates", "candidate", "report", "release"),
+)
+
+
 def owned_files(home):
     return {path: path.read_bytes() for path in (home.root / "brands").rglob("*") if path.is_file()}
 
 
-def test_a_kill_in_every_stage_then_the_same_result(home):
+def test_a_kill_in_each_kind_of_stage_then_the_same_result(home):
     expected, owned, kept = metrics(home, BRAND), owned_files(home), release_id(home, BRAND)
     for folder in ("build", "cache"):
         shutil.rmtree(home.root / folder)
-    stages, killed = set(unfresh(home, BRAND)), set()
+    stages, killed = set(KINDS_OF_STAGE), set()
+    assert stages <= unfresh(home, BRAND).keys()
     with serving(home.root, BRAND) as ask:
         answer = ask()
         while killed != stages:
@@ -34,7 +42,7 @@ def test_a_kill_in_every_stage_then_the_same_result(home):
                 starts = (
                     match[1] for line in process.stderr if (match := re.search(r"building (\w+)", line))
                 )
-                if (stage := next((name for name in starts if name not in killed), None)) is None:
+                if (stage := next((name for name in starts if name in stages - killed), None)) is None:
                     break  # the last steps were too quick to catch
                 threading.Event().wait(0.02)
                 killed.add(stage)

@@ -2,6 +2,7 @@ import dagster as dg
 import pytest
 
 from supportgate_dagster.defs.assemble import build_definitions
+from supportgate_dagster.defs.assets import release as release_assets
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.graph import ASSET_JOB
 from supportgate_dagster.defs.instance import open_instance
@@ -120,6 +121,30 @@ def test_labelled_messages_pasted_as_examples_change_no_figure(home):
         set_key(home, BRAND, "intents.toml", f"{name}.examples", [*intent.examples, *pasted])
     assert f"{len(labels)} of the examples" in run(home, BRAND).stderr
     assert metrics(home, BRAND) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "text", "code"),
+    [
+        ("reviews.csv", "text,reply,ok\nHello,Hi!,true\n", 0),
+        ("golden.csv", "x1,where is my receipt,membership,false,natural,,model\n", 0),
+        ("intents.toml", '\n[gift]\ndescription = "Gift cards"\n', 3),
+    ],
+)
+def test_labels_and_reviews_that_come_during_a_run_wait_for_the_next(home, monkeypatch, file, text, code):
+    kept, assemble = release_id(home, BRAND), release_assets.assemble_candidate
+
+    def meanwhile(*given):
+        with (home.brand_folder(BRAND) / file).open("a", encoding="utf-8") as opened:
+            opened.write(text)
+        return assemble(*given)
+
+    monkeypatch.setattr(release_assets, "assemble_candidate", meanwhile)
+    set_key(home, BRAND, "thresholds.toml", "policy.missed_cost", 4.0)
+    assert run(home, BRAND).exit_code == code
+    assert (release_id(home, BRAND) == kept) == bool(code)
+    assert f"{file} changed" in unfresh(home, BRAND)["release"]
 
 
 def test_a_report_is_not_written_from_stale_parents(home):

@@ -44,7 +44,7 @@ class Fleet:
 
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory):
-    """Four brands, built on this machine alone: the demos, one that only routes, and one with a reserve."""
+    """Five brands, built on this machine alone: the demos, one that only routes, and one with a reserve."""
     home = Home(tmp_path_factory.mktemp("embedded"))
     invoke("init", "--home", home.root)
     invoke("add", "routing", "--golden", home.brand_folder(BRAND) / "golden.csv", "--home", home.root)

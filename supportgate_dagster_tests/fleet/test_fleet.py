@@ -15,6 +15,7 @@ from supportgate_dagster.release.registry import Releases
 from supportgate_dagster_tests.erasure.traces import traces
 from supportgate_dagster_tests.homes import (
     BRAND,
+    MAIL,
     OTHER,
     metrics,
     release_id,
@@ -48,9 +49,9 @@ def deliveries(fleet):
     ]
 
 
-def test_two_workers_build_four_brands_with_the_embedded_runs_metrics(fleet, embedded):
+def test_two_workers_build_five_brands_with_the_embedded_runs_metrics(fleet, embedded):
     assert fleet.first_run.exit_code == run(embedded).exit_code, fleet.first_run.output
-    assert len(fleet.home.brand_names()) == 4
+    assert len(fleet.home.brand_names()) == 5
     assert states(fleet.home) == states(embedded)
     for brand in fleet.home.brand_names():
         assert metrics(fleet.home, brand) == metrics(embedded, brand)
@@ -79,6 +80,25 @@ def test_serve_answers_from_the_bucket_as_on_one_machine(fleet, embedded):
     with serving(fleet.home.root, BRAND) as ask:
         answer = ask(expected["text"])
     assert all(answer[key] == expected[key] for key in ("intent", "risk", "draft", "escalate", "fired"))
+
+
+def test_a_mail_desks_articles_answer_from_the_bucket_and_a_pause_reaches_every_machine(fleet, embedded):
+    question = {"text": "How long does delivery take?"}
+    [expected], [answer] = (triage(home, MAIL, question) for home in (embedded, fleet.home))
+    assert (answer["answer_id"], answer["draft"]) == (expected["answer_id"], expected["draft"])
+    assert answer["source"] == "answer"
+    other_machine = Project(fleet.folder / "first")
+    Project(fleet.home).pause(MAIL)
+    assert other_machine.live(MAIL).pause
+    Project(fleet.home).resume(MAIL)
+    assert not other_machine.live(MAIL).pause
+
+
+def test_the_servers_audit_log_makes_nothing_stale_that_workers_could_not_rebuild(fleet):
+    folder = fleet.home.audit_folder(BRAND)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "2026-01-05.jsonl").write_text("\n" * 100_000)
+    assert unfresh(fleet.home, BRAND) == {}
 
 
 def test_a_threshold_marks_the_same_assets_stale_and_the_nightly_job_meets_the_gate(
@@ -122,12 +142,12 @@ def test_a_worker_killed_in_mid_step_loses_nothing(fleet, harm, model):
         fleet.set_key(BRAND, "brand.toml", "models.drafter", f"ollama:{model}")
         with started("run", BRAND, "--home", fleet.home.root, stderr=subprocess.PIPE) as launcher:
             assert stuck.wait(300)
-            victim = [worker for step, worker in deliveries(fleet) if step == "predictions"][-1]
+            victim = [worker for step, worker in deliveries(fleet) if step == "drafts"][-1]
             harm(fleet.workers[victim])
             server.mend()
             log = launcher.communicate(timeout=600)[1]
     assert launcher.returncode == 0, log
-    assert log.count("building predictions") == 2
+    assert log.count("building drafts") == 2
     answered = [(call.system, call.user) for call in server.calls if call.finished]
     assert len(answered) == len(set(answered)) > 20
     assert unfresh(fleet.home, BRAND) == {}

@@ -73,12 +73,13 @@ def label_audit(
 
 
 def _live_traffic(brand: Brand) -> str | None:
-    return traffic_version(brand.home.audit_folder(brand.name))
+    """A fleet's workers cannot read the server's audit log."""
+    return None if brand.home.fleet else traffic_version(brand.home.audit_folder(brand.name))
 
 
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
-    sources={**sources.model("encoder"), "live traffic": _live_traffic},
+    sources={**sources.model("encoder"), sources.LIVE_TRAFFIC: _live_traffic},
     applies=lambda brand: brand.has_labels and (brand.has_history or _live_traffic(brand) is not None),
 )
 def drift(
