@@ -33,5 +33,5 @@ def test_the_reports_link_opens_it_and_the_console_ends_with_dagster(chromium, h
             page.locator(f'a[href="http://127.0.0.1:{console}/reports/{BRAND}"]').first.click()
         expect(opened.value.locator("body")).to_contain_text("Go only with a person checking")
         page.context.close()
-        dev.terminate()
+        dev.kill()  # Dagster alone, which then has no chance to stop anything
         assert eventually(lambda: is_closed(console))

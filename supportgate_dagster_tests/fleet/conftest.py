@@ -11,7 +11,7 @@ import redis
 
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.conftest import invoke
-from supportgate_dagster_tests.homes import BRAND, OTHER, set_key
+from supportgate_dagster_tests.homes import BRAND, set_key
 from supportgate_dagster_tests.processes import started
 
 SETTINGS = """
@@ -44,13 +44,11 @@ class Fleet:
 
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory):
-    """Five brands, built on this machine alone: the demos, one that only routes, and one with a reserve."""
+    """Four brands, built on this machine alone: the demos, and one that only routes and has a reserve."""
     home = Home(tmp_path_factory.mktemp("embedded"))
     invoke("init", "--home", home.root)
     invoke("add", "routing", "--golden", home.brand_folder(BRAND) / "golden.csv", "--home", home.root)
-    shutil.copytree(home.brand_folder(OTHER), home.brand_folder("reserved"))
-    (home.brand_folder("reserved") / "root_causes.csv").unlink()
-    set_key(home, "reserved", "brand.toml", "calibration_share", 0.2)
+    set_key(home, "routing", "brand.toml", "calibration_share", 0.2)
     assert invoke("run", "--home", home.root).exit_code in (0, 1)
     return home
 

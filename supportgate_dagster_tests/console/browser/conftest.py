@@ -16,8 +16,8 @@ def page(chromium):
 
     def watch(message):
         # A refusal, such as "no release yet", is logged too, and is the page's to explain. So is a
-        # response that a test has cut off.
-        if message.type == "error" and not re.search("status of 4|ERR_CONNECTION_RESET", message.text):
+        # response that a test has cut off, or a server that it has stopped.
+        if message.type == "error" and not re.search("status of 4|ERR_CONNECTION_RE", message.text):
             faults.append(message.text)
 
     def stay_on_loopback(route):

@@ -60,7 +60,6 @@ def test_reviews_earn_a_go_and_editing_an_answer_takes_it_back(page, shop):
         return verdict
 
     def approve_all():
-        page.goto(f"{url}/#/shop/review")
         count = page.locator(".heading .badge")
         left = int(re.search(r"(\d+) left", count.inner_text())[1])
         for done in range(1, left + 1):
