@@ -142,12 +142,16 @@ def test_a_worker_killed_in_mid_step_loses_nothing(fleet, harm, model):
         fleet.set_key(BRAND, "brand.toml", "models.drafter", f"ollama:{model}")
         with started("run", BRAND, "--home", fleet.home.root, stderr=subprocess.PIPE) as launcher:
             assert stuck.wait(300)
-            victim = [worker for step, worker in deliveries(fleet) if step == "drafts"][-1]
+            # Two steps ask the drafter, and neither can finish now.
+            instance = open_instance(fleet.home)
+            entries = instance.all_logs(instance.get_runs(limit=1)[0].run_id)
+            hanging = next(entry.step_key for entry in entries if "calls to ollama" in entry.user_message)
+            victim = [worker for step, worker in deliveries(fleet) if step == hanging][-1]
             harm(fleet.workers[victim])
             server.mend()
             log = launcher.communicate(timeout=600)[1]
     assert launcher.returncode == 0, log
-    assert log.count("building drafts") == 2
+    assert log.count(f"building {hanging}") == 2
     answered = [(call.system, call.user) for call in server.calls if call.finished]
     assert len(answered) == len(set(answered)) > 20
     assert unfresh(fleet.home, BRAND) == {}
