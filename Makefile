@@ -67,5 +67,5 @@ lock: .venv/.dev
 	touch $@
 
 .venv/.local: .venv/.dev
-	$(PIP) --editable '.[local]'
+	$(PIP) --no-compile --editable '.[local]'
 	touch $@
