@@ -38,7 +38,7 @@ def what_it_takes(scope: Scope, messages: pd.DataFrame, limit: float) -> str:
 def _instead(sent: pd.DataFrame, rate: float) -> str:
     bad = sent[sent.bad]
     fix = "Send less, with a lower `policy.max_risk`, or teach the model with more labels and examples."
-    if (rejected := bad[~bad.ok.fillna(True)]).size and 2 * len(rejected) >= len(bad):
+    if (rejected := bad[bad.checked & ~bad.ok.fillna(True)]).size and 2 * len(rejected) >= len(bad):
         reasons = rejected.reason.dropna()
         why = f' (most often "{reasons.mode().iloc[0]}")' if len(reasons) else ""
         fix = f"Correct the replies that were turned down{why}, or approve answers to take their place."

@@ -68,9 +68,12 @@ def test_most_are_held_between_two_questions_with_no_punctuation(found):
         ("You took my monthly payment two times.", []),
         ("The money I transferred has not shown up.", []),
         ("A shop I have never used has charged my card.", ["fraud"]),
+        ("Water leaks into the kettle's base and it crackles.", ["health_danger"]),
+        ("My steamer drips on its wiring and sparks.", ["health_danger"]),
+        ("The audio crackles in chapter two.", []),
     ],
 )
-def test_an_ordinary_billing_question_is_no_fraud(found, text, kinds):
+def test_an_ordinary_fault_is_told_from_a_grave_one_in_like_words(found, text, kinds):
     assert found(text) == kinds
 
 

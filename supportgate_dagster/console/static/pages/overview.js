@@ -4,8 +4,11 @@ import { capital, count, h, percent } from "../dom.js";
 import { scorecard } from "../scorecard.js";
 
 function liveRelease({ release, released_at, is_latest_build, figures }, names) {
-  const figure = ([metric, { value, low, high, n }]) =>
-    stat(names[metric], percent(value, 1), value == null ? "not measured" : `${percent(low, 1)} to ${percent(high, 1)}, of ${count(n, "message")}`);
+  function figure([metric, { value, low, high, n }]) {
+    // Only people's reviews put an upper bound on this rate.
+    if (metric === "bad_reply_rate" && high === 1 && value < 1) return stat(names[metric], "Unknown", "until people review more replies");
+    return stat(names[metric], percent(value, 1), value == null ? "not measured" : `${percent(low, 1)} to ${percent(high, 1)}, of ${count(n, "message")}`);
+  }
   const made = `made ${new Date(released_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}`;
   return h(
     "section.stack.live-release",
