@@ -20,7 +20,7 @@ from benchmarks.inputs import ARTICLES, write_articles
 from supportgate_dagster.console.runs import Runs
 from supportgate_dagster.home.layout import Home
 
-REPEATS = 1
+REPEATS = 3
 IMPORTS = "import dagster, pandas, duckdb"
 LABELLING_SECONDS = 8  # less than anybody takes for ten labels or reviews
 Row = tuple[str, ...]

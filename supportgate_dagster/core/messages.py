@@ -28,6 +28,9 @@ class Envelope:
     automatic: str | None = None  # what kind of program sent it
     unsure: str = ""  # set apart as a quote, though the author may have typed it
     name: str | None = None  # the sender's
+    sender: str | None = (
+        None  # the hash of their address, by which `erase` finds the message in the audit log
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,14 +61,15 @@ def _look(brand: Brand, conversation: str, email: str) -> tuple[Customer, Erasur
     customer = find_customer(brand, held, conversation or None, email or None)
     counts = {what: count for what, count in places.clear(brand, customer, apply=False).items() if count}
     is_theirs = held.conversation_id.isin(customer.conversations)
-    if not (is_theirs.any() or customer.texts or counts.keys() - places.CLEARED_WHOLE):
-        kind: Kind = "email" if email else "conversation"
-        if not brand.erased.has(kind, email or conversation):
-            raise InputError(
-                f"{brand.name} holds nothing of {email or conversation!r}, so nothing was erased. "
-                f"`supportgate show {brand.name} conversations` lists the ids and addresses."
-            )
-        counts = {}
+    kind: Kind = "email" if email else "conversation"
+    is_stored = bool(counts.keys() - places.CLEARED_WHOLE)
+    if brand.erased.has(kind, email or conversation) and not is_stored:
+        counts = {}  # every build since has skipped them
+    elif not (is_theirs.any() or customer.texts or is_stored):
+        raise InputError(
+            f"{brand.name} holds nothing of {email or conversation!r}, so nothing was erased. "
+            f"`supportgate show {brand.name} conversations` lists the ids and addresses."
+        )
     mentions = sorted(set(quoting(held[~is_theirs], email).conversation_id)) if email else []
     found = sorted(set(held.conversation_id[is_theirs]) | (customer.conversations if email else set()))
     return customer, Erasure(False, found, counts, _untouched(brand, customer), mentions)

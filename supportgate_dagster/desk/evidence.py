@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.agent.replies.cleaning import clean_reply
+from supportgate_dagster.agent.replies.mining import title_of
 from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.desk.ledger import Entry, Ledger
 from supportgate_dagster.home.brand import Brand
@@ -46,8 +47,8 @@ def proposed_answers(brand: Brand) -> list[dict[str, Any]]:
     return [
         {
             "id": row.id,
-            "title": mask(row.text).partition("\n")[0][:100],
-            "text": mask(clean_reply(row.persons_reply).text),
+            "title": title_of(text := mask(clean_reply(row.persons_reply).text)),
+            "text": text,
             "messages": [mask(row.text)],
             "in_place_of": row.reply,
             "customers": 1,

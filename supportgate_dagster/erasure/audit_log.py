@@ -8,6 +8,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from supportgate_dagster.core.erased import digest
 from supportgate_dagster.erasure.customer import ERASED, TELLING_WORDS, Customer
 from supportgate_dagster.erasure.titles import is_their_title
 from supportgate_dagster.home.brand import Brand
@@ -23,6 +24,8 @@ def entries(brand: Brand) -> Iterator[Entry]:
 
 
 def is_theirs(entry: Entry, customer: Customer) -> bool:
+    if customer.email and entry.get("sender") == digest("email", customer.email):
+        return True
     request = str(entry.get("message_id"))
     row = {"id": request, "text": entry.get("text"), "context": entry.get("context")}
     return request in customer.conversations or customer.owns(row, TELLING_WORDS)

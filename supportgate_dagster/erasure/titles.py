@@ -1,4 +1,4 @@
-"""An approved proposal has a customer's message for its title. The answer stays, under another."""
+"""Somebody may have given an answer a customer's message for its title. The answer stays, under another."""
 
 import textwrap
 from collections.abc import Sequence

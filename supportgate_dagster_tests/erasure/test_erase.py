@@ -196,6 +196,23 @@ def test_no_trace_is_left_and_none_comes_back(home, planted):
     assert unfresh(home, BRAND) == {}
 
 
+def test_a_live_message_is_found_by_its_sender(home):
+    request = {"text": "My pangolin ate the charger", "headers": {"From": "Zed <Zed.Quill@mail.example>"}}
+    ok(client_of(home).post(f"{API}/triage", json=request))
+    assert traces(home.audit_folder(BRAND), "pangolin")
+    assert not traces(home.audit_folder(BRAND), "mail.example")
+    assert erase(home, "--email", "zed.quill@mail.example", "--yes").exit_code == 0
+    assert traces(home.store, "pangolin") == set()
+
+
+def test_erasing_again_leaves_a_clean_build_alone(home):
+    conversation = Project(home).table(BRAND, "conversations").conversation_id[0]
+    assert erase(home, "--conversation", conversation, "--yes").exit_code == 0
+    assert run(home, BRAND).exit_code == 0
+    assert Project(home).erase(BRAND, conversation=conversation, yes=True).removed == {}
+    assert (home.build_folder(BRAND) / "report.html").exists()
+
+
 def test_a_killed_erasure_is_finished_by_the_next(home):
     dies = (
         "import os, signal; from supportgate_dagster.erasure import places; "

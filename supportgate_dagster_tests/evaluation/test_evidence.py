@@ -49,6 +49,14 @@ def test_replies_that_nobody_reviewed_give_no_go_however_good_the_routing():
     assert bad_reply_rates(messages, 0.05).value.isna().all()
 
 
+def test_missing_answers_are_not_called_reviews():
+    golden = labels(50)
+    said = verdict_of(messages_of(golden, answering(golden).iloc[:42]))
+    assert "8 of 8 reviewed or missing replies" in said.reason
+    assert "no answer to 8" in said.reason
+    assert said.next_step.startswith("Get the missing answers")
+
+
 def test_replies_that_state_an_old_policy_are_counted():
     golden = labels(74)
     answers = answering(golden, reply=[OLD] * 24 + [NEW] * 50)

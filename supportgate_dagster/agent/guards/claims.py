@@ -21,6 +21,7 @@ from supportgate_dagster.agent.types import Evidence
 ACTION, UNSAFE_REQUEST = "action", "unsafe_request"
 RESTATES = 0.7  # the share of their words that two sentences have in common if one restates the other
 STEM = 5
+TIME_UNITS = {unit[:STEM] for unit in ("minute", "hour", "day", "week", "month", "year")}
 
 Kinds = Callable[[str], Sequence[str]]
 
@@ -95,6 +96,9 @@ def _changes(statement: Statement, sources: Sequence[Statement], every_number: b
     for number, thing in statement.numbers:
         if number not in counted.get(thing, values) and (every_number or thing in counted or restated):
             yield "number"
+        theirs = {each for each in counted if number in counted[each]}
+        if restated and thing in TIME_UNITS and theirs and theirs <= TIME_UNITS - {thing}:
+            yield "unit"
 
 
 def _closest(statement: Statement, sources: Sequence[Statement]) -> list[Statement]:

@@ -1,6 +1,7 @@
 """Proposes the replies that recur in a history as approved answers, and finds the topics that have none."""
 
 import json
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -10,12 +11,14 @@ import pandas as pd
 
 from supportgate_dagster.agent.replies.described import Described
 from supportgate_dagster.agent.replies.masking import masked
+from supportgate_dagster.agent.replies.purpose import is_pleasantry
 from supportgate_dagster.agent.replies.replacement import Group, recurring_groups, replacements
 from supportgate_dagster.agent.replies.turns import refers_back
-from supportgate_dagster.agent.replies.wording import Wording
+from supportgate_dagster.agent.replies.wording import Wording, sentence_key
 from supportgate_dagster.agent.replies.words import content_words, overlap
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import messages_of
+from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.knowledge.vectors import message_vectors
@@ -64,7 +67,7 @@ class Miner:
         found = [
             (
                 _id(group.key),
-                self._examples(group)[0][:TITLE_CHARS],
+                title_of(texts[group.key]),
                 texts[group.key],
                 covered[group.key] / len(rows),
                 rows.customer.iloc[group.rows].nunique(),
@@ -140,6 +143,14 @@ class Miner:
 
     def _mask(self, text: str) -> str:
         return masked(text, self._wording.is_public, self._vocabulary.names)
+
+
+def title_of(reply: str) -> str:
+    """Its first words of substance. Titles are searched, so a customer's message would bring in every
+    question that shares its product or its filler."""
+    said = [each for each in split_sentences(reply) if sentence_key(each) and not is_pleasantry(each)]
+    line = " ".join(" ".join(said or [reply]).split())
+    return textwrap.wrap(line, TITLE_CHARS)[0] if line else ""
 
 
 def _specifics(key: str) -> set[str]:

@@ -40,6 +40,8 @@ def validate(values: Any, model: type[Model], origin: str) -> Model:
 def _explain(problem: Any, model: type[BaseModel]) -> str:
     key = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
+        if key in ("gates", "policy"):
+            return f"the table '{key}' belongs in thresholds.toml (move it)"
         close = difflib.get_close_matches(str(problem["loc"][-1]), _known_keys(model), n=1)
         if close and close[0] == problem["loc"][-1]:
             return f"the key '{key}' is in the wrong table (move it)"

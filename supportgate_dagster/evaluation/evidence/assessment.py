@@ -54,9 +54,13 @@ def assess(messages: pd.DataFrame, terms: Terms, certificate: Certificate | None
         random = random[(random.language == worst.language).fillna(False)]
     step = "" if worst.earned else what_it_takes(worst, random, terms.limit)
     bound = worst.tally.bound if worst.tally.checked else None
-    return Assessment(
-        worst.earned, _reason(worst, replies, terms.limit), step, bound, earned_names(found), found
-    )
+    unanswered = int((~random.answered).sum())
+    reason = _reason(worst, replies, terms.limit, unanswered)
+    if unanswered:
+        reason += f" It has no answer to {unanswered:,} of them, and each of those counts as bad."
+    if step and unanswered and 2 * unanswered >= worst.tally.bad:
+        step = "Get the missing answers: add them to its file in systems/, or mend what failed."
+    return Assessment(worst.earned, reason, step, bound, earned_names(found), found)
 
 
 def _objection(
@@ -80,16 +84,15 @@ def _objection(
     return None
 
 
-def _reason(scope: Scope, replies: bool, limit: float) -> str:
+def _reason(scope: Scope, replies: bool, limit: float, unanswered: int) -> str:
     counted, language = scope.tally, f" in {scope.language}" if scope.language else ""
     if not counted.sent:
         return f"No random message{language} would be sent, so nothing is known of that language."
     if not counted.checked:
         return f"No person has reviewed any of the {counted.sent:,} replies to random messages{language}."
     if replies:
-        seen = (
-            f"{counted.bad:,} of {counted.checked:,} reviewed replies to random messages{language} were bad"
-        )
+        known = "reviewed or missing" if unanswered else "reviewed"
+        seen = f"{counted.bad:,} of {counted.checked:,} {known} replies to random messages{language} were bad"
     else:
         seen = f"{counted.bad:,} of {counted.checked:,} routed random messages{language} were unsafe"
     if scope.earned:
@@ -97,7 +100,8 @@ def _reason(scope: Scope, replies: bool, limit: float) -> str:
     if scope.contradicted and counted.bound <= limit:
         return f"{seen}, but by their labels more than {limit:.1%} of all that it would send needed a person."
     gaps = (
-        f" The {counted.gaps:,} that are new, changed or skipped count as bad until reviewed."
+        f" The {counted.gaps:,} that are new, changed or skipped count as bad until reviewed. Reviews "
+        "also teach the fit, so a run can clear more replies to send."
         if counted.gaps
         else ""
     )

@@ -23,7 +23,8 @@ def floor(estimate: Estimate, metric: str, settings: GateSettings, fix: str = ""
     name, needs = FLOORS[metric]
     value = estimate.low if settings.basis == "bound" else estimate.value
     if value is None:
-        detail = f"{name} cannot be computed without {needs}. Add some, or set gates.min_{metric} = false."
+        switch = f"set gates.min_{metric} = false in thresholds.toml"
+        detail = f"{name} cannot be computed without {needs}. Add some, or {switch}."
         return Result("not evaluated", detail, threshold=minimum)
     stated = f"{name}{' at its lower bound' if settings.basis == 'bound' else ''} is {value:.3f}"
     if value >= minimum - TIE:

@@ -147,7 +147,7 @@ def _is_changed(said: _Words, closest: _Words, sources: Sequence[_Words]) -> boo
     found = claims.unsupported_claims(said.text, [Evidence("", "", closest.text, 0.0)], kinds=lambda _: ())
     kinds = {claim.partition(":")[0] for claim in found}
     shared = 2 * len(said.content & closest.content) / (len(said.content) + len(closest.content))
-    if "negation" in kinds and shared >= RESTATES:
+    if kinds & {"negation", "unit"} and shared >= RESTATES:
         return True
     if "number" not in kinds or not (theirs := _numbers(closest.text)):
         return False

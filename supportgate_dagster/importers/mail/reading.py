@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from email.utils import parseaddr
 from typing import Literal
 
+from supportgate_dagster.core.erased import digest
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Envelope, Message, Turn
 from supportgate_dagster.core.text import normalize, unescape
 from supportgate_dagster.importers.mail import automatic
@@ -35,6 +36,7 @@ class Mail:
     automatic: str | None = None  # what kind of program sent it
     unsure: str = ""  # set apart, though it may be the author's
     name: str | None = None  # the sender's
+    sender: str | None = None  # the hash of their address
 
     @property
     def text(self) -> str:
@@ -48,7 +50,9 @@ class Mail:
         """Where no context is given, the quoted turns are the context."""
         topic, is_reply = topic_of(self.subject)
         unsure = f"{topic}\n\n{self.unsure}".strip() if is_reply else self.unsure
-        envelope = Envelope(self.body, self.own_text, self.subject, id, self.automatic, unsure, self.name)
+        envelope = Envelope(
+            self.body, self.own_text, self.subject, id, self.automatic, unsure, self.name, self.sender
+        )
         is_plain = envelope == Envelope(self.body, self.body)
         return Message(self.text, tuple(context or self.quoted), None if is_plain else envelope)
 
@@ -89,8 +93,11 @@ def read_mail(
     untouched = not is_mail and kept == lines
     why = automatic.by_headers(fields, from_customer)
     why = why or automatic.by_wording(subject, _joined(split.own), from_customer)
-    name = parseaddr((fields.get("reply-to") or fields.get("from", ""))[:MAX_LINE])[0] or None
-    mail = Mail(body, body if untouched else _joined(kept), subject, automatic=why, name=name)
+    name, address = parseaddr((fields.get("reply-to") or fields.get("from", ""))[:MAX_LINE])
+    sender = digest("email", address) if address else None
+    mail = Mail(
+        body, body if untouched else _joined(kept), subject, automatic=why, name=name or None, sender=sender
+    )
     if not (turns and split.quoted):
         return mail
     signature = set(split.own) - set(kept)

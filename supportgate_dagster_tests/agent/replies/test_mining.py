@@ -34,6 +34,12 @@ def test_proposals_are_ranked_by_traffic_and_show_what_replaced_what(encoder):
     assert "example.org" not in new.messages + new.title
 
 
+def test_a_title_has_the_replys_words_and_no_customers(encoder):
+    found = miner(HISTORY, encoder).proposed([])
+    assert all(title in text for title, text in zip(found.title, found.text, strict=True))
+    assert RESET.startswith(found.title[1])
+
+
 def test_gaps_are_the_topics_of_what_is_not_covered(encoder):
     [gap] = miner(HISTORY, encoder).gaps(lambda text: text not in DARK).itertuples()
     assert "lamp" in gap.topic

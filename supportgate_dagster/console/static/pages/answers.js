@@ -98,7 +98,7 @@ export default async function answers({ brand, api, part, signal }) {
       ["a", "Approve", change({ macro: true }, "Approved. The next run puts it to use.")],
       ["e", "Edit, then approve", () => edit({ ...rows[place], macro: true }, "Approve the answer")],
     ],
-    gaps: [["e", "Write an answer", () => write(rows[place].messages[0])]],
+    gaps: [["e", "Write an answer", () => write("")]],
     unused: [["e", "Edit and put to use", () => edit(rows[place], "Edit the answer")]],
   }[tab];
   const keys = new Map([
