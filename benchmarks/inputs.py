@@ -91,8 +91,13 @@ def write_articles(target: Path, articles: int = ARTICLES, seed: int = 0) -> Pat
         line for page in pages for line in page.read_text("utf-8").splitlines() if line.endswith(".")
     )
     sentences, draw = re.findall(r"[A-Z][a-z ,']{30,}\.", prose), random.Random(seed)
+    words = " ".join(sentences).split()
     rows = (
-        [f"a{number}", _splice(sentences, draw)[:60], " ".join(_splice(sentences, draw) for _ in range(8))]
+        [
+            f"a{number}",
+            f"{_splice(sentences, draw)[:50]} {draw.choice(words)} {draw.choice(words)}",
+            " ".join(_splice(sentences, draw) for _ in range(8)),
+        ]
         for number in range(articles)
     )
     return _write(target, "id,title,text", rows)

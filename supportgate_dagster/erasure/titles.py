@@ -12,7 +12,7 @@ from supportgate_dagster.home.answers import as_written, save_answer
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
-from supportgate_dagster.knowledge.answers.indexing import write_answers
+from supportgate_dagster.knowledge.answers.indexing import passage_rows, write_answers
 from supportgate_dagster.knowledge.answers.reading import read_answers
 
 TITLE_CHARS = 80
@@ -47,7 +47,7 @@ def rewrite_answers(
     for row, (old, new) in enumerate(zip(index.answers, answers, strict=True)):
         if old != new:
             title_vectors[row] = index.passage_vectors[index.passages["answer"].index(row)]
-    write_answers(folder, answers, title_vectors, index.passage_vectors, language)
+    write_answers(folder, answers, passage_rows(answers), title_vectors, index.passage_vectors, language)
 
 
 def is_their_title(title: str, customer: Customer) -> bool:

@@ -1,8 +1,9 @@
 """An approved answer: a help-centre article, a macro, or a reply that a person approved."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime
+from operator import attrgetter
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ COLUMNS = [field.name for field in fields(ApprovedAnswer)]
 
 
 def answers_table(answers: Sequence[ApprovedAnswer]) -> pd.DataFrame:
-    rows = pd.DataFrame(map(asdict, answers), columns=COLUMNS)
+    rows = pd.DataFrame(map(attrgetter(*COLUMNS), answers), columns=COLUMNS)
     return rows.astype(dict.fromkeys(COLUMNS, "string") | {"macro": "bool"})
 
 

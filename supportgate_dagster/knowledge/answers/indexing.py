@@ -39,20 +39,21 @@ def index_answers(folder: AnyPath, answers: Sequence[ApprovedAnswer], encoder: E
     # A title is most often a question, and is embedded as one.
     title_vectors = text_vectors([answer.title for answer in answers], encoder)
     passage_vectors = encoder.encode_passages([plain(text) for text in passages.text])
-    write_answers(folder, answers, title_vectors, passage_vectors, language)
+    write_answers(folder, answers, passages, title_vectors, passage_vectors, language)
     return len(passages)
 
 
 def write_answers(
     folder: AnyPath,
     answers: Sequence[ApprovedAnswer],
+    passages: pd.DataFrame,
     title_vectors: Vectors,
     passage_vectors: Vectors,
     language: str,
 ) -> None:
     # Where the files lie is no part of what is released.
     write_table(folder, ANSWERS, answers_table(answers).assign(origin=""), title_vectors)
-    write_table(folder, PASSAGES, passage_rows(answers), passage_vectors)
+    write_table(folder, PASSAGES, passages, passage_vectors)
     titles = [stems(answer.title, answer.language or language) for answer in answers]
     texts = [stems(without_variables(answer.text), answer.language or language) for answer in answers]
     whole = [title + text for title, text in zip(titles, texts, strict=True)]

@@ -24,6 +24,7 @@ _VARIABLE = re.compile(
     """,
     re.VERBOSE,
 )
+_MAY_HAVE_ONE = re.compile(r"[{}\[<|%$(_X]")  # each has one of these, and most prose has none
 _NAME_AND_FALLBACK = re.compile(
     r"[\W_]*([\w. ]+?)\s*"
     r"""(?:[|,]+\s*(?:(?:fallback|default)\s*[:=]\s*)?(["']?)([^"'{}%|]*?)\2)?[\s{}%\]>]*"""
@@ -45,7 +46,7 @@ def variables_in(text: str) -> list[str]:
 
 
 def without_variables(text: str) -> str:
-    return _VARIABLE.sub("", text)
+    return _VARIABLE.sub("", text) if _MAY_HAVE_ONE.search(text) else text
 
 
 def filled(text: str, values: Mapping[str, str]) -> str:
