@@ -1,7 +1,7 @@
 # Needs only Python 3.11+ and make. Each target sets up what it uses in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock $(PIP_OPTIONS)
 PYTEST := $(BIN)/python -m pytest
 
 .PHONY: run dev serve test lint test-ollama test-browser test-slow test-local test-desk test-fleet benchmark lock

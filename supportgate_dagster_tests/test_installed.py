@@ -28,11 +28,30 @@ def git_url(_folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_init_run_dev_and_serve_work(tmp_path, source):
+def test_a_git_url_gives_the_same_files_as_a_wheel(tmp_path):
+    def installed(source):
+        target = tmp_path / source.__name__
+        uv(
+            "pip",
+            "install",
+            "--python",
+            sys.executable,
+            "--no-deps",
+            "--target",
+            target,
+            source(tmp_path),
+            cwd=tmp_path,
+        )
+        return {path.relative_to(target) for path in (target / "supportgate_dagster").rglob("*")}
+
+    assert installed(git_url) == installed(wheel) != set()
+
+
+@pytest.mark.slow
+def test_init_run_dev_and_serve_work(tmp_path):
     uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
     lock = CHECKOUT / "requirements.lock"
-    uv("pip", "install", "--python", "env", "--constraint", lock, source(tmp_path), cwd=tmp_path)
+    uv("pip", "install", "--python", "env", "--constraint", lock, wheel(tmp_path), cwd=tmp_path)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     there = {"command": [tmp_path / "env/bin/supportgate"], "cwd": tmp_path, "env": environment}
 

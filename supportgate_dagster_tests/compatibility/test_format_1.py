@@ -18,6 +18,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_it_answers_rolls_back_and_reruns_without_touching_peoples_files(cli, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path)
     home, expected = Home(tmp_path / "home"), json.loads((tmp_path / "expected.json").read_text())

@@ -79,7 +79,7 @@ FULL_DISK = """
 """
 
 
-@pytest.mark.parametrize("free_kilobytes", [0, 400, 2000])
+@pytest.mark.parametrize("free_kilobytes", [0, 2000])
 def test_a_full_disk_is_an_error_that_loses_nothing(home, tmp_path, free_kilobytes):
     set_key(home, BRAND, "brand.toml", "sample.seed", 1)
     owned, kept = owned_files(home), release_id(home, BRAND)

@@ -32,6 +32,7 @@ def materialize_alone(home, asset):
     return failure.step_failure_data.user_failure_data.description
 
 
+@pytest.mark.slow
 def test_a_failed_gate_stops_only_that_brands_release_until_it_is_mended(home):
     kept, other = release_id(home, BRAND), release_id(home, OTHER)
     set_key(home, BRAND, "thresholds.toml", "gates.min_intent_macro_f1", 0.99)

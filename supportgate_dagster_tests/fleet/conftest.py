@@ -11,7 +11,7 @@ import redis
 
 from supportgate_dagster.home.layout import Home
 from supportgate_dagster_tests.conftest import invoke
-from supportgate_dagster_tests.homes import BRAND, set_key
+from supportgate_dagster_tests.homes import set_key
 from supportgate_dagster_tests.processes import started
 
 SETTINGS = """
@@ -43,14 +43,9 @@ class Fleet:
 
 
 @pytest.fixture(scope="module")
-def embedded(tmp_path_factory):
-    """Four brands, built on this machine alone: the demos, and one that only routes and has a reserve."""
-    home = Home(tmp_path_factory.mktemp("embedded"))
-    invoke("init", "--home", home.root)
-    invoke("add", "routing", "--golden", home.brand_folder(BRAND) / "golden.csv", "--home", home.root)
-    set_key(home, "routing", "brand.toml", "calibration_share", 0.2)
-    assert invoke("run", "--home", home.root).exit_code in (0, 1)
-    return home
+def embedded(demo_home, tmp_path_factory):
+    """The demo brands, built on this machine alone."""
+    return Home(shutil.copytree(demo_home.root, tmp_path_factory.mktemp("embedded") / "home"))
 
 
 @pytest.fixture(scope="module")

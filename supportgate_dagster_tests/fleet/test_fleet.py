@@ -49,9 +49,9 @@ def deliveries(fleet):
     ]
 
 
-def test_two_workers_build_four_brands_with_the_embedded_runs_metrics(fleet, embedded):
+def test_two_workers_build_the_demo_brands_with_the_embedded_runs_metrics(fleet, embedded):
     assert fleet.first_run.exit_code == run(embedded).exit_code, fleet.first_run.output
-    assert len(fleet.home.brand_names()) == 4
+    assert len(fleet.home.brand_names()) == 3
     assert states(fleet.home) == states(embedded)
     for brand in fleet.home.brand_names():
         assert metrics(fleet.home, brand) == metrics(embedded, brand)

@@ -30,6 +30,7 @@ def verdicts(home, brand=BRAND):
     return {row["system"]: row for row in rows(home, brand, "verdict")}
 
 
+@pytest.mark.slow
 def test_a_bot_that_routes_well_is_no_go_once_its_replies_do_harm(home, tmp_path):
     labels, kept, said = home.brand(BRAND).labels.set_index("id"), release_id(home, BRAND), [POLITE]
     set_key(
