@@ -6,12 +6,9 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.settings.fleet import REDIS_URL, FleetSettings
-from supportgate_dagster.defs.internals import celery_app
+from supportgate_dagster.defs.internals import celery_app, celery_executor
 from supportgate_dagster.defs.queues import celery_settings
-
-dagster_celery = deferred("dagster_celery")  # of the fleet extra
 
 # dagster-celery declares its task anew for each step that it sends.
 warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already registered")
@@ -20,8 +17,7 @@ warnings.filterwarnings("ignore", message="Task name 'execute_plan' is already r
 def fleet_executor(fleet: FleetSettings) -> dg.ExecutorDefinition:
     redis = {"env": REDIS_URL}
     config = {"broker": redis, "backend": redis, "config_source": celery_settings(fleet)}
-    executor: dg.ExecutorDefinition = dagster_celery.celery_executor.configured(config)
-    return executor
+    return celery_executor().configured(config)
 
 
 def run_worker(fleet: FleetSettings, name: str, queues: Sequence[str], slots: int) -> None:

@@ -3,7 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import dagster as dg
@@ -117,6 +119,46 @@ def rewrite_postgres_tables(instance: dg.DagsterInstance) -> None:
     storage: Any = instance.event_log_storage
     with storage.index_connection() as connection:
         connection.exec_driver_sql("VACUUM FULL event_logs, asset_keys, asset_check_executions")
+
+
+def celery_executor() -> dg.ExecutorDefinition:
+    """dagster-celery's own, except when a task fails outside its step, as it does when its process is killed.
+
+    Its loop then starts no further step, yet waits for ever for those that could start. It does go on past a
+    revoked task, so such a failure is passed to it as that, and raised when the loop has ended.
+    """
+    celery = deferred("dagster_celery.executor")
+
+    def execute(context: Any, plan: Any) -> Iterator[Any]:
+        failures: list[Exception] = []
+
+        def submit(*arguments: Any) -> Any:
+            result = celery._submit_task(*arguments)
+            return SimpleNamespace(ready=result.ready, revoke=result.revoke, get=partial(events_of, result))
+
+        def events_of(result: Any) -> Any:
+            try:
+                return result.get()
+            except Exception as error:
+                failures.append(error)
+                raise deferred("celery.exceptions").TaskRevokedError from error
+
+        loop = deferred("dagster_celery.core_execution_loop").core_celery_execution_loop
+        try:
+            yield from loop(context, plan, step_execution_fn=submit)
+        except deferred("dagster._core.errors").DagsterUnknownStepStateError:
+            if not failures:
+                raise
+        if failures:
+            raise failures[0]
+
+    def create(context: dg.InitExecutorContext) -> Any:
+        executor = celery.celery_executor.executor_creation_fn(context)
+        executor.execute = execute
+        return executor
+
+    schema, requirements = celery.celery_executor.config_schema, dg.multiple_process_executor_requirements()
+    return dg.ExecutorDefinition("celery", schema, requirements, create)
 
 
 def celery_app(redis: str, settings: Mapping[str, Any]) -> Any:
