@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -127,7 +128,7 @@ def celery_executor() -> dg.ExecutorDefinition:
     Its loop then starts no further step, yet waits for ever for those that could start. It does go on past a
     revoked task, so such a failure is passed to it as that, and raised when the loop has ended.
     """
-    celery = deferred("dagster_celery.executor")
+    celery = import_module("dagster_celery.executor")
 
     def execute(context: Any, plan: Any) -> Iterator[Any]:
         failures: list[Exception] = []
