@@ -42,7 +42,7 @@ def main() -> None:
 
     rows = [("supportgate", len(texts) / min(ours)), ("sentence-transformers", len(texts) / min(peers))]
     print(tabulate(rows, ["", "tweets/s"], floatfmt=".0f"))
-    print(f"\nRatio: {min(peers) / min(ours):.2f} (target: 3)")
+    print(f"\nRatio: {min(peers) / min(ours):.2f}")
     print(f"Largest change in a vector, alone against in a batch: {np.abs(vectors[:ALONE] - alone).max():g}")
 
 
