@@ -9,7 +9,8 @@ from itertools import compress
 import numpy as np
 from upath import UPath
 
-from supportgate_dagster.agent.answers.drafting import draft_from_answers, has_answer
+from supportgate_dagster.agent.answers.drafting import as_it_stands, has_answer
+from supportgate_dagster.agent.answers.writing import write_from_answers
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.signals import repeats
@@ -120,7 +121,10 @@ class Responder:
             return
         waiting = [case for case in waiting if not case.withdrawn_answer]
         answered = [case for case in waiting if has_answer(case)]
-        _write(answered, lambda: draft_from_answers(answered, self.models.chat("drafter"), self.max_chars))
+        if chat := self.models.chat("drafter"):
+            _write(answered, lambda: write_from_answers(answered, chat, self.max_chars))
+        else:
+            _write(answered, lambda: [as_it_stands(case.matches[0], case.message) for case in answered])
         rest = [case for case in waiting if case.classification and not has_answer(case)]
         if self.index is not None:
             drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import Message, ToolCall
 from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.models.types import Usage
 
@@ -42,6 +42,8 @@ class Draft:
     source: str = "past_reply"  # or answer, model, system or given
     answer_id: str | None = None  # the approved answer that it was taken or written from
     handed_over: bool = False  # the system that wrote it asked for a person
+    calls: tuple[ToolCall, ...] = ()  # that the system made while it wrote this
+    evidence: tuple[str, ...] = ()  # the passages that a given draft, or a system's, says that it rests on
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -12,9 +13,22 @@ _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: str = ""  # JSON
+    result: str | None = None  # None where the tool never answered
+    is_error: bool = False  # the log marks the result as an error
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     role: str  # "customer" or "agent"
-    text: str
+    text: str  # empty where the agent only called tools
+    calls: tuple[ToolCall, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        calls = {"calls": [asdict(call) for call in self.calls]} if self.calls else {}
+        return {"role": self.role, "text": self.text, **calls}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +65,7 @@ class Message:
 
 def dump_context(turns: Iterable[Turn]) -> str:
     """The `context` column of a table: a JSON list of `{role, text}`, oldest first."""
-    return _JSON.encode([{"role": turn.role, "text": turn.text} for turn in turns])
+    return _JSON.encode([turn.to_json() for turn in turns])
 
 
 def dump_envelope(envelope: Envelope | None) -> str | None:
@@ -59,7 +73,10 @@ def dump_envelope(envelope: Envelope | None) -> str | None:
 
 
 def load_context(stored: str) -> tuple[Turn, ...]:
-    return tuple(Turn(turn["role"], turn["text"]) for turn in json.loads(stored))
+    return tuple(
+        Turn(turn["role"], turn["text"], tuple(ToolCall(**call) for call in turn.get("calls", ())))
+        for turn in json.loads(stored)
+    )
 
 
 def messages_of(rows: pd.DataFrame) -> list[Message]:

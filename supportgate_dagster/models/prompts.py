@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined, Template
 from pydantic_core import to_jsonable_python
 
+from supportgate_dagster.core.messages import Turn
 from supportgate_dagster.models.types import Prompt
 
 DIVIDER = "\n--- user ---\n"
@@ -30,12 +31,16 @@ def render(package_file: Path, **values: Any) -> Prompt:
     return Prompt(system.render(values).strip(), user.render(values).strip())
 
 
+def _jsonable(value: Any) -> Any:
+    return value.to_json() if isinstance(value, Turn) else to_jsonable_python(value)
+
+
 def _as_data(value: Any) -> str:
     if isinstance(value, _Verbatim):
         return value
     if isinstance(value, StrictUndefined):
         return str(value)  # raises, naming the variable
-    encoded = json.dumps(value, ensure_ascii=False, default=to_jsonable_python)
+    encoded = json.dumps(value, ensure_ascii=False, default=_jsonable)
     return _STILL_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
 
 

@@ -7,7 +7,7 @@ made the entry. An attempt whose outcome is unknown is handed to a person and ne
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -234,7 +234,7 @@ def _audit_line(conversation: str, entry: Entry, message: Message, answer: dict[
         "id": conversation,  # by which an erasure finds the line
         "post": entry.post,
         "text": entry.text,
-        "context": [asdict(turn) for turn in message.context],
+        "context": [turn.to_json() for turn in message.context],
         "draft": entry.draft,
         "release": entry.release,
         "escalate": entry.rule is not None,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -46,7 +45,7 @@ class BotAnswer(BaseModel):
 
 def request_of(id_: str, message: Message) -> dict[str, Any]:
     arrived = message.arrived
-    context = [asdict(turn) for turn in message.context]
+    context = [turn.to_json() for turn in message.context]
     return {"id": id_, "text": arrived.as_sent, "subject": arrived.subject or None, "context": context}
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from supportgate_dagster.agent.answers.drafting import Written, draft_from_answers
+from supportgate_dagster.agent.answers.writing import Written, write_from_answers
 from supportgate_dagster.agent.types import Case
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import AgentSettings
@@ -156,7 +156,7 @@ def test_a_language_model_is_shown_the_answers_and_must_cite_one(responder):
         ]
 
     case = Case(Message(RETURNS), matches=responder.search_answers(Message(RETURNS)))
-    cited, uncited = draft_from_answers([case, case], SimpleNamespace(ask_all=ask_all), None)
+    cited, uncited = write_from_answers([case, case], SimpleNamespace(ask_all=ask_all), None)
     assert "Print the prepaid label" in prompts[0].user
     assert (cited.source, cited.cites, uncited.text) == ("model", ("returns",), None)
     assert cited.text == "Start a return.\n\nhttps://help.fernhollow.example/returns"

@@ -142,7 +142,7 @@ def record(
     entries = []
     for line, message in zip(lines, (answer.prediction.message for answer in answers), strict=True):
         # The log has ids of its own, and keeps the text that was read: no signature, and no markup.
-        entry = line | {"text": message.text, "context": [asdict(turn) for turn in message.context]}
+        entry = line | {"text": message.text, "context": [turn.to_json() for turn in message.context]}
         entries.append({"message_id": entry.pop("id", None), "sender": message.arrived.sender, **entry})
     ids = service.audit.record(brand, source, entries)
     if source == "triage":
