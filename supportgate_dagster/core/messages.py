@@ -1,9 +1,9 @@
 """A customer's message with its earlier turns, and how tables store those turns."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -29,6 +29,10 @@ class Turn:
     def to_json(self) -> dict[str, Any]:
         calls = {"calls": [asdict(call) for call in self.calls]} if self.calls else {}
         return {"role": self.role, "text": self.text, **calls}
+
+    @classmethod
+    def from_json(cls, turn: Mapping[str, Any]) -> Self:
+        return cls(turn["role"], turn["text"], tuple(ToolCall(**call) for call in turn.get("calls", ())))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +77,7 @@ def dump_envelope(envelope: Envelope | None) -> str | None:
 
 
 def load_context(stored: str) -> tuple[Turn, ...]:
-    return tuple(
-        Turn(turn["role"], turn["text"], tuple(ToolCall(**call) for call in turn.get("calls", ())))
-        for turn in json.loads(stored)
-    )
+    return tuple(map(Turn.from_json, json.loads(stored)))
 
 
 def messages_of(rows: pd.DataFrame) -> list[Message]:

@@ -99,7 +99,7 @@ def _share(brand: Brand) -> float:
 
 
 def _row(id_: str, line: Mapping[str, Any]) -> Drawn:
-    context = dump_context(Turn(**turn) for turn in line["context"])
+    context = dump_context(Turn.from_json(turn) for turn in line["context"])
     return Drawn(
         id=id_,
         message=message_key(line["text"]),

@@ -51,7 +51,7 @@ def _row(entry: dict[str, Any]) -> dict[str, object]:
         "conversation_id": str(entry["message_id"]) if entry["source"] == "desk" else entry["id"],
         "text": entry["text"],
         "own_text": entry.get("own_text") or entry["text"],
-        "context": dump_context(Turn(**turn) for turn in entry["context"]),
+        "context": dump_context(Turn.from_json(turn) for turn in entry["context"]),
         "is_opener": not entry["context"],
         "created_at": entry["at"],
     }

@@ -135,7 +135,7 @@ def _live(asking: Asking) -> pd.DataFrame:
 
 
 def _context(entry: dict[str, Any]) -> str:
-    return dump_context(Turn(**turn) for turn in entry["context"])
+    return dump_context(Turn.from_json(turn) for turn in entry["context"])
 
 
 def _labelled(brand: Brand) -> pd.DataFrame:
