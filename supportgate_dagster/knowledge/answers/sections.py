@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 
-SHORT_CHARS = 700  # an answer up to this length is sent whole, even if it has headings
+SHORT_CHARS, FEW_HEADINGS = 700, 2  # an answer within both is sent whole, unless it is a list of questions
 LONG_CHARS = 1600  # a section over this length is cut between paragraphs
 PASSAGE_CHARS, OVERLAP_CHARS = 720, 120  # with its title, a passage fits the encoder's window
 
@@ -17,14 +17,24 @@ _BULLET = re.compile(r"[-*•+] |\s")
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    heading: str  # with the headings above it; empty for a whole answer, or for its introduction
+    heading: str  # under the headings above it, each on its line; empty for an introduction or a whole answer
     text: str
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return tuple(self.heading.splitlines())
+
+
+def is_question(heading: str) -> bool:
+    return heading.rstrip().endswith(("?", "？", "؟"))
 
 
 def sections_of(answer: ApprovedAnswer) -> list[Section]:
     """No cut falls inside a list or a run of numbered steps, or between one and its introduction."""
     lines = answer.text.split("\n")
-    if answer.macro or len(answer.text) <= SHORT_CHARS:
+    headings = [line for line in lines if _HEADING.match(line)]
+    is_one_subject = len(headings) <= FEW_HEADINGS and sum(map(is_question, headings)) < 2
+    if answer.macro or (len(answer.text) <= SHORT_CHARS and is_one_subject):
         return [Section("", _readable(lines))]
     joined = _joined_to_previous(lines)
     starts = [row for row, line in enumerate(lines) if row and _HEADING.match(line) and not joined[row]]
@@ -37,7 +47,7 @@ def sections_of(answer: ApprovedAnswer) -> list[Section]:
                 start += 1
         for first, last in _parts(lines, joined, start, end):
             if text := _readable(lines[first:last]):
-                sections.append(Section(": ".join(above.values()), text))
+                sections.append(Section("\n".join(above.values()), text))
     return sections or [Section("", _readable(lines))]
 
 
