@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from dataclasses import replace
 from typing import Any
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.knowledge.answers.dates import day_of
+from supportgate_dagster.knowledge.answers.markup import Article
 
 ALIASES = {"lang": "language", "locale": "language", "link": "url", "expires": "valid_until"}
 NOTION_ID = re.compile(r" [0-9a-f]{32}(?:_all)?$")  # ends the name of every file that Notion exports
@@ -43,6 +45,13 @@ STAFF_MARK = re.compile(
     r"\W*(?:(?:internal|confidential)(?: use| docs?| notes?)?(?: only)?|private|do not (?:share|publish|send)"
     r"|(?:staff|agents?|employees?|team) only)\W*"
 )
+# What exports call a page's address and its date, in lower case without marks. Earlier names count first.
+ADDRESS = (
+    "url",
+    "(?:source|canonical|html|public|article|page|original|web)(?:url|link)",
+    "canonical|permalink|source",
+)
+CHANGED = (r"(?:date|last)*(?:updated?|modified|edited|mod)(?!by)\w*", r"date|(?:date)?publish\w*")
 CONTENT = ("id", "title", "text", "url", "intent")
 
 
@@ -52,14 +61,32 @@ def described(fields: Mapping[str, str], text: str, place: str) -> ApprovedAnswe
         fields["id"],
         fields.get("title", ""),
         text,
-        url=fields.get("url"),
+        url=url_in(fields),
         intent=fields.get("intent"),
         language=language_of(fields.get("language")),
-        updated_at=day_of(fields.get("updated_at")),
+        updated_at=next(filter(None, map(_day, _named(fields, CHANGED))), None),
         valid_until=_last_day(fields.get("valid_until"), place),
         macro=fields.get("macro", "").lower() in YES,
         left_out=why_left_out(fields),
     )
+
+
+def described_page(fields: Mapping[str, str], article: Article, place: str) -> ApprovedAnswer:
+    answer = described({**fields, "title": article.title or fields["title"]}, article.text, place)
+    return replace(answer, left_out=answer.left_out or ("only links" if article.is_index else None))
+
+
+def url_in(fields: Mapping[str, str]) -> str | None:
+    whole = (value for value in _named(fields, ADDRESS) if re.fullmatch(r"https?://\S+", value))
+    return next(whole, fields.get("url"))
+
+
+def _named(fields: Mapping[str, str], names: tuple[str, ...]) -> list[str]:
+    return [value for each in names for name, value in fields.items() if re.fullmatch(each, _key(name))]
+
+
+def _day(written: str) -> str | None:
+    return day_of(int(written[:10]) if re.fullmatch(r"\d{10}(?:\d{3})?", written) else written)
 
 
 def language_of(locale: str | None) -> str | None:
@@ -69,16 +96,6 @@ def language_of(locale: str | None) -> str | None:
     """
     code = re.match(r"(?i)([a-z]{2})(?:$|[-_])", locale or "")
     return code[1].lower() if code else None
-
-
-def day_of(moment: Any) -> str | None:
-    """The day of an ISO 8601 time or of seconds since 1970; None for anything else."""
-    try:
-        if isinstance(moment, int | float):
-            return datetime.fromtimestamp(moment, UTC).date().isoformat()
-        return date.fromisoformat(moment[:10]).isoformat()
-    except (TypeError, ValueError, OverflowError, OSError):
-        return None
 
 
 def _last_day(written: str | None, place: str) -> str | None:

@@ -1,18 +1,30 @@
 """HTML and Markdown as an answer's text: plain, but for the marks of headings and list items."""
 
 import re
-from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urljoin
 
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.text import unescape
-from supportgate_dagster.importers.mail.markup import html_to_text, looks_like_html
+from supportgate_dagster.importers.mail.markup import looks_like_html
+from supportgate_dagster.knowledge.answers.pages.dialects import markdown_html
+from supportgate_dagster.knowledge.answers.pages.layout import lay_out
+from supportgate_dagster.knowledge.answers.pages.lines import written
+from supportgate_dagster.knowledge.answers.pages.tidying import is_index, tidied, titled
+from supportgate_dagster.knowledge.answers.pages.widgets import unfold
 
-lxml_html, markdown_it = deferred("lxml.html"), deferred("markdown_it")
+lxml_html = deferred("lxml.html")
 
 _BRACKETED_WORDS = re.compile(r"<([^\W\d][\w ]{0,40})>")
+_LAID_OUT = re.compile(r"(?i)<(?:p|div|br|li|tr|h[1-6])[\s/>]")
+_BRACKETED_ADDRESS = re.compile(r"<(?=(?:https?://|mailto:|[\w.+-]{1,64}@)[^\s<>]{1,2000}>)")
+
+
+@dataclass(frozen=True)
+class Article:
+    title: str | None
+    text: str
+    is_index: bool  # it only links to other pages
 
 
 def parse_html(html: str) -> Any:
@@ -24,35 +36,27 @@ def parse_html(html: str) -> Any:
         return bracketed[0] if is_tag else f"&lt;{bracketed[1]}&gt;"
 
     lower = html.lower()
-    data = _BRACKETED_WORDS.sub(keep, html).encode()
+    data = _BRACKETED_WORDS.sub(keep, _BRACKETED_ADDRESS.sub("&lt;", html)).encode()
     return lxml_html.document_fromstring(data + b"<p></p>", lxml_html.HTMLParser(encoding="utf-8"))
 
 
-def element_text(element: Any, url: str | None) -> str:
-    """Links are made absolute with the answer's own `url`; without one, a relative link keeps its label."""
-    for heading in element.iter("h1", "h2", "h3", "h4", "h5", "h6"):
-        if heading.text_content().strip():
-            heading.text = f"{'#' * int(heading.tag[1])} {heading.text or ''}"
-    for quote in element.iter("blockquote"):  # in an article it is a note, not somebody else's words
-        quote.tag = "div"
-    for cell in element.xpath(".//td[preceding-sibling::*] | .//th[preceding-sibling::*]"):
-        cell.text = f"| {cell.text or ''}"
-    for link in element.xpath(".//a[@href]") if url else ():
-        with suppress(ValueError):
-            link.set("href", "" if link.get("href").startswith("#") else urljoin(url or "", link.get("href")))
-    return html_to_text(lxml_html.tostring(element, encoding="unicode", with_tail=False))
+def article_of(element: Any, url: str | None, title: str | None = None) -> Article:
+    """Links are made absolute with the page's own `url`; without one, a relative link keeps its label."""
+    unfold(element)
+    title, lines = titled(lay_out(element, url), title)
+    lines = tidied(lines, url)
+    return Article(title, written(lines), is_index(lines, url))
 
 
 def from_html(html: str | None, url: str | None = None) -> str:
-    """Desks let a field hold either HTML or plain text."""
+    """Desks let a field hold HTML, plain text, or plain text with a link or a bold word in it."""
     html = html or ""
-    return element_text(parse_html(html), url) if looks_like_html(html) else unescape(html).strip()
+    if not looks_like_html(html):
+        return unescape(html).strip()
+    body = parse_html(html)
+    unfold(body)
+    return written(tidied(lay_out(body, url, keeps_breaks=not _LAID_OUT.search(html)), url))
 
 
 def from_markdown(markdown: str | None, url: str | None = None) -> str:
-    return element_text(parse_html(_markdown().render(markdown or "")), url)
-
-
-@cache
-def _markdown() -> Any:
-    return markdown_it.MarkdownIt("commonmark", {"breaks": True}).enable("table")
+    return from_html(f"<div>{markdown_html(markdown or '')}</div>", url)

@@ -13,6 +13,7 @@ from supportgate_dagster.core.text import well_formed
 from supportgate_dagster.knowledge.answers import fields
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.exports import answers_in, audiences_in
+from supportgate_dagster.knowledge.answers.pages.furniture import without_furniture
 from supportgate_dagster.knowledge.answers.sources import (
     UNKNOWN_AUDIENCE,
     Audiences,
@@ -22,7 +23,13 @@ from supportgate_dagster.knowledge.answers.sources import (
 )
 from supportgate_dagster.storage.documents import json_documents
 
-PAGES = {".md": markdown.read, ".markdown": markdown.read, ".html": html_page.read, ".htm": html_page.read}
+PAGES = {
+    ".md": markdown.read,
+    ".markdown": markdown.read,
+    ".mdx": markdown.read,
+    ".html": html_page.read,
+    ".htm": html_page.read,
+}
 EXPORTS, TABLES = {".json", ".jsonl", ".ndjson"}, {".csv", ".tsv", ".xlsx"}
 UNPUBLISHED_FOLDERS = {"drafts": "draft", "draft": "draft", "internal": "internal", "private": "internal"}
 FORMATS = "a folder of Markdown or HTML, a help desk's JSON export, or a table with a text column"
@@ -67,8 +74,9 @@ def read_answers(sources: Sequence[Path], own_folder: Path | None = None) -> lis
             raise InputError(f"{source} holds no answers. Give {FORMATS}.")
         if unknown := [answer for answer in found if answer.left_out == UNKNOWN_AUDIENCE]:
             log.warning(UNKNOWN_ADVICE, unknown[0].origin, unknown[0].title, len(unknown))
-        imported += found
-    own = read_answers([own_folder]) if own_folder and answer_files(own_folder) else []
+        imported += _without_furniture(found) if source != own_folder else found
+    has_own = own_folder is not None and own_folder not in sources and answer_files(own_folder)
+    own = read_answers([own_folder], own_folder) if own_folder and has_own else []
     return _overridden(_distinct(imported), own)
 
 
@@ -100,6 +108,19 @@ def _read(path: Path, source: Path, export: Any, audiences: Audiences) -> Iterat
         yield replace(
             answer, title=title, text=text, origin=str(path), left_out=next(filter(None, reasons), None)
         )
+
+
+def _without_furniture(answers: list[ApprovedAnswer]) -> list[ApprovedAnswer]:
+    """Each site and each language has its own. Macros and rows that people typed have none."""
+    sites: dict[tuple[str, str | None], list[ApprovedAnswer]] = {}
+    for answer in answers:
+        if not answer.macro and (answer.url or _suffix(Path(answer.origin)) in PAGES):
+            host = (answer.url or "").partition("//")[2].partition("/")[0]
+            sites.setdefault((host, answer.language), []).append(answer)
+    cleared: dict[ApprovedAnswer, ApprovedAnswer] = {}
+    for pages in sites.values():
+        cleared.update(zip(pages, without_furniture(pages), strict=True))
+    return [cleared.get(answer, answer) for answer in answers]
 
 
 def _folder_left_out(folder: Path) -> str | None:

@@ -4,16 +4,21 @@ from pathlib import Path
 
 from supportgate_dagster.knowledge.answers import fields
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
-from supportgate_dagster.knowledge.answers.markup import element_text, parse_html
+from supportgate_dagster.knowledge.answers.markup import article_of, parse_html
+from supportgate_dagster.knowledge.answers.pages.widgets import unfold
 from supportgate_dagster.storage.records import read_text
 
 FURNITURE = (
-    ".//nav | .//footer | .//aside | .//form | .//noscript | .//header[not(ancestor-or-self::article)]"
-    " | .//*[@role='navigation' or @role='banner' or @role='contentinfo' or @hidden]"
+    ".//nav | .//footer | .//form[not(.//h1)] | .//header[not(ancestor::article or ancestor::main)]"
+    " | .//aside[not(ancestor::article or ancestor::main) or count(.//a) > 2]"
+    " | .//button[not(ancestor::p or ancestor::li or ancestor::td or parent::h2 or parent::h3 or parent::h4)]"
+    " | .//*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search']"
+    " | .//*[contains(@class, 'breadcrumb')][not(.//h1)]"
 )
 
 
-def read(path: Path, default_id: str) -> ApprovedAnswer:
+def read(path: Path, default_id: str, url: str | None = None) -> ApprovedAnswer:
+    """`url` is where the page was fetched from."""
     page = parse_html(read_text(path))
 
     def first(query: str) -> str:
@@ -27,15 +32,22 @@ def read(path: Path, default_id: str) -> ApprovedAnswer:
         **{meta.get("name").lower(): meta.get("content") for meta in page.xpath("//meta[@name][@content]")},
         "title": " ".join(headings[0].text_content().split()) if headings else first("//title"),
         "url": first("//link[@rel='canonical']/@href") or first("//meta[@property='og:url']/@content"),
+        "updated_at": first("//meta[@property='article:modified_time']/@content")
+        or first("(//article | //main)//time/@datetime"),
         "language": first("/html/@lang"),
     }
+    if url:
+        given["url"] = url
     properties = page.xpath("//table[@class='properties']")  # Notion's, under the title
     for row in (row for table in properties for row in table.xpath(".//tr[th and td]")):
         name = fields.property_field(row.xpath("normalize-space(th)").lower())
         box = row.xpath("substring-after(td//@class[contains(., 'checkbox-')], 'checkbox-')")
         values = filter(None, map(str.strip, row.xpath("td//text()")))
         given[name] = {"on": "yes", "off": "no"}.get(box) or ", ".join(values)
-    for element in dict.fromkeys((*headings, *properties, *content.xpath(FURNITURE))):
+    for tabs in content.xpath(".//nav[.//*[@role='tab']]"):
+        tabs.tag = "div"
+    unfold(content)
+    for element in dict.fromkeys((*properties, *content.xpath(FURNITURE))):
         element.drop_tree()
     known = {"id": default_id, "title": path.stem} | {name: value for name, value in given.items() if value}
-    return fields.described(known, element_text(content, known.get("url")), str(path))
+    return fields.described_page(known, article_of(content, fields.url_in(known), known["title"]), str(path))

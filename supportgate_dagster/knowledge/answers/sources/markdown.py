@@ -5,6 +5,7 @@ Notion writes a page's properties as "Name: value" lines under that heading. The
 
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -13,25 +14,25 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.text import well_formed
 from supportgate_dagster.knowledge.answers import fields
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
-from supportgate_dagster.knowledge.answers.markup import from_markdown
+from supportgate_dagster.knowledge.answers.markup import article_of, parse_html
+from supportgate_dagster.knowledge.answers.pages.dialects import markdown_html
 from supportgate_dagster.storage.records import read_text
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^\1[ \t]*$", re.DOTALL | re.MULTILINE)
-_TITLE = re.compile(r"# (.+)\n*")
 _PROPERTY = re.compile(r"([^:\n]{1,40}): (.*)")
 _BOOKKEEPING = re.compile(r"owner|tags|verification|(?:created|last edited)(?: time| by)?")
 
 
 def read(path: Path, default_id: str) -> ApprovedAnswer:
     given, body = split(path)
-    text, title = from_markdown(body, given.get("url")), re.sub(r"[-_]+", " ", path.stem)
-    if heading := _TITLE.match(text):
-        text, title = text[heading.end() :], heading[1]
-        block, _, below = text.partition("\n\n")
-        if properties := _properties(block, from_notion=bool(fields.NOTION_ID.search(path.stem))):
-            text = below
-            given |= {fields.property_field(name): value for name, value in properties.items()}
-    return fields.described({"id": default_id, "title": title, **given}, text, str(path))
+    article = article_of(parse_html(markdown_html(body)), fields.url_in(given), given.get("title"))
+    block, _, below = article.text.partition("\n\n")
+    from_notion = bool(fields.NOTION_ID.search(path.stem))
+    if body.lstrip().startswith("# ") and (properties := _properties(block, from_notion)):
+        article = replace(article, text=below)
+        given |= {fields.property_field(name): value for name, value in properties.items()}
+    defaults = {"id": default_id, "title": re.sub(r"[-_]+", " ", path.stem)}
+    return fields.described_page(defaults | given, article, str(path))
 
 
 def _properties(block: str, from_notion: bool) -> dict[str, str]:

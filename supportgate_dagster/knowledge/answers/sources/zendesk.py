@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
-from supportgate_dagster.knowledge.answers.fields import day_of, language_of
+from supportgate_dagster.knowledge.answers.dates import day_of
+from supportgate_dagster.knowledge.answers.fields import language_of
 from supportgate_dagster.knowledge.answers.markup import from_html
 from supportgate_dagster.knowledge.answers.sources import Audiences, by_audience
 
