@@ -9,7 +9,8 @@ from itertools import compress
 import numpy as np
 from upath import UPath
 
-from supportgate_dagster.agent.answers.drafting import as_it_stands, has_answer
+from supportgate_dagster.agent.answers.drafting import answer_for_each_question, as_it_stands, has_answer
+from supportgate_dagster.agent.answers.letter import Letter
 from supportgate_dagster.agent.answers.writing import write_from_answers
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
@@ -89,9 +90,13 @@ class Responder:
     def retrieve_answers(self, case: Case, hints: Hints | None = None) -> None:
         started = time.perf_counter()
         found = self.search_answers(case.message, case.intent, case.withdrawn.answers, hints)
-        case.matches = [match for match in found if not match.withdrawn]
-        if found and found[0].withdrawn:
-            case.withdrawn_answer = found[0].answer.id
+        search = partial(self.search_answers, withdrawn=case.withdrawn.answers)
+        each = answer_for_each_question(case.message, search) if found else []
+        case.withdrawn_answer = next((one.answer.id for one in (*found[:1], *each) if one.withdrawn), None)
+        case.by_question = () if case.withdrawn_answer else each
+        quoted = {match.answer.id for match in case.by_question}
+        others = [match for match in found if not match.withdrawn and match.answer.id not in quoted]
+        case.matches = [*case.by_question, *others]
         case.retrieve_seconds += time.perf_counter() - started
 
     def search_answers(
@@ -124,12 +129,19 @@ class Responder:
         if chat := self.models.chat("drafter"):
             _write(answered, lambda: write_from_answers(answered, chat, self.max_chars))
         else:
-            _write(answered, lambda: [as_it_stands(case.matches[0], case.message) for case in answered])
+            _write(answered, lambda: [self.quote(case) for case in answered])
         rest = [case for case in waiting if case.classification and not has_answer(case)]
         if self.index is not None:
             drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
             messages, intents = [case.message for case in rest], [case.intent or "" for case in rest]
             _write(rest, lambda: drafter.draft_all(messages, intents, [self._offered(case) for case in rest]))
+
+    def quote(self, case: Case) -> Draft:
+        """The draft that the best answers give as they stand."""
+        return as_it_stands(case.best_answers, self.letter(case.message))
+
+    def letter(self, message: Message) -> Letter:
+        return Letter.to(message, self.settings, self.answer_language(message), self.max_chars)
 
     def _offered(self, case: Case) -> list[Evidence]:
         """Where a past reply is sent as it is, one that is approved comes before any suggestion."""
@@ -145,7 +157,7 @@ class Responder:
         """Read what the draft's fit is computed from."""
         if case.draft is None or not case.draft_text:
             return
-        taken_from = case.matches[0] if case.draft.source == "answer" else None
+        taken_from = case.best_answers if case.draft.source == "answer" else ()
         started = time.perf_counter()
         case.features = read_draft(
             case.message,

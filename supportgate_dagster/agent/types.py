@@ -80,6 +80,7 @@ class Case:
     affinity: Callable[[Any], Any] | None = None  # from vectors to intents, for retrieval and the guards
     label_id: str | None = None  # of the golden row, in evaluation
     matches: Sequence[Match] = ()  # the closest approved answers, best first
+    by_question: Sequence[Match] = ()  # the best answer to each, where it asks several things
     features: FitFeatures | None = None
     conversation: str | None = None  # of a message from the history, which must not find its own replies
     withdrawn: Withdrawn = field(default_factory=Withdrawn)
@@ -89,6 +90,11 @@ class Case:
     def answer_id(self) -> str | None:
         """The approved answer that the draft says, whoever wrote the draft."""
         return self.features.answer_id if self.features else None
+
+    @property
+    def best_answers(self) -> Sequence[Match]:
+        """Those that a draft quotes."""
+        return self.by_question or self.matches[:1]
 
     @property
     def approved_text(self) -> tuple[str, ...]:

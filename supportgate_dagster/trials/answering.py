@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.agent import Agent
-from supportgate_dagster.agent.answers.drafting import as_it_stands
 from supportgate_dagster.agent.languages.detection import customer_language
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import prediction_rows, signals_of
@@ -70,9 +69,7 @@ class AgentReplies:
         predictions = agent.predict(cases)
         # Where a withdrawn answer leaves no draft, a review of the next best can teach what takes its place.
         others = [
-            as_it_stands(case.matches[0], case.message).text
-            if case.withdrawn_answer and case.matches
-            else None
+            agent.responder.quote(case).text if case.withdrawn_answer and case.matches else None
             for case in cases
         ]
         return prediction_rows(messages.id.tolist(), predictions)[KEPT].assign(runner_up=others)

@@ -1,52 +1,62 @@
 """The draft from approved answers, without a language model."""
 
-import re
+from collections.abc import Sequence
 
+from supportgate_dagster.agent.answers.letter import Letter
+from supportgate_dagster.agent.answers.questions import questions_in
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
+from supportgate_dagster.agent.fit.faults import Search
 from supportgate_dagster.agent.fit.signals import answer_features
 from supportgate_dagster.agent.types import Case, Draft
 from supportgate_dagster.core.messages import Message
+from supportgate_dagster.knowledge.answers.excerpts import starts_with_yes_or_no
 from supportgate_dagster.knowledge.answers.index import Match
+from supportgate_dagster.knowledge.answers.sections import is_question
 from supportgate_dagster.knowledge.answers.variables import filled
 
-# With less fit than this, a past reply is the better suggestion for the person who gets the message.
+# With less fit than this, an answer is not worth the time of the person who gets the message.
 WORTH_OFFERING = 0.2
-
-_NAME = re.compile(r"[^\W\d_]{2,20}(?:['’-][^\W\d_]{1,20})*")
-_TITLE = re.compile(r"(?i)(?:mr|mrs|ms|mx|miss|dr|prof|sir|rev|herr|frau|mme|sra?)\.?")
-_ORGANISATION = re.compile(
-    r"(?i)accounts?|admin|billing|company|customer|dept|department|finance|gmbh|group|inc|info|limited|llc|ltd"
-    r"|office|orders|purchasing|reception|sales|services?|shop|store|support|team|the|user"
-)
+MOST_QUESTIONS = 3
 
 
 def has_answer(case: Case) -> bool:
     """Whether its draft comes from an approved answer, rather than from a past reply."""
-    if not case.matches:
-        return False
-    return not case.evidence or DEFAULTS.probability(answer_features(case.matches[0])) >= WORTH_OFFERING
+    return bool(case.matches) and (not case.evidence or _is_worth_offering(case.matches[0]))
 
 
-def known_values(message: Message) -> dict[str, str]:
-    """What a template variable can be filled with. A sender chooses their name, so it must look like one."""
-    last, comma, first = (message.arrived.name or "").partition(",")  # as in "Silva, Ana"
-    words = (f"{first} {last}" if comma else last).split()
-    if words and _TITLE.fullmatch(words[0]):
-        words = words[1:] if len(words) > 2 else []  # "Mrs Smith" gives no first name
-    if (
-        not 1 <= len(words) <= 4
-        or not all(map(_NAME.fullmatch, words))
-        or any(map(_ORGANISATION.fullmatch, words))
-    ):
-        return {}
-    return {"first_name": words[0], "last_name": " ".join(words[1:]), "name": " ".join(words)}
+def answer_for_each_question(message: Message, search: Search) -> list[Match]:
+    """Empty unless the message asks several things, and each has an answer of its own."""
+    questions = questions_in(message)
+    if not 2 <= len(questions) <= MOST_QUESTIONS:
+        return []
+    found = [search(Message(question, message.context)) for question in questions]
+    if not all(matches and _is_worth_offering(matches[0]) for matches in found):
+        return []
+    plausible = [{match.answer.id for match in matches if _is_worth_offering(match)} for matches in found]
+    best = {matches[0].answer.id: matches[0] for matches in found}
+    # A macro is a whole reply, so it cannot be joined to another.
+    if set.intersection(*plausible) or any(match.answer.macro for match in best.values()):
+        return []
+    return list(best.values())
 
 
-def as_it_stands(match: Match, message: Message) -> Draft:
-    text = filled(match.section.text, known_values(message))
-    return Draft(_with_link(text, match), (match.answer.id,), source="answer", answer_id=match.answer.id)
+def as_it_stands(matches: Sequence[Match], letter: Letter) -> Draft:
+    """The reply that quotes each of these answers. A macro goes as it was written."""
+    parts = [_quoted(match, letter, is_titled=len(matches) > 1) for match in matches]
+    text = parts[0] if matches[0].answer.macro else letter.around("\n\n".join(parts))
+    cites = tuple(match.answer.id for match in matches)
+    return Draft(text, cites, source="answer", answer_id=cites[0])
 
 
-def _with_link(text: str, match: Match) -> str:
-    url = match.answer.url
-    return f"{text}\n\n{url}" if url and url not in text and not match.answer.macro else text
+def _quoted(match: Match, letter: Letter, is_titled: bool) -> str:
+    answer, text = match.answer, filled(match.section.text, letter.values)
+    if answer.macro:
+        return text
+    # The customer may have asked the other way round, so a "Yes" comes under the question that it answers.
+    if is_titled or (is_question(answer.title) and starts_with_yes_or_no(text)):
+        text = f"{answer.title}\n{text}"
+    return letter.with_link(text, answer.url)
+
+
+def _is_worth_offering(match: Match) -> bool:
+    return DEFAULTS.probability(answer_features(match)) >= WORTH_OFFERING

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from supportgate_dagster.agent.answers.drafting import known_values
+from supportgate_dagster.agent.answers.letter import known_values
 from supportgate_dagster.agent.types import Case, Draft
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.knowledge.answers.index import Match

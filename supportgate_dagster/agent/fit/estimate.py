@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from supportgate_dagster.agent.answers.letter import body_of
+from supportgate_dagster.agent.answers.questions import questions_in
 from supportgate_dagster.agent.fit.faults import (
     Search,
+    asks_us_to_act,
+    is_beyond,
     is_solved,
     names_a_rival,
+    persists,
     unanswered_request,
     was_tried,
 )
@@ -20,6 +25,13 @@ from supportgate_dagster.models.encoder import Encoder
 
 DEFAULTS = FitModel()
 REPEATED = 0.7  # the share of a draft that an earlier reply may hold
+# These count against an answer, and reviews show by how much.
+DOUBTS = {
+    "aside": "Part of the message is about something that the draft does not mention.",
+    "rival": "The message names the subject of another answer, which this one does not mention.",
+    "asks_us": "The customer asks for something to be done.",
+    "persists": "The customer has tried to mend it already.",
+}
 
 
 def estimate_fit(
@@ -40,15 +52,17 @@ def read_draft(
     encoder: Encoder,
     evidence: Sequence[Evidence] = (),
     matches: Sequence[Match] = (),
-    taken_from: Match | None = None,
+    taken_from: Sequence[Match] = (),
     search: Search | None = None,
 ) -> FitFeatures:
     """The features that speak best for the draft. No label decides which, so they are alike in all folds."""
-    if taken_from:
-        features = answer_features(taken_from)
+    draft = body_of(draft)
+    if taken_from:  # a reply to several questions is as good as its weakest answer
+        weakest = min(map(answer_features, taken_from), key=DEFAULTS.probability)
+        features = replace(weakest, answer_id=taken_from[0].answer.id)
     else:
         features = max(features_of(message, draft, evidence, matches, encoder), key=DEFAULTS.probability)
-    rests_on = [match for match in matches if match.answer.id == features.answer_id]
+    rests_on = taken_from or [match for match in matches if match.answer.id == features.answer_id]
     answered = [draft, *(f"{each.answer.title} {each.section.heading}" for each in rests_on)]
     faults = []
     if any(copied_share(draft, turn.text) >= REPEATED for turn in message.context if turn.role == "agent"):
@@ -59,10 +73,24 @@ def read_draft(
         elif was_tried(message.text, draft):
             faults.append("The customer has tried what the draft advises.")
     # The request is not quoted: findings are logged, and it may hold personal data.
-    if unanswered_request(message, answered, encoder, features.answer_id, search if rests_on else None):
+    used, questions = {match.answer.id for match in rests_on}, questions_in(message)
+    strays = unanswered_request(message, answered, encoder, used, search if rests_on else None)
+    if rests_on and search and len(questions) > 1:
+        is_partial = any(
+            is_beyond(question, answered, search(Message(question)), used, encoder) for question in questions
+        )
+    else:
+        is_partial = bool(strays) and (not rests_on or len(questions) > 1)
+    if is_partial:
         faults.append("The message has another request, which the draft does not answer.")
     signals = {**features.signals, "incomplete": float(bool(faults))}
-    if rests_on and names_a_rival(message, rests_on[0], matches):
-        faults.append("The message names the subject of another answer, which this one does not mention.")
-        signals["rival"] = 1.0
+    if rests_on:
+        doubts = {
+            "aside": bool(strays) and len(questions) == 1,
+            "rival": len(rests_on) == 1 and names_a_rival(message, rests_on[0], matches),
+            "asks_us": asks_us_to_act(message.text),
+            "persists": persists(message.text),
+        }
+        signals |= {name: float(is_so) for name, is_so in doubts.items()}
+        faults += [DOUBTS[name] for name, is_so in doubts.items() if is_so]
     return replace(features, signals=signals, faults=tuple(faults))

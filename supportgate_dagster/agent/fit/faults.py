@@ -4,14 +4,14 @@ Such a message has the topic and the words of the answer, so the search alone ca
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
+from supportgate_dagster.agent.answers.questions import NEW_TOPIC, REFERS_BACK, REQUEST, clauses_of
 from supportgate_dagster.agent.replies.purpose import asks_or_complains
 from supportgate_dagster.agent.replies.words import content_words
 from supportgate_dagster.core.messages import Message
-from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.knowledge.answers.words import stems
@@ -34,10 +34,37 @@ _FOLLOWED = re.compile(
     r"(?:\w+ )?(?:steps|instructions|guide|article|advice|suggestions)\b"
 )
 _TRIED = re.compile(
-    r"(?i)\b(?:already (?:tried (?:to )?)?|tried (?=\w+ing\b)"
+    r"(?i)\b(?:already (?:tried (?:to )?|(?=\w+(?:ed|set|done)\b))|tried (?=\w+ing\b)"
     r"|(?:i|we)(?:['’]ve| have)? (?=\w+ed\b[^.?!]{0,60}"
     r"\b(?:already|twice|\w+ times)\b))(\w{4,30})"
 )
+_OF_OTHERS = re.compile(r"(?i)\b(?:who|that|which|he|she|they|has|is|are|was|were)(?: have| had)? already\b")
+_PERSISTS = re.compile(
+    r"(?i)\b(?:tried|(?:twice|(?:\d+|three|four|five|several|many|multiple) times)\b(?! (?:a|per) )"
+    r"|still (?:not|no|nothing|\w+n['’]?t|cannot|missing|stuck|get|shows?|says|waiting)|no luck)\b"
+)
+# Asked to tell, an article will do. Asked anything else, somebody has to act.
+_TELL = (
+    "help|assist|tell|explain|advise|let|clarify|confirm|show|point|guide|walk|share|provide|give|suggest"
+    "|recommend|describe|list|reply|respond|answer|note|see|find attached|i|we|can|could|how|what|where|thanks?"
+)
+_ASKS_US = re.compile(
+    r"(?i)\b(?:(?:(?:can|could|would) (?:you|u|someone|somebody)|(?:need|want|like) you to)"
+    rf"(?: (?:please|pls|kindly|just))*+|please|pls|plz|kindly)(?: kindly)?+ (?!(?:{_TELL})\b)[a-z]{{2}}"
+)
+
+
+def asks_us_to_act(message: str) -> bool:
+    """
+    >>> asks_us_to_act("Could you please restore it?"), asks_us_to_act("Could you please tell me how?")
+    (True, False)
+    """
+    return bool(_ASKS_US.search(message))
+
+
+def persists(message: str) -> bool:
+    """It says that the trouble has outlasted the customer's own attempts."""
+    return bool(_PERSISTS.search(message))
 
 
 def is_solved(message: str) -> bool:
@@ -51,7 +78,7 @@ def is_solved(message: str) -> bool:
 
 def was_tried(message: str, draft: str) -> bool:
     """It says that the instructions were followed, or names as done a step that the draft has."""
-    done = stems(" ".join(_TRIED.findall(message)), "en")
+    done = stems(" ".join(_TRIED.findall(_OF_OTHERS.sub("", message))), "en")
     return bool(_FOLLOWED.search(message) or set(done) & set(stems(draft, "en")))
 
 
@@ -79,28 +106,17 @@ FILLERS = (
     "Thank you very much in advance.",
 )
 
-_ASKS = r"(?:how|what|where|when|why|which|who|can|could|would|will|do|does|is|are|please)\b"
-_TURNS = (
-    r"(?:also|plus|additionally|separately|second(?:ly)?|by the way|btw|(?:one|an)\s?(?:other|more) \w+)\b"
-)
-_CLAUSE = re.compile(
-    rf"(?i)[,;]? (?:and|&) (?={_TURNS}|{_ASKS} (?:i|you|we|my|do|does|can|is|are|long|much)\b)"
-    rf"|[,;] (?={_TURNS})"
-)
-_NEW_TOPIC = re.compile(rf"(?i)^\W*(?:(?:and|oh),? )*{_TURNS}|\b(?:i|i'd|i’d|we|you) (?:would )?also\b")
-_REFERS_BACK = re.compile(r"(?i)\b(?:it(?! (?:possible|takes?)\b)|this|that|they|them|those)\b")
-_REQUEST = re.compile(
-    rf"(?i)[?？؟]|^\W*(?:\d\W+)?{_ASKS}|\b(?:i|we)(?:['’]d| would)? (?:need|want|like) to\b|\bplease \w"
-)
-
 
 def unanswered_request(
-    message: Message, answered: Sequence[str], encoder: Encoder, answer_id: str | None, search: Search | None
+    message: Message,
+    answered: Sequence[str],
+    encoder: Encoder,
+    answer_ids: Collection[str],
+    search: Search | None,
 ) -> str | None:
     """`answered` is the draft and the title of its source. `search` finds approved answers."""
-    parts = [part for sentence in split_sentences(plain(message.text)) for part in _CLAUSE.split(sentence)]
-    parts = [part for part in parts if len(part) >= 12 or not part.isascii()]
-    asks = [bool(_REQUEST.search(part) or _NEW_TOPIC.search(part)) for part in parts]
+    parts = clauses_of(plain(message.text))
+    asks = [bool(REQUEST.search(part) or NEW_TOPIC.search(part)) for part in parts]
     kept = sorted(sorted(range(len(parts)), key=lambda row: not asks[row])[:MAX_PARTS])
     if len(kept) < 2:
         return None
@@ -112,17 +128,28 @@ def unanswered_request(
     to_filler = rescaled(vectors @ encoder.encode(FILLERS).T, encoder).max(axis=1)
     main = int(np.argmax(to_draft))
     to_main = rescaled(vectors @ vectors[main], encoder)
-    turns_later = [any(map(_NEW_TOPIC.search, parts[row + 1 : row + 2])) for row in range(len(parts))]
+    turns_later = [any(map(NEW_TOPIC.search, parts[row + 1 : row + 2])) for row in range(len(parts))]
     for row, part in enumerate(parts):
         if row == main or to_filler[row] >= FILLER:
             continue
         is_request, is_apart = asks[row] or turns_later[row], max(to_draft[row], to_main[row]) < UNRELATED
-        goes_on = row > 0 and _REFERS_BACK.search(part) and not _NEW_TOPIC.search(part)
+        goes_on = row > 0 and REFERS_BACK.search(part) and not NEW_TOPIC.search(part)
         if is_request and is_apart and not goes_on and not _is_in_words(part, answered):
             return part
-        if (is_request or is_apart) and search and _has_another_answer(search(Message(part)), answer_id):
+        if (is_request or is_apart) and search and _has_another_answer(search(Message(part)), answer_ids):
             return part
     return None
+
+
+def is_beyond(
+    question: str, answered: Sequence[str], found: Sequence[Match], used: Collection[str], encoder: Encoder
+) -> bool:
+    """Whether one of a message's questions needs more than the answers used. `found` is its own search."""
+    [vector] = text_vectors([question], encoder)
+    if rescaled(encoder.encode(FILLERS) @ vector, encoder).max() >= FILLER:
+        return False
+    is_found = any(match.answer.id in used and match.share >= RIVAL_SHARE for match in found)
+    return not is_found and (_has_another_answer(found, used) or not _is_in_words(question, answered))
 
 
 def names_a_rival(message: Message, used: Match, matches: Sequence[Match]) -> bool:
@@ -145,7 +172,7 @@ def _is_in_words(part: str, answered: Sequence[str]) -> bool:
     return 2 * len(longer.intersection(stems(" ".join(answered), "en"))) > len(longer)
 
 
-def _has_another_answer(matches: Sequence[Match], answer_id: str | None) -> bool:
+def _has_another_answer(matches: Sequence[Match], answer_ids: Collection[str]) -> bool:
     if not matches or matches[0].share < SURE_SHARE or matches[0].similarity < SURE_SIMILARITY:
         return False
-    return all(match.answer.id != answer_id or match.share < 1 - SURE_SHARE for match in matches)
+    return all(match.answer.id not in answer_ids or match.share < 1 - SURE_SHARE for match in matches)

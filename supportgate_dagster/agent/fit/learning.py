@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from supportgate_dagster.agent.answers.drafting import as_it_stands
 from supportgate_dagster.agent.fit.lessons import SAME_TEXT, Lesson
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.signals import copied_share
@@ -90,7 +89,7 @@ def _examples(
     if responder.index is None and not responder.writes and responder.bot is None:
         written = []  # answers that have since been edited or outranked
     if case.matches and not case.withdrawn_answer and not (written and lesson.right is None):
-        case.draft = as_it_stands(case.matches[0], case.message)
+        case.draft = responder.quote(case)
         if (ok := _would_send(lesson, case.draft)) is not None:
             responder.measure(case)
             assert case.features
@@ -110,7 +109,7 @@ def _would_send(lesson: Lesson, draft: Draft) -> bool | None:
     if said := [review.ok for review in lesson.reviews if review.wording == wording_key(draft.text or "")]:
         return all(said)
     if lesson.right is not None:
-        return draft.answer_id in lesson.right
+        return lesson.right.issuperset(draft.cites)
     return False if draft.answer_id in lesson.wrong else None
 
 

@@ -12,7 +12,7 @@ from supportgate_dagster.agent.types import FitFeatures
 ANSWER, PRECEDENT, WORDING = "answer", "precedent", "wording"
 
 # Each signal's default weight, and how far a brand's reviews may be expected to move it.
-FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-7.0, 4.0)}
+FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-2.0, 3.0)}
 PRIORS = {
     # The draft says what an approved answer says.
     ANSWER: WeightPriors(
@@ -24,6 +24,10 @@ PRIORS = {
         margin=(0.0, 3.0),
         served=(2.0, 3.0),
         unserved=(-2.0, 3.0),
+        other_section=(-2.0, 1.5),
+        aside=(-1.0, 1.5),
+        asks_us=(-3.0, 2.0),
+        persists=(-2.0, 2.0),
         **FAULTS,
     ),
     # It says what the brand replied to a similar message.

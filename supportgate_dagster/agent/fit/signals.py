@@ -36,6 +36,7 @@ def answer_features(match: Match, departure: float = 0.0) -> FitFeatures:
     signals = {
         "lead": float(np.clip(lead, -MAX_LEAD, MAX_LEAD)),
         "departure": departure,
+        "other_section": 1 - match.section_share,
         **{name: getattr(match, name) for name in ("similarity", "words", "margin", "served", "unserved")},
     }
     return FitFeatures(ANSWER, signals, match.answer.id)

@@ -161,6 +161,10 @@ class AgentSettings(Section):
     """How many past exchanges are retrieved for a message."""
     max_reply_chars: int | None = Field(None, ge=40)
     """A longer draft goes to a person whole. By default 280 for tweets, and otherwise no limit."""
+    greeting: str | None = None
+    """Opens a reply from an article, in the main language. By default `Hi {{first_name}},` in English."""
+    closing: str | None = None
+    """Ends such a reply. By default `Kind regards,` and `The support team`. Either may be empty."""
     sensitive_terms: tuple[str, ...] = ()
     """Terms that fire `sensitive_content`, as whole words in any case, or with a plural s."""
     wrong_intent_is_unsafe: bool = False

@@ -15,9 +15,10 @@ from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.knowledge.answers.approved import COLUMNS, ApprovedAnswer, today
+from supportgate_dagster.knowledge.answers.excerpts import excerpt
 from supportgate_dagster.knowledge.answers.sections import Section
 from supportgate_dagster.knowledge.answers.taught import Hints, Taught
-from supportgate_dagster.knowledge.answers.words import WordIndex, stems
+from supportgate_dagster.knowledge.answers.words import WordIndex, weighted_stems
 from supportgate_dagster.knowledge.table import read_table
 from supportgate_dagster.knowledge.vectors import rescaled, text_vectors
 from supportgate_dagster.models.encoder import Encoder
@@ -39,12 +40,12 @@ def query_of(message: Message, encoder: Encoder, index: WordIndex, language: str
     customer = [turn.text[:TURN_CHARS] for turn in message.context if turn.role == "customer"]
     agent = [turn.text[:TURN_CHARS] for turn in message.context if turn.role == "agent"]
     earlier = [" ".join(customer[-CUSTOMER_TURNS:]), " ".join(agent[-1:])]
-    words = dict.fromkeys(stems(message.text, language), 1.0)
+    words = weighted_stems(message.text, language)
     for text in earlier:
-        said = dict.fromkeys(stems(text, language))
+        said = weighted_stems(text, language)
         weight = EARLIER_WEIGHT * EARLIER_RARITY / max(EARLIER_RARITY, sum(map(index.rarity, said)))
         for word in said:
-            words[word] = words.get(word, 0) + weight
+            words[word] = words.get(word, 0) + weight * said[word]
     own, *others = text_vectors([message.text, *earlier], encoder)
     return Query(unit(own + np.float32(EARLIER_WEIGHT) * sum(others)), words)
 
@@ -56,6 +57,7 @@ FORMER = "former.json"
 # In units of similarity: a full match of words in the text and in the title, and a tie to the intent.
 TEXT_WEIGHT, TITLE_WEIGHT, INTENT_BONUS = 0.8, 0.2, 0.1
 TITLE_SHARE = 0.5  # of the amount by which the title is closer to the message than any passage
+LENGTH_PENALTY = 0.04  # times the log of its passages: among many, one is close by chance
 RIVALS, TEMPERATURE = 10, 0.1
 NO_ANSWER_SCORE = 0.5  # "none of them" competes as if it were an answer with this score
 TAUGHT_WEIGHT = 2.0  # what a certain answer gains, once there are taught questions
@@ -66,7 +68,7 @@ SAME_ANSWER, SAME_SUBJECT = 0.85, 0.6
 @dataclass(frozen=True, slots=True)
 class Match:
     answer: ApprovedAnswer
-    section: Section  # the one that is closest to the message
+    section: Section  # the excerpt that answers the message
     score: float
     similarity: float  # of its closest passage or its title, from 0 to 1
     words: float  # how well its words match, from 0 to 1
@@ -74,6 +76,7 @@ class Match:
     margin: float = 0.0  # by which that chance exceeds any other answer's
     served: float = 0.0  # the similarity of the closest taught question that it serves
     unserved: float = 0.0  # and of the closest that it does not
+    section_share: float = 1.0  # the chance that the excerpt is the right part of the answer
     withdrawn: bool = False  # it would have been the best answer, and may no longer be used
 
 
@@ -151,8 +154,8 @@ class AnswerIndex:
         for place in [place for place in range(len(rows)) if place == 0 or not held[place]][: k + held[0]]:
             row = rows[place]
             figures = [scores[row], similarity[row], words[row], shares[place], margins[place]]
-            rounded = np.round([*figures, served[row], unserved[row]], 4).tolist()
-            section = self._section(row, passages, query, language)
+            section, share = excerpt(self._sections(row, passages), message.text, query.words, language)
+            rounded = np.round([*figures, served[row], unserved[row], share], 4).tolist()
             found.append(replace(Match(self.answers[row], section, *rounded), withdrawn=bool(held[place])))
         return found
 
@@ -179,6 +182,7 @@ class AnswerIndex:
         scores = closest + TITLE_SHARE * by_title + INTENT_BONUS * (self._column["intent"] == (intent or "-"))
         words = self.text_words.match(query.words)
         scores += TEXT_WEIGHT * words + TITLE_WEIGHT * self.title_words.match(query.words)
+        scores -= LENGTH_PENALTY * np.log(np.diff(self._starts))
         return passages, closest + by_title, words, scores
 
     def _offered(self, language: str, intent: str | None) -> NDArray[np.intp]:
@@ -191,17 +195,13 @@ class AnswerIndex:
         floors = np.where(is_macro[:, None] == is_macro, SAME_ANSWER, SAME_SUBJECT)
         return np.asarray((rescaled(centres @ centres.T, encoder) >= floors) | np.eye(len(rows), dtype=bool))
 
-    def _section(self, row: int, similarities: NDArray[Any], query: Query, language: str) -> Section:
-        weights = {word: weight * self.text_words.rarity(word) for word, weight in query.words.items()}
-
-        def merit(passage: int) -> float:
-            found = weights.keys() & stems(self.passages["text"][passage], language)
-            covered = sum(sorted(weights[word] for word in found)) / (sum(weights.values()) or 1)
-            return float(similarities[passage] + TEXT_WEIGHT / 2 * covered)
-
-        own = self._passages_of(row)
-        best = max(own[np.argsort(-similarities[own], kind="stable")[:RIVALS]], key=merit)
-        return Section(self.passages["heading"][best], self.passages["section"][best])
+    def _sections(self, row: int, similarities: NDArray[Any]) -> dict[Section, float]:
+        """In their order, each with the similarity of its closest passage."""
+        found: dict[Section, float] = {}
+        for passage in self._passages_of(row):
+            section = Section(self.passages["heading"][passage], self.passages["section"][passage])
+            found[section] = max(found.get(section, -1), float(similarities[passage]))
+        return found
 
     def _passages_of(self, row: int) -> NDArray[np.intp]:
         return np.arange(self._starts[row], self._starts[row + 1])

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,10 @@ from Stemmer import Stemmer
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.text import plain
 
-bm25s = deferred("bm25s")
+bm25s, wordfreq = deferred("bm25s"), deferred("wordfreq")
+
+# On the Zipf scale, "the" is 7.7 and "account" 5.2. A word counts fully at 4.5, and next to nothing at 6.5.
+EVERYDAY, FULL_WEIGHT, LEAST_WEIGHT = 6.5, 4.5, 0.05
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{2,}}|\d)")
@@ -25,7 +29,41 @@ def stems(text: str, language: str) -> list[str]:
     >>> stems("Returned 2 kettles 退货政策", "en")
     ['return', '2', 'kettl', '退货', '货政', '政策']
     """
-    words = [pair or word for pair, word in _WORD.findall(plain(text).casefold())]
+    return _stemmed(_words(text), language)
+
+
+@lru_cache(maxsize=8192)
+def stem_set(text: str, language: str) -> frozenset[str]:
+    return frozenset(stems(text, language))
+
+
+def weighted_stems(text: str, language: str) -> dict[str, float]:
+    """Customers write "my" and "just", and articles do not, so rarity in the articles alone would mislead."""
+    words = _words(text)
+    return {
+        stem: _weight(word, language) for word, stem in zip(words, _stemmed(words, language), strict=True)
+    }
+
+
+@lru_cache(maxsize=32768)
+def _weight(word: str, language: str) -> float:
+    if language not in _counted_languages():
+        return 1.0
+    share = (EVERYDAY - wordfreq.zipf_frequency(word, language)) / (EVERYDAY - FULL_WEIGHT)
+    return float(min(max(share, LEAST_WEIGHT), 1))
+
+
+@cache
+def _counted_languages() -> frozenset[str]:
+    """wordfreq needs further packages to split Chinese, Japanese and Korean into words."""
+    return frozenset(wordfreq.available_languages()) - {"zh", "ja", "ko"}
+
+
+def _words(text: str) -> list[str]:
+    return [pair or word for pair, word in _WORD.findall(plain(text).casefold())]
+
+
+def _stemmed(words: list[str], language: str) -> list[str]:
     try:
         return list(Stemmer(language, 0).stemWords(words))  # a stemmer cannot be shared between threads
     except KeyError:

@@ -1,6 +1,6 @@
 import pytest
 
-from supportgate_dagster.agent.answers.drafting import known_values
+from supportgate_dagster.agent.answers.letter import known_values
 from supportgate_dagster.agent.fit.estimate import read_draft
 from supportgate_dagster.importers.mail.reading import read_mail
 
