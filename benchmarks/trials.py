@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from supportgate_dagster.agent.answers.letter import body_of
 from supportgate_dagster.core.hashing import shuffled, uniform
 
 BATCH, TRAFFIC = 100, 5500
@@ -46,7 +47,7 @@ def play(home: Path, data: Path, seed: int, budget: int, every: int, develop: bo
         queue = command(home, "show", brand, "reviews.to_review", "--format", "jsonl")
         for row in queue[: min(BATCH, budget - len(reviews))]:
             right = traffic.intent[row["id"]]
-            ok = row["reply"] == texts[right]
+            ok = row["answer_id"] == right and body_of(row["reply"]).endswith(texts[right])
             kept = {name: row[name] for name in ("id", "system", "text", "reply", "purpose")}
             reviews.append(kept | {"ok": ok, "answer": None if ok else right})
         pd.DataFrame(reviews).to_csv(home / "brands" / brand / "reviews.csv", index=False)

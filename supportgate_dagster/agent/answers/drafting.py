@@ -29,7 +29,7 @@ def answer_for_each_question(message: Message, search: Search) -> list[Match]:
     questions = questions_in(message)
     if not 2 <= len(questions) <= MOST_QUESTIONS:
         return []
-    found = [search(Message(question, message.context)) for question in questions]
+    found = [search(question) for question in questions]
     if not all(matches and _is_worth_offering(matches[0]) for matches in found):
         return []
     plausible = [{match.answer.id for match in matches if _is_worth_offering(match)} for matches in found]

@@ -2,7 +2,7 @@
 
 import re
 
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.core.sentences import split_sentences
 
 _ASKS = r"(?:how|what|where|when|why|which|who|can|could|would|will|do|does|is|are|please)\b"
@@ -20,7 +20,7 @@ REQUEST = re.compile(
     rf"(?i)[?？؟]|^\W*(?:\d\W+)?{_ASKS}|\b(?:i|we)(?:['’]d| would)? (?:need|want|like) to\b|\bplease \w"
 )
 _TURNS_AWAY = re.compile(rf"(?i)\W*(?:(?:and|oh),? )*{_TURNS}")
-_NEXT_ITEM = re.compile(r"(?i)^(?:\(?[2-9][.)]|\(?[b-d]\)|and\b)")
+_NEXT_ITEM = re.compile(rf"(?i)^(?:\(?[2-9][.)]|\(?[b-d]\)|and (?:{_ASKS}|once|for|when|if|then))")
 _OWN_QUESTION = re.compile(rf"(?i)^\W*{_ASKS}(?:\W+\w+){{4}}")
 
 
@@ -29,10 +29,11 @@ def clauses_of(text: str) -> list[str]:
     return [part for part in parts if len(part) >= 12 or not part.isascii()]
 
 
-def questions_in(message: Message) -> list[str]:
-    """Each with the sentences that explain it. A subject line may speak of any of them, so it is left out.
+def questions_in(message: Message) -> list[Message]:
+    """Each with the sentences that explain it, and with the whole message as its background.
 
-    >>> questions_in(Message("My lid broke. Can I get a new one? Also, we moved. How do I tell you?"))
+    >>> asked = questions_in(Message("My lid broke. Can I get a new one? Also, we moved. How do I tell you?"))
+    >>> [question.text for question in asked]
     ['My lid broke. Can I get a new one?', 'Also, we moved. How do I tell you?']
     """
     questions: list[list[str]] = [[]]
@@ -43,4 +44,5 @@ def questions_in(message: Message) -> list[str]:
         if (has_asked and (is_announced or stands_alone)) or (questions[-1] and _TURNS_AWAY.match(clause)):
             questions.append([])
         questions[-1].append(clause)
-    return [" ".join(clauses) for clauses in questions if clauses]
+    background = (*message.context, Turn("customer", message.text))
+    return [Message(" ".join(clauses), background) for clauses in questions if clauses]

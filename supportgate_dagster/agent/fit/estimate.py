@@ -77,7 +77,7 @@ def read_draft(
     strays = unanswered_request(message, answered, encoder, used, search if rests_on else None)
     if rests_on and search and len(questions) > 1:
         is_partial = any(
-            is_beyond(question, answered, search(Message(question)), used, encoder) for question in questions
+            is_beyond(question.text, answered, search(question), used, encoder) for question in questions
         )
     else:
         is_partial = bool(strays) and (not rests_on or len(questions) > 1)

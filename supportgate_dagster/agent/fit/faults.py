@@ -46,7 +46,8 @@ _PERSISTS = re.compile(
 # Asked to tell, an article will do. Asked anything else, somebody has to act.
 _TELL = (
     "help|assist|tell|explain|advise|let|clarify|confirm|show|point|guide|walk|share|provide|give|suggest"
-    "|recommend|describe|list|reply|respond|answer|note|see|find attached|i|we|can|could|how|what|where|thanks?"
+    "|recommend|describe|list|reply|respond|answer|note|see|find attached"
+    "|i|we|can|could|how|what|where|thanks?"
 )
 _ASKS_US = re.compile(
     r"(?i)\b(?:(?:(?:can|could|would) (?:you|u|someone|somebody)|(?:need|want|like) you to)"

@@ -12,20 +12,20 @@ from supportgate_dagster.agent.types import FitFeatures
 ANSWER, PRECEDENT, WORDING = "answer", "precedent", "wording"
 
 # Each signal's default weight, and how far a brand's reviews may be expected to move it.
-FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-2.0, 3.0)}
+FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-1.5, 3.0)}
 PRIORS = {
     # The draft says what an approved answer says.
     ANSWER: WeightPriors(
-        base=(-0.6, 1.5),
-        lead=(0.85, 0.4),
-        similarity=(0.5, 1.5),
-        words=(1.3, 2.5),
+        base=(0.1, 1.5),
+        lead=(0.8, 0.4),
+        similarity=(0.0, 1.5),
+        words=(0.5, 2.5),
         departure=(-9.0, 2.0),
         margin=(0.0, 3.0),
         served=(2.0, 3.0),
         unserved=(-2.0, 3.0),
-        other_section=(-2.0, 1.5),
-        aside=(-1.0, 1.5),
+        other_section=(-1.0, 1.5),
+        aside=(-0.5, 1.5),
         asks_us=(-3.0, 2.0),
         persists=(-2.0, 2.0),
         **FAULTS,

@@ -55,11 +55,15 @@ TITLE_WORDS, TEXT_WORDS = "title_words.npz", "text_words.npz"
 FORMER = "former.json"
 
 # In units of similarity: a full match of words in the text and in the title, and a tie to the intent.
-TEXT_WEIGHT, TITLE_WEIGHT, INTENT_BONUS = 0.8, 0.2, 0.1
+TEXT_WEIGHT, TITLE_WEIGHT, INTENT_BONUS = 0.65, 0.15, 0.1
 TITLE_SHARE = 0.5  # of the amount by which the title is closer to the message than any passage
-LENGTH_PENALTY = 0.04  # times the log of its passages: among many, one is close by chance
-RIVALS, TEMPERATURE = 10, 0.1
-NO_ANSWER_SCORE = 0.5  # "none of them" competes as if it were an answer with this score
+OPENING_SHARE = 0.25  # the first passage says what an answer is about, and a later one may only mention it
+LENGTH_PENALTY = 0.03  # times the log of its passages: among many, one is close by chance
+RIVALS, TEMPERATURE = 10, 0.07
+# Where all the answers are about one thing, any question about it is close to each. So a share of the typical
+# answer's similarity is taken off every score, and "none of them" competes as an answer with a fixed one.
+NO_ANSWER_SCORE, TYPICAL_SHARE = 0.4, 0.7
+UNRELATED_ANSWERS = [0.1] * 8  # the similarities that stand in for those that a small help centre lacks
 TAUGHT_WEIGHT = 2.0  # what a certain answer gains, once there are taught questions
 # Answers this alike say the same, and are no rivals. A macro and an article on one subject differ more.
 SAME_ANSWER, SAME_SUBJECT = 0.85, 0.6
@@ -179,10 +183,13 @@ class AnswerIndex:
         passages = rescaled(self.passage_vectors @ query.vector, encoder)
         closest = np.maximum.reduceat(passages, self._starts[:-1])
         by_title = np.maximum(rescaled(self.title_vectors @ query.vector, encoder) - closest, 0)
-        scores = closest + TITLE_SHARE * by_title + INTENT_BONUS * (self._column["intent"] == (intent or "-"))
+        opening = passages[self._starts[:-1]]
+        scores = (1 - OPENING_SHARE) * (closest + TITLE_SHARE * by_title) + OPENING_SHARE * opening
+        scores += INTENT_BONUS * (self._column["intent"] == (intent or "-"))
         words = self.text_words.match(query.words)
         scores += TEXT_WEIGHT * words + TITLE_WEIGHT * self.title_words.match(query.words)
         scores -= LENGTH_PENALTY * np.log(np.diff(self._starts))
+        scores -= TYPICAL_SHARE * np.median(np.append(opening, UNRELATED_ANSWERS))
         return passages, closest + by_title, words, scores
 
     def _offered(self, language: str, intent: str | None) -> NDArray[np.intp]:
