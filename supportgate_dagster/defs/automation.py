@@ -64,7 +64,7 @@ def nightly_schedule(
     hour, minute = (int(part) for part in settings.nightly.split(":"))
     return dg.ScheduleDefinition(
         name=names.name(f"nightly_{brand.replace('-', '_dash_')}"),
-        description=f"Rereads the files of {brand} and rebuilds what has changed.",
+        description=f"Rereads the files and sitemaps of {brand} and rebuilds what has changed.",
         job=job,
         cron_schedule=f"{minute} {hour} * * *",
         execution_timezone=settings.timezone,

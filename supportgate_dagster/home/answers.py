@@ -14,11 +14,14 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import unknown_answers
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
 from supportgate_dagster.knowledge.answers.reading import answer_files, read_answers
+from supportgate_dagster.knowledge.answers.sites import mirror
+from supportgate_dagster.knowledge.answers.sites.fetching import FetchError
 from supportgate_dagster.knowledge.answers.sources import markdown
 from supportgate_dagster.storage.files import file_digest, fingerprint
 from supportgate_dagster.storage.replace import replace_file
 
 SAVED_FIELDS = ("id", "title", "url", "intent", "language", "valid_until", "macro")
+PROBLEMS_NAMED = 10
 
 
 def brand_answers(brand: Brand) -> list[ApprovedAnswer]:
@@ -33,6 +36,24 @@ def brand_answers(brand: Brand) -> list[ApprovedAnswer]:
                 "which this brand does not have. Correct it, or add it to intents.toml."
             )
     return answers
+
+
+def fetch_sites(brand: Brand) -> None:
+    """Bring the copies of its sitemaps' pages up to date. A site that is down stops only the first fetch."""
+    for sitemap in filter(mirror.is_sitemap, brand.settings.answers.sources):
+        folder = brand.folder / mirror.folder_name(sitemap)
+        try:
+            done = mirror.update(sitemap, folder)
+        except FetchError as error:
+            done = mirror.Update(problems=[str(error)])
+        problems = "; ".join(done.problems[:PROBLEMS_NAMED])
+        if more := len(done.problems[PROBLEMS_NAMED:]):
+            problems += f"; and {more:,} more"
+        if not answer_files(folder):
+            raise InputError(f"No page could be fetched from {sitemap}: {problems or 'it lists none'}.")
+        log.info("%s: %d pages new or changed, %d withdrawn", sitemap, done.changed, done.withdrawn)
+        if problems:
+            log.warning("Not all of %s was fetched, and earlier copies stay in use: %s.", sitemap, problems)
 
 
 def describe_answers(brand: Brand) -> str:

@@ -57,6 +57,25 @@ def scratch_folder() -> Iterator["Scratch"]:
             raise InputError(scratch.as_known(str(error))) from error
 
 
+@contextmanager
+def unzipped(path: Path) -> Iterator[Path]:
+    """A folder with the zip's files under their own paths. An InputError leaves with the zip's name."""
+    with tempfile.TemporaryDirectory(prefix="supportgate-") as folder:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                limit = min(unpacked_limit(path.stat().st_size), shutil.disk_usage(folder).free)
+                members = archive.infolist()
+                if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > limit:
+                    raise _too_large(str(path))
+                archive.extractall(folder)  # which keeps every name inside the folder
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+            raise unreadable(path, error) from error
+        try:
+            yield Path(folder)
+        except InputError as error:
+            raise InputError(str(error).replace(folder, str(path))) from error
+
+
 def _is_wanted(parts: Sequence[str]) -> bool:
     """Not what an operating system or an editor leaves behind. A Maildir's `.Sent` folder is wanted."""
     return not parts[-1].startswith((".", "~$")) and not {"__MACOSX", ".git"}.intersection(parts)
@@ -114,7 +133,7 @@ class Scratch:
                 return
             members = sorted(archive.infolist(), key=lambda member: member.filename)
             if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > self._allowance:
-                raise self._too_large(name)
+                raise _too_large(name)
             for member in members:
                 if not member.is_dir() and _is_wanted(member.filename.split("/")):
                     inner = f"{name}/{member.filename}"
@@ -136,12 +155,13 @@ class Scratch:
             while chunk := packed.read(2**20):
                 self._allowance -= len(chunk)
                 if self._allowance < 0:
-                    raise self._too_large(name)
+                    raise _too_large(name)
                 file.write(chunk)
         return copy
 
-    def _too_large(self, name: str) -> InputError:
-        return InputError(
-            f"{name} unpacks to more than {MAX_RATIO} times its size, {MAX_UNPACKED_BYTES // 2**30} GB, "
-            f"{MAX_MEMBERS:,} files or the free disk. If it is an export, unpack it and give the folder."
-        )
+
+def _too_large(name: str) -> InputError:
+    return InputError(
+        f"{name} unpacks to more than {MAX_RATIO} times its size, {MAX_UNPACKED_BYTES // 2**30} GB, "
+        f"{MAX_MEMBERS:,} files or the free disk. If it is an export, unpack it and give the folder."
+    )

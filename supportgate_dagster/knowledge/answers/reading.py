@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,12 @@ from supportgate_dagster.knowledge.answers.pages.furniture import without_furnit
 from supportgate_dagster.knowledge.answers.sources import (
     UNKNOWN_AUDIENCE,
     Audiences,
+    document,
     html_page,
     markdown,
     table,
 )
+from supportgate_dagster.storage.archives import unzipped
 from supportgate_dagster.storage.documents import json_documents
 
 PAGES = {
@@ -30,9 +33,16 @@ PAGES = {
     ".html": html_page.read,
     ".htm": html_page.read,
 }
+DOCUMENTS = {".pdf": document.read, ".docx": document.read}
 EXPORTS, TABLES = {".json", ".jsonl", ".ndjson"}, {".csv", ".tsv", ".xlsx"}
+READ = {*PAGES, *DOCUMENTS, *EXPORTS, *TABLES}
+# What pages are shown with. Nobody expects answers from these.
+ASSETS = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico|css|js|map|woff2?|ttf|eot|mp4|mov|webm)")
 UNPUBLISHED_FOLDERS = {"drafts": "draft", "draft": "draft", "internal": "internal", "private": "internal"}
-FORMATS = "a folder of Markdown or HTML, a help desk's JSON export, or a table with a text column"
+FORMATS = (
+    "Markdown, HTML, PDF or .docx files, a sitemap's URL, "
+    "a help desk's JSON export, or a table with a text column"
+)
 UNKNOWN_ADVICE = (
     "%s does not say who may read %r. Articles left out for that reason: %d. Export Freshdesk's folders, "
     "Help Scout's collections, or the Zendesk articles of these translations too."
@@ -41,19 +51,35 @@ UNKNOWN_ADVICE = (
 
 def answer_files(source: Path) -> list[Path]:
     """The files of one source that can hold answers."""
+    return [path for path in _files(source) if path == source or _suffix(path) in READ]
+
+
+def _files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source] if source.exists() else []
     return sorted(
         path
         for path in source.rglob("*")
-        if _suffix(path) in {*PAGES, *EXPORTS, *TABLES}
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
+        if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(source).parts)
         and path.is_file()
     )
 
 
 def read_answers(sources: Sequence[Path], own_folder: Path | None = None) -> list[ApprovedAnswer]:
     """Those that are left out too. An answer in `own_folder` takes the place of one with the same id."""
+    with ExitStack() as stack:
+        folders = {
+            stack.enter_context(unzipped(source)) if _suffix(source) == ".zip" else source: source
+            for source in sources
+        }
+        imported = _distinct(_imported(folders, are_sites=True))
+    has_own = own_folder is not None and answer_files(own_folder)
+    own = _distinct(_imported({own_folder: own_folder}, are_sites=False)) if own_folder and has_own else []
+    return _overridden(imported, own)
+
+
+def _imported(sources: dict[Path, Path], are_sites: bool) -> list[ApprovedAnswer]:
+    """`sources` has, for each file or folder to read, the name by which the user knows it."""
     files = {source: answer_files(source) for source in sources}
     exports = {
         path: list(json_documents(path))
@@ -70,14 +96,31 @@ def read_answers(sources: Sequence[Path], own_folder: Path | None = None) -> lis
         unlisted = {title: reason for each in listed for title, reason in each.items()}
         found = [replace(each, left_out=each.left_out or unlisted.get(each.title)) for each in found]
         is_folder_list = any(any(audiences_in(exports.get(path))) for path in paths)
+        _name_unread(source, sources[source], found)
+        if sources[source] != source:
+            names = str(source), str(sources[source])
+            found = [replace(each, origin=each.origin.replace(*names)) for each in found]
         if not found and not is_folder_list:
             raise InputError(f"{source} holds no answers. Give {FORMATS}.")
         if unknown := [answer for answer in found if answer.left_out == UNKNOWN_AUDIENCE]:
             log.warning(UNKNOWN_ADVICE, unknown[0].origin, unknown[0].title, len(unknown))
-        imported += _without_furniture(found) if source != own_folder else found
-    has_own = own_folder is not None and own_folder not in sources and answer_files(own_folder)
-    own = read_answers([own_folder], own_folder) if own_folder and has_own else []
-    return _overridden(_distinct(imported), own)
+        imported += _without_furniture(found) if are_sites else found
+    return imported
+
+
+def _name_unread(source: Path, known_as: Path, found: Sequence[ApprovedAnswer]) -> None:
+    failed = [each for each in found if (each.left_out or "").startswith(document.UNREADABLE)]
+    if failed and len(failed) == len(found):
+        raise InputError(f"{failed[0].origin} {failed[0].left_out}.")
+    for answer in failed:
+        log.warning("%s %s.", known_as / Path(answer.origin).relative_to(source), answer.left_out)
+    unread = [
+        path.relative_to(source).as_posix()
+        for path in _files(source)
+        if path != source and _suffix(path) not in READ and not ASSETS.fullmatch(_suffix(path))
+    ]
+    if unread:
+        log.warning("Not read in %s: %s. Answers are read from %s.", known_as, ", ".join(unread), FORMATS)
 
 
 def containing(answers: Sequence[ApprovedAnswer], search: str) -> list[ApprovedAnswer]:
@@ -95,7 +138,7 @@ def _read(path: Path, source: Path, export: Any, audiences: Audiences) -> Iterat
     name = path.relative_to(source) if path != source else Path(path.name)
     if export is not None:
         found = list(answers_in(export, audiences, path))
-    elif reader := PAGES.get(_suffix(path)):
+    elif reader := (PAGES | DOCUMENTS).get(_suffix(path)):
         found = [reader(path, name.with_suffix("").as_posix())]
     elif _suffix(path) in TABLES | {".txt"}:
         found = table.read(path)

@@ -30,7 +30,8 @@ _ATTRIBUTE = re.compile(r"""(?:([\w-]+)=\{?)?(?:"([^"]*)"|'([^']*)'|([^\s"'{}/]+
 _FENCE = re.compile(r"([ \t]*):{3,} *(?:\{?([\w-]+)\}?(?:\[(.*)\])?(?:\{.*\})? *(.*))?")
 _INDENTED = re.compile(r"""([ \t]*)(!!!|\?\?\?\+?|===[!+]*) +(?=[\w"])([\w -]*?) *(?:"(.*)")? *""")
 _MODULE = re.compile(
-    r"""(?m)^import\s+(?:[\w*\s,]*(?:\{[^{}]*\})?\s*from\s+)?['"].*|^export (?:const|default|function) .*(?:\n.+)*"""
+    r"""(?m)^import\s+(?:[\w*\s,]*(?:\{[^{}]*\})?\s*from\s+)?['"].*"""
+    r"""|^export (?:const|default|function) .*(?:\n.+)*"""
 )
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -47,6 +48,7 @@ _REWRITES = [
             rf"(?im)^([ \t]*> *)\[!({CALLOUTS})\][+-]?\s*(?:> *)?",
             lambda note: f"{note[1]}{note[2].title()}: ",
         ),
+        (r"\*\*\\\n[ \t]*(?=[^*\n]+\*\*[ \t]*(?:\n|$))(?<!\S\*\*\\\n)", "**"),  # bold that opens with a break
         (r"(?m)^(\w.*)\n\n?: +(?=\S)", r"<dl><dt>\1</dt></dl>\n\n"),
         (r"(?m)^([ \t]*)(.*</summary>)[ \t]*(?:\n|(?=\S))", r"\1\2\n\n"),
         (r"(?m)^([ \t]*)(</details>)[ \t]*$", r"\1\2\n"),
@@ -57,8 +59,9 @@ _LEFTOVERS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<!\*)\*\*(?!\*| [^*\n]* \*\*)([^*\n]+)\*\*(?!\*)", r"<strong>\1</strong>"),
-        (r"~~([^~\n]+)~~", ""),
+        (r"~~[^~\n]+~~|(?<=\w[:.])\*\*(?=\s|</)", ""),
         (r"!\[[^\]\n]*\]\([^)\n]*\)", "<img>"),
+        (r"\[([^\]\n]*)\]\(((?:https?://|mailto:|/)[^\s\"<>]*?)\)(?![^\s<]*\))", r'<a href="\2">\1</a>'),
         (r"(?<!\b[A-Z]:)\\(?=\s*(?:</(?:p|li|h\d|strong|em|td)>|<[ou]l))", ""),
         (r"<p><span[^>]*>[\w ]{1,12}</span></p>\n(?=<pre>)", ""),  # the name of a code block's language
     )

@@ -8,14 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.dates import DATE_WORD, day_of, has_a_day
 from supportgate_dagster.knowledge.answers.pages.lines import plain
 
 TOP_LINES, FOOT_LINES = 8, 30
-MIN_PAGES, MIN_SHARE = 3, 0.2
-SENTENCE_PAGES, SENTENCE_SHARE = 8, 0.7  # for a closing sentence with no label above it
+MIN_PAGES = 3
+MANY, MOST = 0.2, 0.6  # shares of a site's pages. What could be an article's own words must be on most
+SENTENCE_PAGES = 8  # for a closing sentence with no label above it
 LABEL_WORDS, SHORT_WORDS = 4, 16
 
 _ADDRESS = re.compile(r" ?\(?https?://\S+")
@@ -36,68 +39,85 @@ def without_furniture(pages: Sequence[ApprovedAnswer]) -> list[ApprovedAnswer]:
 class _Site:
     def __init__(self, pages: Sequence[ApprovedAnswer]) -> None:
         texts = {page.text: _filled(page.text) for page in pages}.values()  # copies of a page count once
-        self.enough = max(MIN_PAGES, MIN_SHARE * len(texts))
-        self.nearly_all = max(SENTENCE_PAGES, SENTENCE_SHARE * len(texts))
+        self.many, self.most = (max(MIN_PAGES, share * len(texts)) for share in (MANY, MOST))
         self.tops = _count(rows[:TOP_LINES] for rows in texts)
         self.feet = _count(rows[-FOOT_LINES:] for rows in texts)
         self.suffixes = Counter(_suffix(page.title) for page in pages)
-        self.titles = {plain(page.title) for page in pages} - {""}
+        titles = {plain(self.title(page)) for page in pages}
+        # The labels under which pages name other pages.
+        self.signposts = _count(
+            [label for label, (_, row) in pairwise(rows[-FOOT_LINES:]) if _names_a_page(row, titles)]
+            for rows in texts
+        )
+
+    def title(self, page: ApprovedAnswer) -> str:
+        suffix = _suffix(page.title)
+        return page.title.removesuffix(suffix) if self.suffixes[suffix] >= self.most else page.title
 
     def cleared(self, page: ApprovedAnswer) -> ApprovedAnswer:
         rows = _filled(page.text)
         foot = self.foot(rows)
-        dropped = {at for at, _ in [*self.top(rows, page.title), *foot]}
+        dropped = {at for at, _ in [*self.top(rows, self.title(page)), *foot]}
         if all(at in dropped or row.startswith("#") for at, row in rows):
             dropped = set()
         kept = "\n".join(row for at, row in enumerate(page.text.split("\n")) if at not in dropped)
         days = [day for at, row in rows if at in dropped and _is_stamp(row) and (day := day_of(row))]
-        is_site_name = self.suffixes[_suffix(page.title)] >= self.nearly_all
         return replace(
             page,
-            title=page.title.removesuffix(_suffix(page.title)) if is_site_name else page.title,
+            title=self.title(page),
             text=re.sub(r"\n{3,}", "\n\n", kept).strip("\n") if dropped else page.text,
             updated_at=page.updated_at or max(days, default=None),
         )
 
     def top(self, rows: Sequence[tuple[int, str]], title: str) -> list[tuple[int, str]]:
-        found = []
+        found, has_begun = [], False
         for at, row in rows[:TOP_LINES]:
-            is_dated = _is_stamp(row)
-            if not is_dated and (_ITEM.match(row) or row.startswith("#")):
-                break
-            is_label = not _is_sentence(row) and not row.endswith(("?", ":")) and ": " not in row
-            recurs = self.tops[_shape(row)] >= self.enough
-            if plain(row) == plain(title) or (recurs and (is_dated or is_label or row.startswith("Author"))):
+            pages, is_item = self.tops[_shape(row)], bool(_ITEM.match(row))
+            if _is_stamp(row):
+                is_furniture = pages >= self.many and not (has_begun and is_item)
+            else:
+                has_begun |= is_item or row.startswith("#")
+                is_label = not _is_sentence(row) and not row.endswith(("?", ":")) and ": " not in row
+                needed = self.many if _TRAIL.fullmatch(row) or _NAMES.search(row) else self.most
+                recurs = pages >= needed and (is_label or row.startswith("Author: "))
+                is_furniture = not has_begun and (recurs or plain(row) == plain(title))
+            if is_furniture:
                 found.append((at, row))
         return found
 
     def foot(self, rows: Sequence[tuple[int, str]]) -> Sequence[tuple[int, str]]:
         """From the highest recurring label below which there is nothing of the article's own."""
-        start, has_own_lines = len(rows), False
+        start = len(rows)
         for place in reversed(range(max(len(rows) - FOOT_LINES, 1), len(rows))):
             row = rows[place][1]
-            pages, is_sentence = self.feet[_shape(row)], _is_sentence(row)
-            if re.match(r"\s|\d+\. ", row) or (row.startswith("- ") and row.endswith(".")):
+            pages, below = self.feet[_shape(row)], [text for _, text in rows[place + 1 : start]]
+            if re.match(r"\s|\d+\. ", row) or (row.endswith(".") and (pages < self.many or row[0] == "-")):
                 break
-            if pages < self.enough:
-                # Only the names of other pages may stand here, under a label that recurs.
-                if row.endswith((".", ":")) or row.startswith("#") or not self.may_name_a_page(row):
+            if pages < self.many or row.startswith("- "):
+                if row.startswith("#") or len(_ADDRESS.sub("", row).split()) > SHORT_WORDS:
                     break
-                has_own_lines = True
-            elif row.startswith("- "):
-                continue
-            elif not is_sentence or "?" in row or _is_stamp(row):
-                if has_own_lines and _is_stamp(row):
-                    break
-                start, has_own_lines = place, False
-            elif pages >= self.nearly_all and len(row.split()) > LABEL_WORDS and not has_own_lines:
+            elif self.opens_foot(row, below):
                 start = place
+            elif row.startswith("#"):
+                break
         return rows[start:]
 
-    def may_name_a_page(self, row: str) -> bool:
-        label = _ADDRESS.sub("", row)
-        is_link = row.endswith(")") and label != row and len(label.split()) <= SHORT_WORDS
-        return is_link or plain(label) in self.titles or plain(label).partition(" ")[2] in self.titles
+    def opens_foot(self, row: str, below: Sequence[str]) -> bool:
+        pages = self.feet[_shape(row)]
+        if self.signposts[_shape(row)] >= max(self.many, pages * MOST) and not _is_sentence(row):
+            return True
+        if _is_stamp(row):
+            return not below
+        if _is_sentence(row) and "?" not in row:
+            return not below and pages >= max(SENTENCE_PAGES, self.most) and len(row.split()) > LABEL_WORDS
+        # A question may be followed by its buttons or by an offer of help. A heading's list is content.
+        may_have_more = "?" in row or not any(each.startswith("- ") for each in below)
+        return may_have_more and min(self.feet[_shape(each)] for each in [row, *below]) >= self.most
+
+
+def _names_a_page(row: str, titles: set[str]) -> bool:
+    is_link = row.startswith("- ") and bool(re.search(r"\(https?://\S+\)$", row))
+    return is_link or plain(_ADDRESS.sub("", row)) in titles
 
 
 def _filled(text: str) -> list[tuple[int, str]]:
@@ -108,6 +128,7 @@ def _count(pages: Iterable[Sequence[tuple[int, str]]]) -> Counter[str]:
     return Counter(shape for rows in pages for shape in {_shape(row) for _, row in rows})
 
 
+@lru_cache(maxsize=2**15)
 def _shape(row: str) -> str:
     """What is left of a line without the parts that differ from page to page.
 

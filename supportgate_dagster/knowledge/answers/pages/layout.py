@@ -24,6 +24,7 @@ _BOLD_STYLE = re.compile(r"(?i)font-weight\s*:\s*(?:bold|[6-9]00)")
 _CALLOUT_CLASS = re.compile(r"(?i)admonition|callout|\b(?:alert|note|hint|tip|warning)\b")
 _FILE_NAME = re.compile(r"(?i)\.\w{3,4}$|^(?:image|img|picture|screen ?shot|untitled)|_|\d{4}")
 _TICK = re.compile(r"(?i)(?<![a-z])(?:(check(?:mark)?|tick|yes)|cross|times|xmark|close|no)(?![a-z])")
+_ICON = re.compile(r"\s*[\U0001f4c0-\U0001f517]\ufe0f?\s*")  # a page, a book or a chain before a link
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u00ad\u2060"))
 
 
@@ -101,7 +102,7 @@ class _Page:
             self.label = ""
 
     def heading(self, element: Any, style: _Style) -> None:
-        if style.heading:
+        if style.heading or element.xpath("details"):
             self.children(element, style)
             return
         self.end_line()
@@ -109,7 +110,7 @@ class _Page:
             level = max(int(element.tag[1]), style.floor + 1)
         else:
             level = style.floor or self.level + 1
-        if not (style.depth or style.in_cell or style.in_callout):
+        if element.text_content().strip() and not (style.depth or style.in_cell or style.in_callout):
             self.level, self.shown = level, set()
             style = replace(style, heading=level)
         self.children(element, style)
@@ -169,13 +170,13 @@ class _Page:
         """A picture that stands for a word, in a cell or within a sentence, is read as that word."""
         said = element.xpath("normalize-space((@alt | @aria-label | @title | title)[normalize-space()])")
         word = "" if _FILE_NAME.search(said) or len(said.split()) > 3 else said
+        before = self.runs[-1][0].rstrip() if self.runs else ""
+        is_in_sentence = before[-1:].isalpha() and (element.tail or "").strip()
         if style.in_cell and not element.xpath("normalize-space(ancestor::*[self::td or self::th][1])"):
             name = f"{element.get('src', '').rpartition('/')[2]} {element.get('class', '')}"
             tick = _TICK.search(name)
             self.write(word or (("Yes" if tick[1] else "No") if tick else "(picture)"), style)
-        elif word and self.runs and (element.tail or "").strip() and self.runs[-1][0].rstrip()[-1:].isalpha():
-            self.write(word, style)
-        elif style.in_cell and element.tag == "svg":
+        elif word and (is_in_sentence or (style.in_cell and element.tag == "svg")):
             self.write(word, style)
         else:
             self.line.picture = said
@@ -183,8 +184,9 @@ class _Page:
     def link(self, element: Any, style: _Style) -> None:
         href = element.get("href").strip()
         label = " ".join(element.text_content().split())
-        if element.text and (icon := re.match(r"\s*[\U0001f300-\U0001faff]\ufe0f?\s*", element.text)):
+        if element.text and (icon := _ICON.match(element.text)):
             element.text = " " + element.text[icon.end() :]
+        self.runs[-2:] = [(" " if _ICON.fullmatch(text) else text, of) for text, of in self.runs[-2:]]
         style = replace(style, link=href)
         if href.startswith("#") and not re.search(r"\w", label):  # a heading's link to itself
             return

@@ -10,10 +10,15 @@ from supportgate_dagster.knowledge.answers.pages.links import is_article, is_on_
 
 LABEL_WORDS, HEADING_WORDS, CAPTION_WORDS = 5, 14, 25
 WRAPPED_CHARS = 60  # a shorter line was ended on purpose
-TITLE_LINES = 8  # how far down a page its title may stand
+TITLE_LINES = 30  # how far down a page its title may stand
+INDEX_LINKS = 12  # more than a list of further reading has
 INDEX_WORDS = 25  # the most that a page of links says besides them
 
 _TYPED_ITEM = re.compile(r"(?:(\d{1,2})[.)]|[•●▪◦·]) +(?=\S)")
+_LEAD_IN = re.compile(
+    r"(?i)(?:^|\. )(?:to|if|on|for|in|from|with|using|or)\b"
+    r"|\b(?:follow\w*|steps|below|also|instead|alternative\w*)\b"
+)
 _FIGURE = re.compile(r"(?i)(?:fig(?:ure|\.)?|image|screenshot) ?\d*[:.] ")
 _PICTURE_NAME = re.compile(r"(?i)(?:\S+|(?:screen ?shot|image) .{,40})\.(?:png|jpe?g|gif|webp|svg)")
 
@@ -24,28 +29,32 @@ def tidied(lines: Sequence[Line], url: str | None) -> list[Line]:
     _find_typed_items(kept)
     kept = _without_contents(kept)
     _join_steps(kept)
-    return _without_further_reading([line for line in kept if line.text], url)
+    return kept if is_index(kept, url) else _without_further_reading(_without_link_sections(kept, url), url)
 
 
 def is_index(lines: Sequence[Line], url: str | None) -> bool:
     """Whether it does no more than lead to other pages."""
-    linked = [line for line in lines if _leads_on(line, url) and not line.links[0].startswith("#")]
-    words = sum(len(line.text.split()) for line in lines if not line.level and not _leads_on(line, url))
-    return len(linked) > 1 and words <= min(INDEX_WORDS, 4 * len(linked))
+    linked = [at for at, line in enumerate(lines) if _leads_on(line, url) and line.links[0][0] != "#"]
+    others = [line for line in lines if not line.level and not _leads_on(line, url)]
+    words = sum(len(line.text.split()) for line in others)
+    if len(linked) < 2 or words > INDEX_WORDS or any(line.is_item for line in others):
+        return False
+    # A short answer may be followed by a few links under a label of their own.
+    is_answer = any(line.text.endswith((".", "!")) for line in others) and _is_label(lines[linked[0] - 1])
+    return len(linked) >= INDEX_LINKS or (words <= 4 * len(linked) and not is_answer)
 
 
 def titled(lines: Sequence[Line], given: str | None) -> tuple[str | None, list[Line]]:
     """The page's title, and its lines from there on. `given` is the title that its fields state."""
-    start = [line for line in lines if line.text][:TITLE_LINES]
     stated, found = plain(given or ""), None
-    for line in start:
+    is_alone = sum(line.level == 1 for line in lines) == 1
+    for at, line in enumerate([line for line in lines if line.text][:TITLE_LINES]):
         own = plain(line.text)
         is_alike = bool(own and stated) and (own.startswith(stated) or stated.startswith(own))
-        is_alone = sum(each.level == 1 for each in lines) == 1
-        if (own and own == stated) or (line.level == 1 and (is_alike or is_alone or not given)):
+        is_same = is_alike and own == stated and (line.level or not at)
+        if is_same or (line.level == 1 and (is_alike or is_alone or not given)):
             found = line
-            break
-        if line.level or (line.text[-1] in ".:" and not line.links):
+        if line.level or (line.text[-1] in ".:" and not line.links and not line.in_callout):
             break
     if not found:
         return given, [line for line in lines if line.level != 1 or plain(line.text) != stated]
@@ -129,11 +138,7 @@ def _join_steps(lines: Sequence[Line]) -> None:
         if line.depth in last:
             place, number = last[line.depth]
             between = lines[place + 1 : at]
-            if (
-                not line.opens_list
-                or line.number == number + 1
-                or _only_interrupts(between, line.depth, number)
-            ):
+            if not line.opens_list or line.number == number + 1 or _only_interrupts(between, line.depth):
                 line.number, line.opens_list = number + 1, False
                 _put_under_step(between, line.depth)
         last[line.depth] = at, line.number
@@ -145,12 +150,12 @@ def _outside(between: Sequence[Line], depth: int) -> list[Line]:
     return [line for line in between[next(starts, len(between)) :] if line.text]
 
 
-def _only_interrupts(between: Sequence[Line], depth: int, steps_so_far: int) -> bool:
+def _only_interrupts(between: Sequence[Line], depth: int) -> bool:
     outside = _outside(between, depth)
     if outside and outside[-1].text.endswith(":"):  # it introduces another list
         return False
-    prose = [line for line in outside if not (line.is_note or line.code or line.depth >= depth)]
-    return not prose or (steps_so_far == 1 and all(line.text.endswith(".") for line in prose))
+    prose = [line.text for line in outside if not (line.is_note or line.code or line.depth >= depth)]
+    return not prose or (len(prose) == 1 and prose[0].endswith(".") and not _LEAD_IN.search(prose[0]))
 
 
 def _put_under_step(between: Sequence[Line], depth: int) -> None:
@@ -185,11 +190,33 @@ def _introduces(line: Line) -> bool:
 
 
 def _is_label(line: Line) -> bool:
-    return not line.depth and len(line.text.split()) <= LABEL_WORDS and not line.text.endswith(".")
+    return not line.depth and len(line.text.split()) <= LABEL_WORDS and not line.text.endswith((".", "?"))
 
 
 def _leads_on(line: Line, url: str | None) -> bool:
     return bool(line.links) and all(is_on_site(link, url) for link in line.links)
+
+
+def _without_link_sections(lines: list[Line], url: str | None) -> list[Line]:
+    """Without the sections that only list other articles. In the last, an item may say a little more."""
+
+    def cites(line: Line) -> bool:
+        addresses = re.findall(r"https?://\S+", line.text)
+        is_short = len(line.text.split()) <= HEADING_WORDS + len(addresses)
+        return line.bullet and is_short and any(is_article(address, url) for address in addresses)
+
+    kept: list[Line] = []
+    starts = [at for at, line in enumerate(lines) if line.level and at]
+    for start, end in pairwise([0, *starts, len(lines)]):
+        below = lines[start + 1 : end]
+        only_lists = len(below) > 1 and all(
+            (line.links and is_article(line.links[0], url) and not line.number)
+            or (end == len(lines) and cites(line))
+            for line in below
+        )
+        if not (start and only_lists and _is_label(lines[start])):
+            kept += lines[start:end]
+    return kept
 
 
 def _without_further_reading(lines: list[Line], url: str | None) -> list[Line]:
@@ -200,6 +227,6 @@ def _without_further_reading(lines: list[Line], url: str | None) -> list[Line]:
     targets = [link for line in lines[end:] for link in line.links]
     are_articles = len(targets) > 1 or any(is_article(link, url) for link in targets)
     has_text = any(not line.level for line in lines[: max(end - 1, 0)])
-    if are_articles and has_text and _is_label(lines[end - 1]) and not is_index(lines, url):
+    if are_articles and has_text and _is_label(lines[end - 1]):
         return _without_further_reading(lines[: end - 1], url)
     return lines

@@ -1,6 +1,7 @@
 """A saved web page: its article, without the site's menus. `<meta name=... content=...>` gives its fields."""
 
 from pathlib import Path
+from typing import Any
 
 from supportgate_dagster.knowledge.answers import fields
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
@@ -17,27 +18,28 @@ FURNITURE = (
 )
 
 
-def read(path: Path, default_id: str, url: str | None = None) -> ApprovedAnswer:
-    """`url` is where the page was fetched from."""
-    page = parse_html(read_text(path))
+def read(path: Path, default_id: str) -> ApprovedAnswer:
+    return answer_of(parse_html(read_text(path)), default_id, str(path))
 
+
+def answer_of(page: Any, default_id: str, place: str) -> ApprovedAnswer:
     def first(query: str) -> str:
         return " ".join(str(page.xpath(f"string({query})")).split())
 
     content = next(found[0] for tag in ("article", "main", "body", ".") if (found := page.xpath(f"//{tag}")))
     if len(page.xpath("//article")) > 1:  # a page of questions, each in an element of its own
         content = page.xpath("//main | //body")[-1]
-    headings = content.xpath(".//h1")[:1]
+    headings = (content.xpath(".//h1") or page.xpath("//main//h1"))[:1]
     given = {
         **{meta.get("name").lower(): meta.get("content") for meta in page.xpath("//meta[@name][@content]")},
         "title": " ".join(headings[0].text_content().split()) if headings else first("//title"),
-        "url": first("//link[@rel='canonical']/@href") or first("//meta[@property='og:url']/@content"),
+        "url": first("//meta[@name='url']/@content")
+        or first("//link[@rel='canonical']/@href")
+        or first("//meta[@property='og:url']/@content"),
         "updated_at": first("//meta[@property='article:modified_time']/@content")
         or first("(//article | //main)//time/@datetime"),
         "language": first("/html/@lang"),
     }
-    if url:
-        given["url"] = url
     properties = page.xpath("//table[@class='properties']")  # Notion's, under the title
     for row in (row for table in properties for row in table.xpath(".//tr[th and td]")):
         name = fields.property_field(row.xpath("normalize-space(th)").lower())
@@ -49,5 +51,7 @@ def read(path: Path, default_id: str, url: str | None = None) -> ApprovedAnswer:
     unfold(content)
     for element in dict.fromkeys((*properties, *content.xpath(FURNITURE))):
         element.drop_tree()
-    known = {"id": default_id, "title": path.stem} | {name: value for name, value in given.items() if value}
-    return fields.described_page(known, article_of(content, fields.url_in(known), known["title"]), str(path))
+    known = {"id": default_id, "title": Path(place).stem} | {
+        name: value for name, value in given.items() if value
+    }
+    return fields.described_page(known, article_of(content, fields.url_in(known), known["title"]), place)
