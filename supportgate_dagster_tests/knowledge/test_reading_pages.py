@@ -73,6 +73,7 @@ def read(folder, files):
         ("Within ~~60~~ 14 days, **at most: **two.", "Within 14 days, at most: two."),
         ("Run:\n\n```sh\n# all\n:::note <Tab>\n```", "Run:\n\n    # all\n    :::note <Tab>"),
         ("Hi <Name>, {% if a %}it is <Price />.", "Hi <Name>, {% if a %}it is {{Price}}."),
+        ("You can pay in two ways:\n\n- Web\n- Phone\n\n" + TABS,) * 2,
         ("On this page\n\n- [Web](#web)\n- [Phone](#phone)\n\n" + TABS, TABS),
         (f"{STEPS}\n\n## More\n\n- [Cups](/articles/2)\n- [Jugs](/articles/3)", STEPS),
         ("See[📄 Cups](/articles/2?utm_source=a).", "See Cups (https://help.example/articles/2)."),
@@ -197,6 +198,19 @@ def test_a_short_answer_with_further_reading_is_an_answer(tmp_path):
 def test_a_prerequisite_that_closes_every_article_stays(tmp_path):
     pages = {f"{each}.md": f"Wash the {each}.\n\n## Needs\n\n- Admin access" for each in THINGS}
     assert {each.text for each in read(tmp_path, pages)} == set(pages.values())
+
+
+def test_what_stands_above_a_sections_heading_is_kept(tmp_path):
+    [lids] = read(tmp_path, {"a.md": "---\ntitle: Lids\n---\n- Tin\n\n# Care\n\nWash it."})
+    assert lids.text == "- Tin\n\n# Care\n\nWash it."
+
+
+def test_a_web_pages_byline_is_no_text(tmp_path):
+    byline = '<div><a href="/kim">Kim</a> <time datetime="2026-01-03T10:00Z">today</time></div>'
+    [lids] = read(
+        tmp_path, {"a.html": f"<article><header><h1>Lids</h1>{byline}</header><p>Hi.</p></article>"}
+    )
+    assert (lids.title, lids.text, lids.updated_at) == ("Lids", "Hi.", "2026-01-03")
 
 
 def test_a_page_of_links_is_no_answer(tmp_path):

@@ -25,7 +25,7 @@ def is_layout(table: Any) -> bool:
 def sentences(table: Any, read: Callable[[Any], Cell]) -> list[str]:
     rows = [row for row in _grid(table, read) if any(cell.text for cell in row)]
     headings: list[list[Cell]] = []
-    found, group = [], ""
+    found, group = list[str](), ""
     for place, row in enumerate(rows):
         if len(set(row)) == 1 and place + 1 < len(rows):  # one cell across the table names the rows below
             group = f"{row[0].text.rstrip(':')}: "

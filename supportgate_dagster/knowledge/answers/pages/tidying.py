@@ -51,10 +51,11 @@ def titled(lines: Sequence[Line], given: str | None) -> tuple[str | None, list[L
     for at, line in enumerate([line for line in lines if line.text][:TITLE_LINES]):
         own = plain(line.text)
         is_alike = bool(own and stated) and (own.startswith(stated) or stated.startswith(own))
-        is_same = is_alike and own == stated and (line.level or not at)
-        if is_same or (line.level == 1 and (is_alike or is_alone or not given)):
+        is_same = is_alike and own == stated and (line.level or (not at and len(lines) > 1))
+        if is_same or (line.level == 1 and (is_alike or (is_alone and not at) or not given)):
             found = line
-        if line.level or (line.text[-1] in ".:" and not line.links and not line.in_callout):
+        is_content = line.text[-1] in ".:" or len(line.text.split()) > HEADING_WORDS
+        if line.level or (is_content and not line.links and not line.in_callout):
             break
     if not found:
         return given, [line for line in lines if line.level != 1 or plain(line.text) != stated]
@@ -164,7 +165,8 @@ def _put_under_step(between: Sequence[Line], depth: int) -> None:
 
 
 def _without_contents(lines: Sequence[Line]) -> list[Line]:
-    """Without a table of contents, which is a run of lines that each name or link to a heading below."""
+    """Without a table of contents: lines at the top that each name or link to a heading below. Such lines
+    under a heading or after a sentence, as in "You can pay in two ways:", are part of the answer."""
     headings = {plain(line.text): at for at, line in enumerate(lines) if line.level}
 
     def is_entry(at: int) -> bool:
@@ -177,16 +179,16 @@ def _without_contents(lines: Sequence[Line]) -> list[Line]:
     kept: list[Line] = []
     for are_entries, places in groupby((at for at, line in enumerate(lines) if line.text), is_entry):
         run = [lines[at] for at in places]
-        if not are_entries or (len(run) == 1 and not run[0].links):
+        has_label = bool(kept) and _is_label(kept[-1])
+        is_at_top = not any(line.level for line in kept[: len(kept) - has_label])
+        are_links = all(line.links for line in run)
+        is_introduced = bool(kept) and not has_label and kept[-1].text.endswith(":")
+        stands_alone = (are_links and not is_introduced) or not kept
+        if are_entries and is_at_top and len(run) > 1 and (has_label or stands_alone):
+            del kept[len(kept) - has_label :]
+        elif not (are_entries and are_links and len(run) == 1 and not run[0].is_item):  # "Back to top"
             kept += run
-        elif len(run) > 1 and kept and kept[-1].level != 1 and _introduces(kept[-1]):
-            kept.pop()
     return kept
-
-
-def _introduces(line: Line) -> bool:
-    is_one_sentence = line.text.endswith(":") and ". " not in line.text
-    return not line.is_item and (_is_label(line) or is_one_sentence)
 
 
 def _is_label(line: Line) -> bool:
@@ -209,10 +211,11 @@ def _without_link_sections(lines: list[Line], url: str | None) -> list[Line]:
     starts = [at for at, line in enumerate(lines) if line.level and at]
     for start, end in pairwise([0, *starts, len(lines)]):
         below = lines[start + 1 : end]
-        only_lists = len(below) > 1 and all(
-            (line.links and is_article(line.links[0], url) and not line.number)
-            or (end == len(lines) and cites(line))
-            for line in below
+        linked = [line for line in below if line.links and is_article(line.links[0], url) and not line.number]
+        is_last_list = end == len(lines) and all(line.bullet for line in below)
+        only_lists = len(below) > 1 and (
+            len(linked) == len(below)
+            or (is_last_list and all(line.links or cites(line) for line in below) and any(map(cites, below)))
         )
         if not (start and only_lists and _is_label(lines[start])):
             kept += lines[start:end]

@@ -15,6 +15,7 @@ FURNITURE = (
     " | .//button[not(ancestor::p or ancestor::li or ancestor::td or parent::h2 or parent::h3 or parent::h4)]"
     " | .//*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search']"
     " | .//*[contains(@class, 'breadcrumb')][not(.//h1)]"
+    " | .//header[.//h1]/*[not(descendant-or-self::h1)][not(self::p) or .//time]"  # the author and the date
 )
 
 
