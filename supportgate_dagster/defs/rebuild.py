@@ -11,6 +11,7 @@ from supportgate_dagster.defs.materialize import choose_scope, discard_inapplica
 from supportgate_dagster.defs.pruning import expire, prune_after_run
 from supportgate_dagster.defs.resources import Namespace
 from supportgate_dagster.defs.staleness import status
+from supportgate_dagster.home.answers import fetch_sites
 from supportgate_dagster.home.brand import Brand, Home
 from supportgate_dagster.live.desk.pulling import pull_before_run
 from supportgate_dagster.live.release.settling import settle
@@ -44,6 +45,8 @@ def rebuild(
                 pull_before_run(home.brand(name))
             finally:
                 expire(home.brand(name))
+            if not home.subset:
+                fetch_sites(home.brand(name))
             if nightly:
                 sample_bots(home.brand(name))
             outcome = _rebuild(home.brand(name), instance, names or Namespace(), system)

@@ -30,6 +30,7 @@ from supportgate_dagster.judgements.golden import is_labelled, read_golden, taxo
 from supportgate_dagster.judgements.reviews import read_reviews
 from supportgate_dagster.judgements.traffic import read_messages
 from supportgate_dagster.knowledge.answers.reading import answer_files
+from supportgate_dagster.knowledge.answers.sites.mirror import folder_name, is_sitemap
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.cells import fold
 from supportgate_dagster.storage.fleet_locks import advisory_lock
@@ -120,7 +121,13 @@ class Brand:
 
     @cached_property
     def answer_sources(self) -> list[Path]:
-        return self._named_paths("answers.sources", self.settings.answers.sources)
+        """A sitemap stands for the folder that its pages are copied into."""
+        return [
+            self.folder / folder_name(name)
+            if is_sitemap(name)
+            else self._named_paths("answers.sources", [name])[0]
+            for name in self.settings.answers.sources
+        ]
 
     def _named_paths(self, key: str, names: Iterable[str]) -> list[Path]:
         paths = [self.folder / Path(name).expanduser() for name in names]

@@ -14,6 +14,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.core.settings.toml_file import read_toml
+from supportgate_dagster.home.answers import fetch_sites
 from supportgate_dagster.home.brand import TABLE_SUFFIXES, Brand, Home
 from supportgate_dagster.importers.advice import for_add
 from supportgate_dagster.importers.conversations import main_channel
@@ -34,7 +35,7 @@ class NewBrand:
     root_causes: Path | None = None
     calls: Path | None = None
     reviews: Path | None = None
-    answers: Sequence[Path] = ()
+    answers: Sequence[Path | str] = ()  # a string is a sitemap's URL
     messages: Sequence[Path] = ()
     # Each of these becomes the key of its name in brand.toml or thresholds.toml.
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -95,6 +96,7 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
             if converted:
                 converted.write_labels(draft)
                 converted.write_second_opinions(draft, brand.taxonomy)
+            fetch_sites(brand)
             validate(brand)
         except InputError as error:
             message = str(error)
@@ -166,7 +168,8 @@ def _brand_toml(new: NewBrand) -> str:
     if new.tags:
         document["tags"] = dict(new.tags)
     if new.answers:
-        document["answers"] = {"sources": [str(path.resolve()) for path in new.answers]}
+        sources = [each if isinstance(each, str) else str(each.resolve()) for each in new.answers]
+        document["answers"] = {"sources": sources}
     if new.calls:
         document["diagnosis"] = {"calls": str(new.calls.resolve())}
     return tomlkit.dumps(document)

@@ -13,6 +13,7 @@ from supportgate_dagster.app.project.validation import validate_brand
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.create import add_accounts
 from supportgate_dagster.importers.accounts import rank_accounts
+from supportgate_dagster.knowledge.answers.sites.mirror import is_sitemap
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.systems.live import try_bot
 
@@ -52,9 +53,10 @@ def _pairs(flag: str, name: str, metavar: str, help_: str) -> Callable[[Command]
 )
 @click.option(
     "--answers",
-    type=FILE_OR_FOLDER,
+    type=lambda given: given if is_sitemap(given) else FILE_OR_FOLDER(given),
+    metavar="PATH_OR_URL",
     multiple=True,
-    help="Approved answers: Markdown or HTML, a table, or a desk's articles or macros. Repeat for more.",
+    help="Approved answers: pages, documents, a table, a desk's export or a sitemap's URL. Repeat for more.",
 )
 @click.option(
     "--messages",

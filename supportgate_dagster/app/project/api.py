@@ -15,6 +15,7 @@ from supportgate_dagster.core.errors import InputError, Outcome
 from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.home.brand import Brand, Home
 from supportgate_dagster.home.create import NewBrand, add_brand, init_home, note_private_channel
+from supportgate_dagster.knowledge.answers.sites.mirror import is_sitemap
 from supportgate_dagster.live.erasure.results import Erasure, Pruning
 from supportgate_dagster.live.release.bundle import candidate_bundle
 from supportgate_dagster.live.release.pause import pause, resume
@@ -98,7 +99,11 @@ class Project:
             "reviews": reviews,
         }
         given: dict[str, Any] = {name: Path(file) for name, file in files.items() if file} | settings
-        given |= {"answers": _paths(answers), "messages": _paths(messages)}
+        sources = [answers] if isinstance(answers, str | os.PathLike) else answers
+        given |= {
+            "answers": [each if is_sitemap(each) else Path(each) for each in sources],
+            "messages": _paths(messages),
+        }
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(

@@ -66,7 +66,7 @@ class HistorySettings(Section):
 
 class AnswersSettings(Section):
     sources: tuple[str, ...] = ()
-    """Folders and files of approved answers: absolute, or relative to the brand's folder."""
+    """Approved answers: sitemaps' URLs, or folders and files, absolute or relative to the brand's folder."""
 
 
 class MessagesSettings(Section):
