@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from functools import lru_cache
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,7 +15,7 @@ from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.core.progress import log, track
 from supportgate_dagster.models.completing import CachedCall, complete
-from supportgate_dagster.models.connection import Connection
+from supportgate_dagster.models.connection import CHARS_PER_TOKEN, Connection, in_background
 from supportgate_dagster.models.types import (
     CUT_SHORT,
     DECLINED,
@@ -30,6 +32,8 @@ from supportgate_dagster.storage.files import read_json, write_json
 # A server may force the answer into the schema, but none shows the schema to the model.
 SHOW_SCHEMA = "{system}\n\nAnswer with one JSON object, and nothing else, that fits this schema:\n{schema}"
 FAILURES_IN_A_ROW = 10  # this many are an outage, and no longer one message's bad luck
+
+Result = Reply[Schema] | Unusable
 
 
 class Chat:
@@ -51,7 +55,7 @@ class Chat:
 
     def ask_all(
         self, prompts: Sequence[Prompt], schema: type[Schema], label: str, max_tokens: int = 256
-    ) -> list[Reply[Schema] | Unusable]:
+    ) -> list[Result[Schema]]:
         """One result for each prompt, with its usage. Only ModelUnavailableError stops the others.
 
         In a run, which has a cache, a row of unusable answers raises it too, as an outage.
@@ -64,18 +68,26 @@ class Chat:
         if self._cache and distinct:
             log.info(f"{label}: {len(missing):,} of {len(distinct):,} calls to {self.name} are not cached")
 
-        def stop_after_failures(end: int) -> None:
-            """Cached failures count too, so that a rerun does not pay for ten more."""
-            row = [results[prompt] for prompt in distinct[max(0, end - FAILURES_IN_A_ROW) : end]]
+        def failures_before(end: int) -> list[Unusable]:
+            """Those of the last few prompts, or none if one of them was answered. Cached failures count
+            too, so that a rerun does not pay for ten more."""
+            row = [
+                results[each] for each in distinct[max(0, end - FAILURES_IN_A_ROW) : end] if each in results
+            ]
             failures = [one for one in row if isinstance(one, Unusable) and one.problem != TOO_LONG]
-            if len(failures) == FAILURES_IN_A_ROW and self._cache and not self._settings.replay:
-                raise _outage(failures)
+            return failures if len(failures) == len(row) and self._cache and not self._settings.replay else []
 
-        for place in track(missing, label, len(missing)):
-            stop_after_failures(place)
-            results[distinct[place]] = self._call(distinct[place], schema, max_tokens)
+        def may_start(place: int) -> bool:
+            """Not where the calls under way may complete a row of failures."""
+            if len(failures := failures_before(place)) == FAILURES_IN_A_ROW:
+                raise _outage(failures)
+            return place < FAILURES_IN_A_ROW or not failures
+
+        calls = {place: partial(self._call, distinct[place], schema, max_tokens) for place in missing}
+        for place, result in track(self._call_all(calls, may_start), label, len(missing)):
+            results[distinct[place]] = result
         for end in range(FAILURES_IN_A_ROW, len(distinct) + 1):
-            stop_after_failures(end)
+            may_start(end)
         spent = sum((results[distinct[place]].usage for place in missing), Usage())
         if spent.cost and self._cache:
             log.info(f"{label}: the new calls, failed ones included, cost ${spent.cost:,.4f}")
@@ -84,9 +96,45 @@ class Chat:
             log.warning(f"{label}: {len(errors):,} of {len(results):,} answers are unusable. {errors[0]}")
         return [results[prompt] for prompt in prompts]
 
-    def _cached(
-        self, prompt: Prompt, schema: type[Schema], max_tokens: int
-    ) -> Reply[Schema] | Unusable | None:
+    def room(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int) -> int:
+        """The bytes that may be added to a prompt, within `prompt_tokens` and the model's window."""
+        tokens = self._settings.prompt_tokens
+        if window := self._provider.window():
+            tokens = min(tokens, window - max_tokens - self._settings.reasoning_tokens)
+        return tokens * CHARS_PER_TOKEN - self.size(prompt, schema)
+
+    def size(self, prompt: Prompt, schema: type[BaseModel]) -> int:
+        """The bytes that the server would be sent."""
+        sent = self._as_sent(prompt, schema)
+        return len((sent.system + sent.user).encode())
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return self._connection.cost(input_tokens, output_tokens)
+
+    def _call_all(
+        self, calls: Mapping[int, Callable[[], Result[Schema]]], may_start: Callable[[int], bool]
+    ) -> Iterator[tuple[int, Result[Schema]]]:
+        """Starts the calls in their order, several at a time, and yields each result as it arrives."""
+        connection, waiting = self._connection, deque(calls)
+        running: dict[Future[Result[Schema]], tuple[int, bool]] = {}
+        try:
+            while waiting or running:
+                while waiting and len(running) < (most := connection.concurrency):
+                    if not may_start(waiting[0]) and running:
+                        break
+                    place = waiting.popleft()
+                    running[in_background(calls[place])] = place, most == 1
+                for call in wait(running, return_when=FIRST_COMPLETED).done:
+                    place, was_alone = running.pop(call)
+                    if call.exception() and connection.is_rate_limited and not was_alone:
+                        waiting.appendleft(place)  # our other calls may have taken its turns
+                    else:
+                        yield place, call.result()
+        except Exception:
+            wait(running)  # they are paid for, so they belong in the cache
+            raise
+
+    def _cached(self, prompt: Prompt, schema: type[Schema], max_tokens: int) -> Result[Schema] | None:
         answer = self._cache and read_json(self._path(self._cache, prompt, schema, max_tokens), CachedCall)
         if not answer:
             return None
@@ -95,7 +143,7 @@ class Chat:
         settled = isinstance(result, Reply) or answer.problem in (CUT_SHORT, DECLINED)
         return result if settled or self._settings.replay else None
 
-    def _call(self, prompt: Prompt, schema: type[Schema], max_tokens: int) -> Reply[Schema] | Unusable:
+    def _call(self, prompt: Prompt, schema: type[Schema], max_tokens: int) -> Result[Schema]:
         answer = complete(self._connection, self._as_sent(prompt, schema), _json_schema(schema), max_tokens)
         if self._cache:
             write_json(self._path(self._cache, prompt, schema, max_tokens), answer)
@@ -112,11 +160,11 @@ class Chat:
     def _as_sent(self, prompt: Prompt, schema: type[BaseModel]) -> Prompt:
         system, user = prompt.system, prompt.user
         if self._provider.hosted:
-            system, user = mask(system), mask(user)
+            system, user = mask(system, prompt.public), mask(user, prompt.public)
         shown = json.dumps(_json_schema(schema), ensure_ascii=False, separators=(",", ":"))
         return Prompt(SHOW_SCHEMA.format(system=system, schema=shown), user)
 
-    def _checked(self, answer: CachedCall, schema: type[Schema]) -> Reply[Schema] | Unusable:
+    def _checked(self, answer: CachedCall, schema: type[Schema]) -> Result[Schema]:
         # Priced now, so that a price that was set after the call applies too.
         cost = self._connection.cost(answer.input_tokens, answer.output_tokens, answer.cache_write_tokens)
         usage = Usage(answer.seconds, answer.input_tokens, answer.output_tokens, cost)

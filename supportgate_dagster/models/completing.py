@@ -68,22 +68,21 @@ def complete(connection: Connection, prompt: Prompt, schema: dict[str, Any], max
 def _call(
     connection: Connection, prompt: Prompt, schema: dict[str, Any], limit: int
 ) -> tuple[Completion, float]:
-    prompt_tokens = len(prompt.system + prompt.user) // CHARS_PER_TOKEN
+    prompt_tokens = len((prompt.system + prompt.user).encode()) // CHARS_PER_TOKEN
     # The provider decides how much of the prompt it caches, so the dearer case must fit.
-    connection.budget.allow(
-        max(connection.cost(prompt_tokens, limit, stored) or 0 for stored in (0, prompt_tokens))
-    )
-    try:
-        answer, seconds = connection.call(lambda: connection.provider.complete(prompt, schema, limit))
-    except ModelError as refusal:
-        answer, seconds = Completion("", problem=str(refusal)), 0.0
-    if not answer.input_tokens and (answer.text or answer.problem in (INVALID_JSON, CUT_SHORT)):
-        # The model ran and the server gave no counts, which does not make the call free.
-        written = len(answer.text) // CHARS_PER_TOKEN or limit
-        answer = replace(answer, input_tokens=prompt_tokens, output_tokens=written, estimated=True)
-    connection.budget.charge(
-        connection.cost(answer.input_tokens, answer.output_tokens, answer.cache_write_tokens)
-    )
+    most = max(connection.cost(prompt_tokens, limit, stored) or 0 for stored in (0, prompt_tokens))
+    with connection.budget.reserve(most):
+        try:
+            answer, seconds = connection.call(lambda: connection.provider.complete(prompt, schema, limit))
+        except ModelError as refusal:
+            answer, seconds = Completion("", problem=str(refusal)), 0.0
+        if not answer.input_tokens and (answer.text or answer.problem in (INVALID_JSON, CUT_SHORT)):
+            # The model ran and the server gave no counts, which does not make the call free.
+            written = len(answer.text) // CHARS_PER_TOKEN or limit
+            answer = replace(answer, input_tokens=prompt_tokens, output_tokens=written, estimated=True)
+        connection.budget.charge(
+            connection.cost(answer.input_tokens, answer.output_tokens, answer.cache_write_tokens)
+        )
     return answer, seconds
 
 

@@ -3,9 +3,9 @@
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from time import perf_counter
 from typing import TypeVar
@@ -13,7 +13,7 @@ from typing import TypeVar
 from upath import UPath
 
 from supportgate_dagster.core.errors import ModelError, ModelUnavailableError
-from supportgate_dagster.core.retrying import Pace, retried
+from supportgate_dagster.core.retrying import LONGEST_WAIT_SECONDS, Pace, retried
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.providers.base import Provider
 from supportgate_dagster.models.providers.faults import ServerFault
@@ -35,20 +35,40 @@ class Budget:
     def __init__(self, cap: float | None, folder: UPath | None) -> None:
         self._cap, self._folder, self._file = cap, folder, uuid.uuid4().hex
         self._own = 0.0
-        self._lock = threading.Lock()
+        self._reserved: list[float] = []  # for each call under way, the most that it can cost
+        self._dearest = 0.0  # of the calls so far, since a server may count more tokens than we expect
+        self._lock = threading.Condition()
 
-    def allow(self, most: float | None) -> None:
-        """Raises before a call that, at the most that it can cost, would pass the cap."""
-        if self._cap is not None and most and (spent := self._spent()) + most > self._cap:
-            raise ModelUnavailableError(
-                f"This run has spent ${spent:,.4f}, and another call could pass models.max_run_cost "
-                f"(${self._cap:g}).\nFinished calls are cached: raise the cap, or run again to resume here."
-            )
+    @contextmanager
+    def reserve(self, most: float) -> Iterator[None]:
+        """Raises before a call that, at the most that it can cost, would pass the cap. Where that depends
+        on what the calls under way will cost, it waits for them."""
+        with self._lock:
+            while self._cap is not None and most:
+                under_way = sum(max(each, self._dearest) for each in self._reserved)
+                next_call = max(most, self._dearest) if self._reserved else most
+                if (spent := self._spent()) + under_way + next_call <= self._cap:
+                    break
+                if not self._reserved:
+                    raise ModelUnavailableError(
+                        f"This run has spent ${spent:,.4f}, and another call could pass models.max_run_cost "
+                        f"(${self._cap:g}).\n"
+                        "Finished calls are cached: raise the cap, or run again to resume here."
+                    )
+                self._lock.wait()
+            self._reserved.append(most)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._reserved.remove(most)
+                self._lock.notify_all()
 
     def charge(self, cost: float | None) -> None:
         if self._cap is not None and cost:
             with self._lock:
                 self._own += cost
+                self._dearest = max(self._dearest, cost)
                 if self._folder is not None:
                     write_atomically(self._folder / self._file, repr(self._own).encode())
 
@@ -67,6 +87,17 @@ class Connection:
         self.settings = settings
         self.budget = budget or Budget(None, None)
         self._cache = cache
+        self._slowest = 0.0  # the seconds of the longest call so far
+        self.is_rate_limited = False
+
+    @property
+    def concurrency(self) -> int:
+        """How many calls may be under way. The first goes alone, since it shows what the server accepts and
+        how slow it is: one that answers in turn must get to the last of them well before the deadline."""
+        if not self._slowest or self.is_rate_limited:
+            return 1
+        in_time = int(self.settings.timeout_seconds / (2 * self._slowest))
+        return max(1, min(self.settings.concurrency, in_time))
 
     @cached_property
     def identity(self) -> str:
@@ -89,7 +120,9 @@ class Connection:
         """The result and the seconds of the attempt that gave it. A refused input raises ModelError."""
         if self.settings.replay:
             raise self._replay_miss()
-        return self._retried(request, self.settings.requests_per_minute)
+        result, seconds = self._retried(request, self.settings.requests_per_minute)
+        self._slowest = max(self._slowest, seconds)
+        return result, seconds
 
     def cost(self, input_tokens: int, output_tokens: int, cache_write_tokens: int = 0) -> float | None:
         """In dollars; None for a hosted model without a price. Cache writes are part of the input."""
@@ -111,7 +144,16 @@ class Connection:
             _paces[self.provider.address].wait(calls_per_minute)
             _ = self.provider.client  # an SDK's import counts towards neither the latency nor the deadline
             started = perf_counter()
-            return _within(self.settings.timeout_seconds, request), perf_counter() - started
+            try:
+                # An SDK's timeout starts again with every byte, so a server that drips would never meet it.
+                result = in_background(request).result(self.settings.timeout_seconds)
+            except TimeoutError:
+                raise ServerFault("no answer within timeout_seconds") from None
+            except ServerFault as fault:
+                is_brief = fault.transient and (fault.retry_after or 0) <= LONGEST_WAIT_SECONDS
+                self.is_rate_limited |= fault.status == 429 and is_brief
+                raise
+            return result, perf_counter() - started
 
         try:
             return retried(attempt, self.provider.name, self.settings.retries)
@@ -127,8 +169,8 @@ class Connection:
         raise ModelUnavailableError(message)
 
 
-def _within(seconds: float, request: Callable[[], T]) -> T:
-    """An SDK's timeout starts again with every byte, so a server that drips would never meet it."""
+def in_background(request: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's thread, this one does not keep an interrupted program from ending."""
     result: Future[T] = Future()
 
     def run() -> None:
@@ -138,7 +180,4 @@ def _within(seconds: float, request: Callable[[], T]) -> T:
             result.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    try:
-        return result.result(seconds)
-    except TimeoutError:
-        raise ServerFault("no answer within timeout_seconds") from None
+    return result

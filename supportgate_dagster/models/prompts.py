@@ -1,7 +1,7 @@
 """Prompt files: Jinja text, the system message above a line `--- user ---` and the user message below.
 
 Every value is written as JSON, so a customer's text stays one quoted string on one line, whatever it holds.
-`{{ value | verbatim }}` is for the product's own text. Put what varies last: servers reuse a shared prefix.
+`{{ value | verbatim }}` is for our text and the brand's. Put what varies last: servers reuse a shared prefix.
 """
 
 import json
@@ -26,9 +26,14 @@ class _Verbatim(str):
     pass
 
 
-def render(package_file: Path, **values: Any) -> Prompt:
+def render(package_file: Path, public: frozenset[str] = frozenset(), **values: Any) -> Prompt:
     system, user = _templates(package_file)
-    return Prompt(system.render(values).strip(), user.render(values).strip())
+    return Prompt(system.render(values).strip(), user.render(values).strip(), public)
+
+
+def size_of(value: Any) -> int:
+    """The bytes that it takes in a prompt. Unlike characters, they bound the tokens of any script."""
+    return len(_as_data(value).encode())
 
 
 def _jsonable(value: Any) -> Any:

@@ -1,16 +1,18 @@
 """What callers hand to a model, and what they get back."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from supportgate_dagster.core.errors import ModelError
 
 Vectors = NDArray[np.float32]
 Schema = TypeVar("Schema", bound=BaseModel)
+# For a field that a model may leave empty. Where nothing enforces the schema, some write null.
+OptionalText = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 CUT_SHORT = "the answer was cut off at its token limit"
 DECLINED = "the model declined to answer"
@@ -41,6 +43,7 @@ class Usage:
 class Prompt:
     system: str
     user: str
+    public: frozenset[str] = frozenset()  # the brand's own addresses and numbers, which are never masked
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Call:
     path: str
     body: dict
     headers: dict
+    number: int  # from 1, in the order of arrival
     finished: bool = False  # it was answered without a fault
 
     @property
@@ -110,7 +111,7 @@ def bag_of_words(text):
 
 class FakeServer:
     def __init__(self):
-        self.calls = []
+        self.calls, self.arriving = [], threading.Lock()
         self.answer = any_valid_answer  # call -> a dict, or the text itself
         self.fault = lambda call: None  # call -> a fault, or None to answer
         self.digests = {f"{name}:latest": f"digest-of-{name}" for name in MODELS}
@@ -135,7 +136,7 @@ class FakeServer:
         """Answer `after` more calls, then give this fault `times` times, or until `mend`."""
         first = len(self.calls) + after + 1
         last = float("inf") if times is None else first + times
-        self.fault = lambda call: fault if first <= len(self.calls) < last else None
+        self.fault = lambda call: fault if first <= call.number < last else None
 
     def mend(self):
         self.fault = lambda call: None
@@ -157,8 +158,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        call = Call(self.path, body, {name.lower(): value for name, value in self.headers.items()})
-        fake.calls.append(call)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        with fake.arriving:
+            fake.calls.append(call := Call(self.path, body, headers, len(fake.calls) + 1))
         if fault := fake.fault(call):
             with suppress(OSError):  # the client gave up
                 fault(self, call)

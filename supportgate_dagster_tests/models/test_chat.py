@@ -82,7 +82,7 @@ def test_nonsense_does_not_outlive_the_fault(server, cache, fault):
 def test_a_row_of_nonsense_stops_a_run_but_not_live_triage(server, cache):
     server.fail(says("%$#"), after=3)
     with pytest.raises(ModelUnavailableError, match="times in a row"):
-        chat(server, cache).ask_all(prompts(30), Topic, "Asking")
+        chat(server, cache, concurrency=1).ask_all(prompts(30), Topic, "Asking")
     assert len(server.calls) == 3 + FAILURES_IN_A_ROW
     assert all(
         isinstance(each, ModelError) for each in chat(server, None).ask_all(prompts(12), Topic, "Asking")

@@ -58,12 +58,13 @@ def test_a_quota_stops_at_once_and_the_next_run_resumes(server, cache, waits, pr
     assert not waits
     server.mend()
     chat(server, cache, provider).ask_all(prompts(5), Topic, "Asking")
-    assert [call.user for call in server.calls if call.finished] == [prompt.user for prompt in prompts(5)]
+    assert sorted(call.user for call in server.calls if call.finished) == [each.user for each in prompts(5)]
 
 
 @every_provider
 def test_a_prompt_that_is_too_long_fails_alone(server, cache, provider):
-    server.fail(http(400, {"error": "the input exceeds the context length"}), after=1, times=1)
+    too_long = http(400, {"error": "the input exceeds the context length"})
+    server.fault = lambda call: call.user == "Message 1" and too_long
     first, second, third = chat(server, cache, provider).ask_all(prompts(3), Topic, "Asking")
     assert isinstance(first, Reply) and isinstance(third, Reply)
     assert isinstance(second, ModelError) and "context window" in str(second)

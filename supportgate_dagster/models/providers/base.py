@@ -42,6 +42,10 @@ class Provider(ABC):
         """Changes whenever the model behind the name does, as far as the server tells."""
         return f"{self.name} at {self.address}"
 
+    def window(self) -> int | None:
+        """The tokens that a prompt and its answer may take together, where that is known."""
+        return None
+
     def cache_key(self) -> list[Any]:
         """The settings, other than token limits, that change this provider's answers."""
         return []

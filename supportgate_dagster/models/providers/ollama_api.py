@@ -29,6 +29,9 @@ class OllamaProvider(Provider):
             self.url, timeout=self.settings.timeout_seconds, event_hooks=hooks, **proxy_options(self.url)
         )
 
+    def window(self) -> int:
+        return self.settings.context_tokens
+
     def cache_key(self) -> list[Any]:
         return [self.settings.context_tokens]
 
