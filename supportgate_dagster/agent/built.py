@@ -29,6 +29,7 @@ def untaught_responder(brand: Brand, models: Models, build: Build) -> Responder:
         AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None,
         cache=brand.home.cache,
         bot=drafting_bot(brand),
+        instructions=brand.instructions,
     )
 
 
@@ -64,5 +65,6 @@ def terms_id(brand: Brand, build: Build) -> str:
             build.require("lessons").inputs.get("brand.toml models.drafter"),
             brand.settings.models.model_dump(include={"encoder", "classifier"}),
             rules_version(brand.home.root),
+            *filter(None, [brand.instructions]),
         ]
     )

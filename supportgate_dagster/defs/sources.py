@@ -7,7 +7,7 @@ from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL
 from supportgate_dagster.core.settings.systems import SYSTEM
 from supportgate_dagster.defs.tracking import Source
 from supportgate_dagster.home.bots import cache_key
-from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.brand import INSTRUCTIONS, Brand
 from supportgate_dagster.judgements.golden import labels_digest
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.storage.files import file_digest
@@ -36,7 +36,9 @@ def model(*roles: str) -> dict[str, Source]:
             if name.startswith(LOCAL):
                 return Models(models, None).encoder.identity
             endpoint = getattr(models, f"{name.partition(':')[0]}_base_url", None)
-            return name, endpoint, models.context_tokens, models.reasoning_tokens, models.prices.get(name)
+            limits = models.context_tokens, models.reasoning_tokens
+            shown = [models.prompt_tokens] if role == "drafter" else []
+            return name, endpoint, *limits, models.prices.get(name), *shown
 
         return read
 
@@ -45,7 +47,8 @@ def model(*roles: str) -> dict[str, Source]:
 
     keys = ("query_prefix", "passage_prefix", "encoder_languages") if "encoder" in roles else ()
     found = {role: identity(role) for role in roles} | {key: setting(key) for key in keys}
-    return {f"brand.toml models.{name}": source for name, source in found.items()}
+    told: dict[str, Source] = {INSTRUCTIONS: lambda brand: brand.instructions} if "drafter" in roles else {}
+    return {f"brand.toml models.{name}": source for name, source in found.items()} | told
 
 
 def agent(*keys: str) -> dict[str, Source]:

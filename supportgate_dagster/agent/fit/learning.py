@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.answers.drafting import as_it_stands
+from supportgate_dagster.agent.examples import FILE as EXAMPLES_FILE
+from supportgate_dagster.agent.examples import NO_EXAMPLES, Examples
 from supportgate_dagster.agent.fit.lessons import SAME_TEXT, Lesson
 from supportgate_dagster.agent.fit.model import FitModel
+from supportgate_dagster.agent.fit.reviewed_replies import examples_of
 from supportgate_dagster.agent.fit.signals import copied_share
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.types import Case, Draft, FitFeatures
@@ -27,6 +30,7 @@ class Learned:
     taught: dict[int | None, Taught]
     fit: dict[int | None, FitModel]
     examples: pd.DataFrame  # message, answer_id, fit and ok, from a search that was not taught that message
+    replies: Examples = NO_EXAMPLES  # for a language model to follow
 
 
 def learn(lessons: Sequence[Lesson], responder: Responder) -> Learned:
@@ -44,7 +48,8 @@ def learn(lessons: Sequence[Lesson], responder: Responder) -> Learned:
         fit[fold] = FitModel.fit([each[1] for each in seen], [each[2] for each in seen])
     rows = [(lesson.key, one.answer_id, fit[None].probability(one), ok) for lesson, one, ok in examples]
     types = {"message": "string", "answer_id": "string", "fit": "float64", "ok": "bool"}
-    return Learned(taught, fit, pd.DataFrame(rows, columns=list(types)).astype(types))
+    replies = examples_of(lessons, responder) if responder.writes else NO_EXAMPLES
+    return Learned(taught, fit, pd.DataFrame(rows, columns=list(types)).astype(types), replies)
 
 
 def _teach_search(
@@ -133,6 +138,9 @@ def lessons_output(
         for each in lessons
         if each.judged
     ]
+    files = {taught_file(_name(fold)): taught.to_bytes() for fold, taught in learned.taught.items()}
+    if replies := learned.replies.rows:
+        files[EXAMPLES_FILE] = learned.replies.to_bytes()
     return Output(
         learned.examples,
         parts={
@@ -140,11 +148,12 @@ def lessons_output(
                 {"message": "string", "answer": "string"}
             )
         },
-        files={taught_file(_name(fold)): taught.to_bytes() for fold, taught in learned.taught.items()},
+        files=files,
         facts={
             "messages": len(lessons),
             "reviews": len(reviews),
-            "digest": fingerprint(said),
+            "digest": fingerprint([*said, *(each.reply for each in replies)]),
+            "examples": len(replies),
             "taught": [_name(fold) for fold in learned.taught],
             "fit_weights": {_name(fold): model.weights for fold, model in learned.fit.items()},
             "approved": sorted(
@@ -161,7 +170,12 @@ def with_lessons(responder: Responder, lessons: Stored, without_fold: int | None
         stored = lessons.file(taught_file(name if name in facts["taught"] else ALL_FOLDS))
         answers = answers.taught_by(Taught.from_bytes(stored))
     fit = FitModel(facts["fit_weights"].get(name, facts["fit_weights"][ALL_FOLDS]))
-    copy = replace(responder, answers=answers, fit=fit, approved=frozenset(facts["approved"]))
+    examples = Examples.from_bytes(lessons.file(EXAMPLES_FILE)) if facts.get("examples") else NO_EXAMPLES
+    if without_fold is not None:
+        examples = examples.without(lambda each: each.fold == without_fold)
+    copy = replace(
+        responder, answers=answers, fit=fit, approved=frozenset(facts["approved"]), examples=examples
+    )
     copy.guards = responder.guards  # they learn nothing, and remember what they have read
     return copy
 

@@ -63,6 +63,8 @@ def gather(
             or drawn.get(review.message)
             or Lesson(review.message, read_mail(review.text).message())
         )
+        if own := labelled.get(review.message):
+            lesson = replace(lesson, fold=own.fold)  # which a proposal's lesson lacks
         named = review.right_answers
         if named and not named & known:
             named = None  # a misspelt id must not teach that no answer would do

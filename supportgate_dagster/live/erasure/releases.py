@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
+from supportgate_dagster.agent.examples import FILE as EXAMPLES
 from supportgate_dagster.agent.learning import arrays
 from supportgate_dagster.agent.learning.model import FittedModel
 from supportgate_dagster.agent.learning.texts import Features, count_ngrams
@@ -46,14 +47,18 @@ def erase_releases(brand: Brand, customer: Customer, apply: bool) -> int:
     damaged = [entry for entry in listing.releases if releases.damage(entry.id)]
     if apply:
         releases.discard([entry.id for entry in damaged])
+    reviewed = [message_key(row["text"]) for row in records(brand.reviews) if customer.owns(row)]
     # The one that answers goes last, so that a rollback never leads from a clean release to another.
     for entry in sorted(listing.releases, key=lambda entry: entry.id == listing.current):
         if entry not in damaged:
-            count += _erase(releases, releases.open(entry.id), customer, apply)
+            count += _erase(releases, releases.open(entry.id), customer, reviewed, apply)
     return count + len(damaged)
 
 
-def _erase(releases: Releases, bundle: Bundle, customer: Customer, apply: bool) -> bool:
+def _erase(
+    releases: Releases, bundle: Bundle, customer: Customer, reviewed: Sequence[str], apply: bool
+) -> bool:
+    """`reviewed` are the keys of their messages in the reviews."""
     names, spec = list_files(bundle.folder), bundle.spec
     rows, vectors = _read_index(bundle)
     indexed = rows.conversation_id.isin(customer.conversations).to_numpy()
@@ -67,8 +72,17 @@ def _erase(releases: Releases, bundle: Bundle, customer: Customer, apply: bool) 
     approved = AnswerIndex.open(bundle.folder / ANSWERS) if spec.answers else None
     answers = [retitled(each, customer) for each in approved.answers] if approved else []
     in_titles = approved is not None and answers != approved.answers
-    taught, keys = bundle.taught(), [message_key(text) for text in texts]
+    taught, keys = bundle.taught(), [*map(message_key, texts), *reviewed]
     learned |= taught is not None and not set(keys).isdisjoint(taught.messages.tolist())
+    examples = bundle.examples()
+    others = examples.without(
+        lambda each: (
+            each.message in keys
+            or each.conversation in customer.conversations
+            or customer.is_quoted(each.reply)
+        )
+    )
+    learned |= others.rows != examples.rows
     is_held = bool(indexed.any() or predicted.any() or learned or in_titles or intents != spec.intents)
     if not (is_held and apply):
         return is_held
@@ -84,10 +98,12 @@ def _erase(releases: Releases, bundle: Bundle, customer: Customer, apply: bool) 
         if approved and in_titles:
             _rewrite_answers(folder / ANSWERS, approved, answers, spec.agent.languages[0])
             names = [name for name in names if not name.startswith(f"{ANSWERS}/")]
-        for name in set(names) - {SPEC, MODEL, TAUGHT, f"{PREDICTIONS}.parquet"}:
+        for name in set(names) - {SPEC, MODEL, TAUGHT, EXAMPLES, f"{PREDICTIONS}.parquet"}:
             write_atomically(folder / name, (bundle.folder / name).read_bytes())
         if taught:
             write_atomically(folder / TAUGHT, taught.without(keys).to_bytes())
+        if others.rows:
+            write_atomically(folder / EXAMPLES, others.to_bytes())
         tables = {PREDICTIONS: predictions[~predicted]} if len(predictions.columns) else {}
         write_bundle(folder, spec, None if model is None else arrays.dump(model), tables)
         releases.replace(bundle.id, replace(bundle, spec=spec, folder=folder, index_folder=index))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from supportgate_dagster.agent.custom_rules import rules_version
+from supportgate_dagster.agent.examples import FILE as EXAMPLES
 from supportgate_dagster.agent.fit.learning import ALL_FOLDS, taught_file
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.home.brand import Brand
@@ -31,6 +32,7 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         answers=build.facts("answers").get("indexed", False),
         fit=build.facts("lessons")["fit_weights"][ALL_FOLDS],
         approved=build.facts("lessons")["approved"],
+        instructions=brand.instructions,
         drafter=brand.settings.systems.get(brand.settings.fronted or ""),
         rules=rules_version(brand.home.root),
         facts={
@@ -51,6 +53,8 @@ def assemble_candidate(brand: Brand, build: Build) -> Output:
         write_atomically(folder / ANSWERS / name, (source / name).read_bytes())
     if ALL_FOLDS in build.facts("lessons")["taught"]:
         write_atomically(folder / TAUGHT, build.file("lessons", taught_file(ALL_FOLDS)))
+    if build.facts("lessons")["examples"]:
+        write_atomically(folder / EXAMPLES, build.file("lessons", EXAMPLES))
     summary = {
         "id": spec.id,
         "passed": spec.facts["passed"],

@@ -14,6 +14,8 @@ from upath import UPath
 
 from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.agent.custom_rules import live_rules, rules_version
+from supportgate_dagster.agent.examples import FILE as EXAMPLES
+from supportgate_dagster.agent.examples import NO_EXAMPLES, Examples
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Policy
@@ -43,7 +45,7 @@ MODEL, TAUGHT = "model.npz", "taught.npz"
 ANSWERS = "answers"  # a folder
 
 # How a model is reached, as opposed to which one it is. These follow brand.toml without a new release.
-CONNECTION_KEYS = {"timeout_seconds", "retries", "requests_per_minute", "ollama_host"}
+CONNECTION_KEYS = {"timeout_seconds", "retries", "requests_per_minute", "concurrency", "ollama_host"}
 
 
 class BundleSpec(BaseModel):
@@ -62,6 +64,7 @@ class BundleSpec(BaseModel):
     answers: bool = False  # whether it carries approved answers
     fit: dict[str, dict[str, float]] = {}  # the weights that labels and reviews gave
     approved: tuple[str, ...] = ()  # the wordings of past replies that people said yes to
+    instructions: str = ""  # the brand's, for a language model that drafts
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,7 @@ class Bundle:
             )
             answers = AnswerIndex.open(self.folder / ANSWERS, self.taught()) if self.spec.answers else None
             index = None if self.index_folder is None else PastReplies.open(self.index_folder)
+            examples = self.examples()
         except Exception as error:
             raise _unreadable(self.folder, error) from error
         responder = Responder(
@@ -107,6 +111,8 @@ class Bundle:
             frozenset(self.spec.approved),
             cache=self.home.cache,
             bot=self._bot(),
+            instructions=self.spec.instructions,
+            examples=examples,
         )
         watch = Watch(
             self.home, self.spec.brand, self.id, answers, self.spec.approved, not self.rules_changed
@@ -117,6 +123,13 @@ class Bundle:
 
     def taught(self) -> Taught | None:
         return Taught.from_bytes(path.read_bytes()) if (path := self.folder / TAUGHT).exists() else None
+
+    def examples(self) -> Examples:
+        return (
+            Examples.from_bytes(path.read_bytes())
+            if (path := self.folder / EXAMPLES).exists()
+            else NO_EXAMPLES
+        )
 
     def _bot(self) -> Bot | None:
         name = self.spec.models.drafter.removeprefix(SYSTEM)
