@@ -14,7 +14,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.core.settings.toml_file import read_toml
-from supportgate_dagster.home.brand import TABLE_SUFFIXES, Brand, Home
+from supportgate_dagster.home.brand import INSTRUCTIONS, TABLE_SUFFIXES, Brand, Home
 from supportgate_dagster.importers.advice import for_add
 from supportgate_dagster.importers.conversations import main_channel
 from supportgate_dagster.judgements.converting import convert_labels
@@ -22,6 +22,8 @@ from supportgate_dagster.judgements.converting import convert_labels
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
 GITIGNORE = "# People own these. The rest is generated.\n/*\n!/.gitignore\n!/brands/\n!/fleet.toml\n!/*.py\n"
+DRAFTER = re.compile(r"(?:ollama|openai|anthropic):\S+")
+OLLAMA_CONTEXT = 8192  # tokens: room for several whole articles
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class NewBrand:
     date_format: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     auto_send: bool | str | None = None
+    model: str | None = None  # the drafter
 
 
 def init_home(home: Home) -> list[str]:
@@ -69,6 +72,8 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
         raise InputError(f"{home.brand_folder(taken[0])} exists. Edit its files, or choose another name.")
     if not new.history and (new.tags or (_history_keys(new) and not new.messages)):
         raise InputError("--account, --column and the like say how to read a history. Give --history too.")
+    if new.model is not None and not DRAFTER.fullmatch(new.model):
+        raise InputError(f"--model is {new.model!r}. Write ollama:MODEL, openai:MODEL or anthropic:MODEL.")
     if new.intents:
         read_toml(new.intents, IntentsFile)
     converted = convert_labels(new.golden) if new.golden else None
@@ -87,6 +92,9 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
         draft.mkdir()
         (draft / "brand.toml").write_text(_brand_toml(new), encoding="utf-8")
         (draft / "thresholds.toml").write_text(_thresholds_toml(new), encoding="utf-8")
+        if new.model:
+            starter = (TEMPLATES / INSTRUCTIONS).read_text(encoding="utf-8")
+            (draft / INSTRUCTIONS).write_text(starter.replace("BRAND", new.name), encoding="utf-8")
         for name, source in copies.items():
             if source:
                 shutil.copyfile(source, draft / name)
@@ -158,7 +166,11 @@ def _history_keys(new: NewBrand) -> dict[str, object]:
 
 
 def _brand_toml(new: NewBrand) -> str:
-    document = tomlkit.parse((TEMPLATES / "brand.toml").read_text(encoding="utf-8"))
+    document: Any = tomlkit.parse((TEMPLATES / "brand.toml").read_text(encoding="utf-8"))
+    if new.model:
+        document["models"]["drafter"] = new.model
+        if new.model.startswith("ollama:"):
+            document["models"]["context_tokens"] = OLLAMA_CONTEXT
     if keys := _history_keys(new):
         document["history"] = keys
     if new.messages:

@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 
 import click
 
+from supportgate_dagster.agent.cost import describe_cost
 from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.app.cli.terminal import FILE, complain, echo, format_option, home_option, print_rows
 from supportgate_dagster.app.project.api import Project
 from supportgate_dagster.app.project.validation import validate_brand
 from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.home.brand import INSTRUCTIONS
 from supportgate_dagster.home.create import add_accounts
 from supportgate_dagster.importers.accounts import rank_accounts
 from supportgate_dagster.models.roles import Models
@@ -83,11 +85,19 @@ def _pairs(flag: str, name: str, metavar: str, help_: str) -> Callable[[Command]
 @click.option(
     "--auto-send", type=click.Choice(list(AUTO_SEND)), help="Whether replies go out without a person."
 )
+@click.option(
+    "--model",
+    metavar="PROVIDER:MODEL",
+    help="A language model to write the replies: ollama:, openai: or anthropic:.",
+)
 @home_option
 def add(brand: str, project: Project, auto_send: str | None, **options: Any) -> None:
     """Create a brand's folder from whatever files it has, and say what was understood of them."""
     folder = project.add(brand, auto_send=AUTO_SEND.get(auto_send or ""), on_read=echo, **options)
     echo(f"Created {folder}.")
+    if options["model"]:
+        echo(f"Give the brand's name and voice in {folder / INSTRUCTIONS}.")
+        echo(f"To try the model and see its cost: supportgate check {brand} --home {project.home.root}")
     echo(f"Next: supportgate run {brand} --home {project.home.root}")
 
 
@@ -115,7 +125,7 @@ def brands(file: Path, top: int | None, format_: str, project: Project) -> None:
 @home_option
 @click.pass_context
 def check(context: click.Context, brand: str, project: Project) -> None:
-    """Validate a brand's files, and try its desk, its bots and its models once."""
+    """Validate a brand's files, try its desk, its bots and its models once, and estimate the drafts' cost."""
     opened = project.home.brand(brand)
     for line in validate_brand(opened):
         echo(f"ok  {line}")
@@ -131,6 +141,11 @@ def check(context: click.Context, brand: str, project: Project) -> None:
             complain(problem)
         else:
             echo(f"ok  {what}")
+    try:
+        if cost := describe_cost(opened, models):
+            echo(f"cost of {cost}")
+    except SupportgateError as error:  # as where the last run had another encoder
+        echo(f"warning: the cost cannot be estimated. {error}", err=True)
     if any(problem for _, problem in tried):
         context.exit(SupportgateError.exit_code)
     if problem := Guards(opened.settings.agent, {}, models).problem():
