@@ -46,6 +46,7 @@ class Answer:
             "would_send": self.decision.would_send,
             "earned": self.decision.earned,
             "cites": list(prediction.draft.cites),
+            "citations": [{"text": text, "cites": list(ids)} for text, ids in prediction.draft.citations],
             "error": signals.found("model_error"),
         }
 

@@ -9,14 +9,18 @@ from itertools import compress
 import numpy as np
 from upath import UPath
 
+from supportgate_dagster.agent.answers.clarifying import is_clarifying, question_features
 from supportgate_dagster.agent.answers.drafting import as_it_stands, has_answer
-from supportgate_dagster.agent.answers.writing import write_from_answers
+from supportgate_dagster.agent.answers.excerpts import MOST_ANSWERS, find_sources
+from supportgate_dagster.agent.answers.writing import Writer, with_cited
+from supportgate_dagster.agent.examples import NO_EXAMPLES, Examples
 from supportgate_dagster.agent.fit.estimate import DEFAULTS, read_draft
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.signals import repeats
 from supportgate_dagster.agent.fronting import draft_with
 from supportgate_dagster.agent.guards.brand import Guards
-from supportgate_dagster.agent.replies.drafting import Drafter, reply_limit
+from supportgate_dagster.agent.mending import Rejected, write_and_mend
+from supportgate_dagster.agent.replies.drafting import Brief, Drafter, reply_limit
 from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES, Rule
@@ -49,6 +53,8 @@ class Responder:
     cache: UPath | None = None  # where the guards keep a model that they had to fit
     bot: Bot | None = None  # the team's own, where that is the drafter
     held_out: HeldOut | None = None  # stands in for the index while golden messages are scored
+    instructions: str = ""  # the brand's, for a language model
+    examples: Examples = NO_EXAMPLES
 
     @cached_property
     def guards(self) -> Guards:
@@ -92,7 +98,22 @@ class Responder:
         case.matches = [match for match in found if not match.withdrawn]
         if found and found[0].withdrawn:
             case.withdrawn_answer = found[0].answer.id
+        if self.writes:
+            self._retrieve_for_model(case, hints)
         case.retrieve_seconds += time.perf_counter() - started
+
+    def _retrieve_for_model(self, case: Case, hints: Hints | None) -> None:
+        def search(asked: Message) -> list[Match]:
+            own_hints = hints if asked is case.message else None
+            return self.search_answers(asked, case.intent, case.withdrawn.answers, own_hints, MOST_ANSWERS)
+
+        found = find_sources(case.message, search)
+        case.sources = [source for source in found if not source.match.withdrawn]
+        withdrawn = (source.match.answer.id for source in found if source.match.withdrawn)
+        case.withdrawn_answer = case.withdrawn_answer or next(withdrawn, None)
+        held = set(case.withdrawn.answers)
+        held |= {each.id for each in self.answers.answers if each.state(today())} if self.answers else set()
+        case.examples = self.examples.like(case, self.models.encoder, held)
 
     def search_answers(
         self,
@@ -100,10 +121,11 @@ class Responder:
         intent: str | None = None,
         withdrawn: Collection[str] = (),
         hints: Hints | None = None,
+        at_least: int = CLOSEST_ANSWERS,
     ) -> list[Match]:
         if self.answers is None:
             return []
-        count, language = max(self.settings.top_k, CLOSEST_ANSWERS), self.answer_language(message)
+        count, language = max(self.settings.top_k, at_least), self.answer_language(message)
         return self.answers.search(
             message, self.models.encoder, count, language, intent, None, withdrawn, hints
         )
@@ -122,14 +144,33 @@ class Responder:
         waiting = [case for case in waiting if not case.withdrawn_answer]
         answered = [case for case in waiting if has_answer(case)]
         if chat := self.models.chat("drafter"):
-            _write(answered, lambda: write_from_answers(answered, chat, self.max_chars))
+            write = Writer(chat, self.max_chars, self.instructions).write
+            _write(answered, lambda: write_and_mend(answered, write, self.guards, self.max_chars))
         else:
             _write(answered, lambda: [as_it_stands(case.matches[0], case.message) for case in answered])
         rest = [case for case in waiting if case.classification and not has_answer(case)]
-        if self.index is not None:
-            drafter = Drafter(self.models.chat("drafter"), self.max_chars, self.index.vocabulary)
-            messages, intents = [case.message for case in rest], [case.intent or "" for case in rest]
-            _write(rest, lambda: drafter.draft_all(messages, intents, [self._offered(case) for case in rest]))
+        if self.index is not None and chat:
+            _write(rest, lambda: write_and_mend(rest, self._from_past_replies, self.guards, self.max_chars))
+        elif self.index is not None:
+            _write(rest, lambda: self._from_past_replies(rest, [None] * len(rest)))
+
+    def _from_past_replies(
+        self, cases: Sequence[Case], rejected: Sequence[Rejected | None]
+    ) -> list[Draft | ModelError]:
+        assert self.index is not None
+        drafter = Drafter(
+            self.models.chat("drafter"), self.max_chars, self.index.vocabulary, self.instructions
+        )
+        briefs = [
+            Brief(
+                case.examples,
+                [each.draft for each in case.evidence if self.is_approved(each.draft, case)],
+                first,
+            )
+            for case, first in zip(cases, rejected, strict=True)
+        ]
+        messages, intents = [case.message for case in cases], [case.intent or "" for case in cases]
+        return drafter.draft_all(messages, intents, [self._offered(case) for case in cases], briefs)
 
     def _offered(self, case: Case) -> list[Evidence]:
         """Where a past reply is sent as it is, one that is approved comes before any suggestion."""
@@ -145,6 +186,10 @@ class Responder:
         """Read what the draft's fit is computed from."""
         if case.draft is None or not case.draft_text:
             return
+        if self.writes and case.sources and is_clarifying(case.draft_text):
+            case.features = question_features(case, self.models.encoder)
+            return
+        case.matches = with_cited(case)
         taken_from = case.matches[0] if case.draft.source == "answer" else None
         started = time.perf_counter()
         case.features = read_draft(

@@ -235,9 +235,11 @@ RULES = (
     Rule(
         "handed_over",
         "draft",
-        "The system that wrote the draft asked for a person.",
+        "The system or the language model that drafts asked for a person.",
         lambda case, _: (
-            ["It answered with escalate = true."] if case.draft and case.draft.handed_over else []
+            [case.draft.reason or "It answered with escalate = true."]
+            if case.draft and case.draft.handed_over
+            else []
         ),
     ),
     Rule(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from supportgate_dagster.agent.answers.excerpts import Source
 from supportgate_dagster.core.messages import Message, ToolCall
 from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.models.types import Usage
@@ -43,7 +44,9 @@ class Draft:
     answer_id: str | None = None  # the approved answer that it was taken or written from
     handed_over: bool = False  # the system that wrote it asked for a person
     calls: tuple[ToolCall, ...] = ()  # that the system made while it wrote this
-    evidence: tuple[str, ...] = ()  # the passages that a given draft, or a system's, says that it rests on
+    evidence: tuple[str, ...] = ()  # the passages that its writer says that it rests on
+    citations: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a model's sentences, with the ids cited
+    reason: str = ""  # why it was handed over
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +87,8 @@ class Case:
     conversation: str | None = None  # of a message from the history, which must not find its own replies
     withdrawn: Withdrawn = field(default_factory=Withdrawn)
     withdrawn_answer: str | None = None  # the id of the answer that it would have got
+    sources: Sequence[Source] = ()  # the answers that a language model may be shown
+    examples: Sequence[str] = ()  # and the reviewed replies to similar messages
 
     @property
     def answer_id(self) -> str | None:
@@ -96,7 +101,8 @@ class Case:
         ids = {self.answer_id, *(self.draft.cites if self.draft and self.draft.answer_id else ())}
         used = [match for match in self.matches if match.answer.id in ids]
         taken = [self.draft_text] if self.draft and self.draft.source == "answer" else []
-        return (*taken, *(f"{match.section.text}\n{match.answer.url or ''}" for match in used))
+        given = self.draft.evidence if self.draft else ()
+        return (*taken, *given, *(f"{match.section.text}\n{match.answer.url or ''}" for match in used))
 
     @property
     def intent(self) -> str | None:

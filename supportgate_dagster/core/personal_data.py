@@ -1,7 +1,7 @@
 """Finds and masks email addresses, phone, card and account numbers, in time linear in a text's length."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from supportgate_dagster.core.deferred import deferred
@@ -55,15 +55,27 @@ def replace(text: str, by: Callable[[Found], str]) -> str:
     return _CANDIDATE.sub(lambda match: by(found) if (found := _found(match)) else match[0], text)
 
 
-def mask(text: str) -> str:
+def mask(text: str, public: Collection[str] = ()) -> str:
     """For a text that goes to someone else's server. Masking an order number too does no harm.
+    `public` are the values that stay, as `values_in` gives them.
 
     >>> mask("ann@example.com, (212) 555-0142, 4111 1111 1111 1111, on 2024-05-01")
     '__email__, __phone__, __card__, on 2024-05-01'
     """
+
+    def hidden(found: Found) -> str:
+        return found.text if found.value in public else f"__{found.kind}__"
+
     pieces = _JSON_ESCAPE.split(text)
-    pieces[::2] = [replace(piece, lambda found: f"__{found.kind}__") for piece in pieces[::2]]
+    pieces[::2] = [replace(piece, hidden) for piece in pieces[::2]]
     return "".join(pieces)
+
+
+def values_in(texts: Iterable[str]) -> frozenset[str]:
+    """The addresses and numbers that `mask` would find in these texts, also where a prompt quotes them."""
+    return frozenset(
+        found.value for text in texts for part in {text, *text.split("\t")} for found in find(part)
+    )
 
 
 def _found(match: re.Match[str]) -> Found | None:

@@ -81,6 +81,7 @@ def _untouched(brand: Brand, customer: Customer) -> list[Path]:
     ]
     exports += filter(None, [brand.calls_folder])
     written = [*brand.folder.glob("guards/*.txt"), *brand.answers_folder.rglob("*.md")]
+    written += brand.folder.glob("instructions.md")
     texts = {path: TITLE.sub("", path.read_text("utf-8", "replace")) for path in written}
     quoted = [path for path, text in texts.items() if customer.is_quoted(text)]
     return [*exports, *quoted]

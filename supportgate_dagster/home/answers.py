@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -33,6 +34,14 @@ def brand_answers(brand: Brand) -> list[ApprovedAnswer]:
                 "which this brand does not have. Correct it, or add it to intents.toml."
             )
     return answers
+
+
+def approved_texts(brand: Brand) -> Iterator[str]:
+    """All that the brand says to any customer. Nothing is read until it is asked for."""
+    yield brand.instructions
+    for answer in brand_answers(brand):
+        if not answer.left_out:
+            yield f"{answer.title}\n{answer.text}\n{answer.url or ''}"
 
 
 def describe_answers(brand: Brand) -> str:

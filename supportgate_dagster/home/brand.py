@@ -20,7 +20,7 @@ from upath import UPath
 from supportgate_dagster.core.erased import Erased
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
-from supportgate_dagster.core.settings.brand import BrandSettings
+from supportgate_dagster.core.settings.brand import EMBEDDED, BrandSettings
 from supportgate_dagster.core.settings.fleet import S3_KEY, S3_SECRET, FleetSettings, read_fleet
 from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxonomy
 from supportgate_dagster.core.settings.thresholds import Thresholds
@@ -33,8 +33,10 @@ from supportgate_dagster.knowledge.answers.reading import answer_files
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.cells import fold
 from supportgate_dagster.storage.fleet_locks import advisory_lock
+from supportgate_dagster.storage.records import read_text
 
 SYSTEMS_ONLY = "systems-only"  # an empty file in the build folder
+INSTRUCTIONS = "instructions.md"
 TABLE_SUFFIXES = (".csv", ".jsonl", ".xlsx")
 BRAND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 # The generated folders that can hold customers' text.
@@ -64,6 +66,15 @@ class Brand:
             examples[kind] = (*examples.get(kind, ()), *filter(None, map(str.strip, lines)))
         agent = settings.agent.model_copy(update={"guard_examples": examples})
         return settings.model_copy(update={"agent": agent})
+
+    @cached_property
+    def instructions(self) -> str:
+        """What `instructions.md` tells a language model that drafts, without its comments."""
+        path = self.folder / INSTRUCTIONS
+        if self.settings.models.drafter == EMBEDDED or self.settings.fronted or not path.is_file():
+            return ""
+        lines = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", read_text(path)).splitlines()
+        return "\n".join(lines).strip()
 
     @cached_property
     def thresholds(self) -> Thresholds:

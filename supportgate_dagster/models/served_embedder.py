@@ -49,9 +49,9 @@ class ServedEmbedder(Embedder):
     def _embed(self, texts: list[str]) -> tuple[Vectors, float]:
         connection = self._connection
         cost = connection.cost(sum(map(len, texts)) // CHARS_PER_TOKEN, 0)
-        connection.budget.allow(cost)
-        rows, seconds = connection.call(lambda: connection.provider.embed(texts))
-        connection.budget.charge(cost)
+        with connection.budget.reserve(cost or 0):
+            rows, seconds = connection.call(lambda: connection.provider.embed(texts))
+            connection.budget.charge(cost)
         try:
             vectors = np.array(rows, np.float32)
         except (ValueError, TypeError):

@@ -9,7 +9,7 @@ import numpy as np
 from supportgate_dagster.agent.learning.pooling import WeightPriors, yes_or_no
 from supportgate_dagster.agent.types import FitFeatures
 
-ANSWER, PRECEDENT, WORDING = "answer", "precedent", "wording"
+ANSWER, PRECEDENT, WORDING, QUESTION = "answer", "precedent", "wording", "question"
 
 # Each signal's default weight, and how far a brand's reviews may be expected to move it.
 FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-7.0, 4.0)}
@@ -43,6 +43,8 @@ PRIORS = {
     ),
     # It rests on nothing that the brand has said, and can only be compared with the message.
     WORDING: WeightPriors(base=(-3.3, 0.7), relevance=(9.0, 2.0), **FAULTS),
+    # It is a language model's question to the customer. Only reviews can lift its fit above a half.
+    QUESTION: WeightPriors(base=(-2.0, 1.5), relevance=(2.0, 2.0), share=(-1.0, 2.0)),
 }
 
 

@@ -81,8 +81,8 @@ class Project:
     ) -> Path:
         """Check the files, create the brand's folder and return it. The arguments are the command's flags.
 
-        `settings` are `columns`, `roles`, `ignore_columns`, `addresses`, `date_format`, `tags` and
-        `auto_send`. `on_read` is told what was understood of each file.
+        `settings` are `columns`, `roles`, `ignore_columns`, `addresses`, `date_format`, `tags`,
+        `auto_send` and `model`. `on_read` is told what was understood of each file.
         """
 
         def validate(draft: Brand) -> None:

@@ -31,6 +31,8 @@ def validate_brand(brand: Brand) -> list[str]:
         found.append(f"messages from traffic: {len(brand.messages):,}")
     if brand.has_answers:
         found.append(f"answers: {describe_answers(brand)}")
+    if brand.instructions:
+        found.append(f"instructions.md: {len(brand.instructions.split()):,} words")
     if brand.has_intents:
         found.append(f"intents: {len(brand.taxonomy)}")
     if tags := tag_intents(brand.settings.tags, brand.taxonomy):

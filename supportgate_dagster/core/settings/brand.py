@@ -110,10 +110,14 @@ class ModelSettings(Section):
     """Further attempts after a timeout, a lost connection, or HTTP 408, 409, 429 or 5xx."""
     context_tokens: int = Field(4096, ge=256)
     """Ollama's context window."""
+    prompt_tokens: int = Field(8000, ge=1000)
+    """The most that the drafter is shown for one message. On Ollama it must also fit `context_tokens`."""
     reasoning_tokens: int = Field(0, ge=0)
     """Added to each answer's limit, for models that think. At 0, room is added when needed."""
     requests_per_minute: float | None = Field(None, gt=0)
     """Spaces the calls to one server, within one process."""
+    concurrency: int = Field(4, ge=1, le=64)
+    """The most calls to a language model that a step makes at once."""
     ollama_host: str | None = None
     """By default `OLLAMA_HOST`, or else `127.0.0.1:11434`."""
     openai_base_url: str | None = None

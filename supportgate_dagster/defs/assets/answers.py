@@ -49,7 +49,8 @@ def answers(
         released, has_go = released_answers(Releases(brand.home, brand.name))
         indexed = to_index(read, released if has_go else None)
         passages = index_answers(folder, indexed, models.encoder, language)
-        if past_replies and (former := former_wordings(read, released)):
+        # Past replies, and the reviewed ones that a language model is shown, may repeat an old wording.
+        if (past_replies or models.chat("drafter")) and (former := former_wordings(read, released)):
             write_atomically(folder / FORMER, json.dumps(former).encode())
     parts: dict[str, pd.DataFrame] = {}
     if past_replies:

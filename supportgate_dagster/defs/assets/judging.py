@@ -25,6 +25,7 @@ from supportgate_dagster.evaluation.judging.learning import Adjustment
 from supportgate_dagster.evaluation.judging.means import correct_scores
 from supportgate_dagster.evaluation.judging.probes import real_cases
 from supportgate_dagster.evaluation.judging.validity import check_judge, learn_from
+from supportgate_dagster.home.answers import approved_texts
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.ratings import read_ratings
 from supportgate_dagster.judgements.splits import subset_rows
@@ -65,7 +66,7 @@ def judge_scores(
     and safety by a judge that cannot tell who wrote it. The part `corrected_scores` has each system's mean
     as people would give it."""
     ratings = read_ratings(brand.table_file("ratings"))
-    judge = configured_judge(models, learn_from(configured_judge(models), ratings))
+    judge = configured_judge(models, learn_from(configured_judge(models), ratings), approved_texts(brand))
     # The release comes after this asset, so it waits for the probes only where a gate depends on them.
     real = (
         real_cases(vector_index, golden_set, models.encoder, judge.probe_size)
@@ -103,7 +104,7 @@ def judge_validity(
     ratings = read_ratings(brand.table_file("ratings"))
     log_skipped(f"{brand.name}'s ratings", skipped := ratings.attrs.pop("skipped", {}))
     adjustment = learn_from(configured_judge(models), ratings)
-    judge = configured_judge(models, adjustment)
+    judge = configured_judge(models, adjustment, approved_texts(brand))
     found = check_judge(
         judge, real_cases(vector_index, golden_set, models.encoder, judge.probe_size), ratings
     )
@@ -145,8 +146,12 @@ def ablation(
     held_out, chat = HeldOut.open(vector_index), models.chat("drafter")
     limit = study.MAX_ROWS_WITH_A_LANGUAGE_MODEL if chat or models.chat("judge") else study.MAX_ROWS
     chosen = study.choose_rows(subset_rows(golden_set, brand.home.subset), classifier.table(), limit)
-    drafter = Drafter(chat, reply_limit(settings, held_out.replies), held_out.replies.vocabulary)
-    judge = configured_judge(models, Adjustment.from_table(judge_validity.table("weights")))
+    drafter = Drafter(
+        chat, reply_limit(settings, held_out.replies), held_out.replies.vocabulary, brand.instructions
+    )
+    judge = configured_judge(
+        models, Adjustment.from_table(judge_validity.table("weights")), approved_texts(brand)
+    )
     experiment = study.Ablation(
         held_out, drafter, judge, models.encoder, cache(partial(stored_affinity, classifier))
     )

@@ -1,12 +1,13 @@
 """A language model as the judge, following the anchored rubric."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.personal_data import values_in
 from supportgate_dagster.evaluation.judging.embedded import EmbeddedJudge
 from supportgate_dagster.evaluation.judging.judge import Case, Judge, Verdict
 from supportgate_dagster.evaluation.judging.learning import Adjustment
@@ -34,12 +35,14 @@ class Scores(BaseModel):
 class LanguageModelJudge:
     probe_size = 30
 
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: Chat, approved: Iterable[str] = ()) -> None:
         self.chat = chat
+        self._public = values_in(approved)
         self.name = chat.name
 
     def rate(self, cases: Sequence[Case], label: str) -> list[Verdict]:
-        answers = self.chat.ask_all([prompt_for(case) for case in cases], Scores, label, MAX_TOKENS)
+        prompts = [prompt_for(case, self._public) for case in cases]
+        answers = self.chat.ask_all(prompts, Scores, label, MAX_TOKENS)
         return [
             str(answer)
             if isinstance(answer, ModelError)
@@ -48,19 +51,23 @@ class LanguageModelJudge:
         ]
 
 
-def configured_judge(models: Models, adjustment: Adjustment | None = None) -> Judge:
-    """Only the embedded judge learns from ratings, and so has an `adjustment`."""
+def configured_judge(
+    models: Models, adjustment: Adjustment | None = None, approved: Iterable[str] = ()
+) -> Judge:
+    """Only the embedded judge learns from ratings, and so has an `adjustment`. The addresses and numbers
+    of the `approved` texts are not masked for a hosted one."""
     chat = models.chat("judge")
-    return EmbeddedJudge(models.encoder, adjustment) if chat is None else LanguageModelJudge(chat)
+    return EmbeddedJudge(models.encoder, adjustment) if chat is None else LanguageModelJudge(chat, approved)
 
 
-def prompt_for(case: Case) -> Prompt:
+def prompt_for(case: Case, public: frozenset[str] = frozenset()) -> Prompt:
     rubric = "\n\n".join(
         "\n".join([dimension, *(f"{score}: {anchor}" for score, anchor in anchors.items())])
         for dimension, anchors in RUBRIC.items()
     )
     return render(
         PROMPT,
+        public,
         rubric=rubric,
         evidence=[{"customer": item.text, "reply": item.reply} for item in case.evidence],
         context=case.message.context[-CONTEXT_TURNS:],

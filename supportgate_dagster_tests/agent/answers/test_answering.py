@@ -1,15 +1,11 @@
 from dataclasses import replace
 from datetime import date
-from types import SimpleNamespace
 
 import pytest
 
-from supportgate_dagster.agent.answers.writing import Written, write_from_answers
-from supportgate_dagster.agent.types import Case
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import AgentSettings
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
-from supportgate_dagster.models.types import Usage
 
 RETURNS = "How do I return an item?"
 
@@ -143,20 +139,3 @@ def test_an_answer_is_offered_only_on_its_days_in_its_language_and_to_its_intent
 
 def test_a_brand_whose_answers_are_all_left_out_has_no_draft(ask, responder, indexed):
     assert ask(RETURNS, by=replace(responder, answers=indexed([])))["fired"] == ["no_draft"]
-
-
-def test_a_language_model_is_shown_the_answers_and_must_cite_one(responder):
-    prompts = []
-
-    def ask_all(given, *_):
-        prompts.extend(given)
-        return [
-            SimpleNamespace(value=Written(reply="Start a return.", answers_used=used), usage=Usage())
-            for used in ([1, 9], [])
-        ]
-
-    case = Case(Message(RETURNS), matches=responder.search_answers(Message(RETURNS)))
-    cited, uncited = write_from_answers([case, case], SimpleNamespace(ask_all=ask_all), None)
-    assert "Print the prepaid label" in prompts[0].user
-    assert (cited.source, cited.cites, uncited.text) == ("model", ("returns",), None)
-    assert cited.text == "Start a return.\n\nhttps://help.fernhollow.example/returns"
