@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -54,6 +55,14 @@ def fetch_sites(brand: Brand) -> None:
         log.info("%s: %d pages new or changed, %d withdrawn", sitemap, done.changed, done.withdrawn)
         if problems:
             log.warning("Not all of %s was fetched, and earlier copies stay in use: %s.", sitemap, problems)
+
+
+def approved_texts(brand: Brand) -> Iterator[str]:
+    """All that the brand says to any customer. Nothing is read until it is asked for."""
+    yield brand.instructions
+    for answer in brand_answers(brand):
+        if not answer.left_out:
+            yield f"{answer.title}\n{answer.text}\n{answer.url or ''}"
 
 
 def describe_answers(brand: Brand) -> str:

@@ -43,6 +43,7 @@ class Letter:
     greeting: str = ""
     before_link: str = ""
     closing: str = ""
+    max_chars: int | None = None
 
     @classmethod
     def to(cls, message: Message, settings: AgentSettings, language: str, max_chars: int | None) -> Self:
@@ -52,16 +53,17 @@ class Letter:
             greeting = greeting if settings.greeting is None else settings.greeting
             closing = closing if settings.closing is None else settings.closing
         values = known_values(message)
-        return cls(values, _UNKNOWN_NAME.sub("", filled(greeting, values)), before_link, closing)
+        return cls(values, _UNKNOWN_NAME.sub("", filled(greeting, values)), before_link, closing, max_chars)
 
     def with_link(self, text: str, url: str | None) -> str:
         return f"{text}\n\n{self.before_link}{url}" if url and url not in text else text
 
     def around(self, text: str) -> str:
-        """A text that greets or signs off by itself does not get another."""
+        """A text that greets or signs off by itself does not get another, and neither goes where there is no room."""
         greeting = "" if _GREETS.match(text) else self.greeting
         closing = "" if _SIGN_OFF.search(_LINK_LINE.sub("", text)) else self.closing
-        return "\n\n".join(filter(None, [greeting, text, closing]))
+        whole = "\n\n".join(filter(None, [greeting, text, closing]))
+        return text if self.max_chars and len(whole) > self.max_chars else whole
 
 
 def body_of(reply: str) -> str:
