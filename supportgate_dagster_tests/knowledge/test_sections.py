@@ -13,10 +13,10 @@ def sections(text, **fields):
     return sections_of(ApprovedAnswer("a", "Title", text, **fields))
 
 
-def test_a_long_article_is_cut_at_its_headings_and_a_macro_is_not():
+def test_an_article_is_cut_at_its_headings_and_a_macro_is_not():
     text = f"Intro.\n\n## Care\n\n### Descaling\n\n{PROSE * 8}\n\n## Warranty\n\n{PROSE * 8}"
-    assert [each.heading for each in sections(text)] == ["", "Care: Descaling", "Warranty"]
-    assert len(sections(text, macro=True)) == len(sections(text.replace(PROSE * 8, PROSE))) == 1
+    assert [each.heading for each in sections(text)] == ["", "Care\nDescaling", "Warranty"]
+    assert len(sections(text, macro=True)) == 1
 
 
 @pytest.mark.parametrize(

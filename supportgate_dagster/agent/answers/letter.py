@@ -59,7 +59,7 @@ class Letter:
         return f"{text}\n\n{self.before_link}{url}" if url and url not in text else text
 
     def around(self, text: str) -> str:
-        """A text that greets or signs off by itself does not get another, and neither goes where there is no room."""
+        """A text that greets or signs off by itself gets no second one. Neither is added without room."""
         greeting = "" if _GREETS.match(text) else self.greeting
         closing = "" if _SIGN_OFF.search(_LINK_LINE.sub("", text)) else self.closing
         whole = "\n\n".join(filter(None, [greeting, text, closing]))

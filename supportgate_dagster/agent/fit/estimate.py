@@ -6,9 +6,11 @@ from dataclasses import replace
 from supportgate_dagster.agent.answers.letter import body_of
 from supportgate_dagster.agent.answers.questions import questions_in
 from supportgate_dagster.agent.fit.faults import (
+    MAX_PARTS,
     Search,
     asks_us_to_act,
     is_beyond,
+    is_passed_over,
     is_solved,
     names_a_rival,
     persists,
@@ -74,19 +76,21 @@ def read_draft(
             faults.append("The customer has tried what the draft advises.")
     # The request is not quoted: findings are logged, and it may hold personal data.
     used, questions = {match.answer.id for match in rests_on}, questions_in(message)
-    strays = unanswered_request(message, answered, encoder, used, search if rests_on else None)
-    if rests_on and search and len(questions) > 1:
-        is_partial = any(
-            is_beyond(question.text, answered, search(question), used, encoder) for question in questions
-        )
+    strays = len(questions) <= 1 and unanswered_request(
+        message, answered, encoder, used, search if rests_on else None
+    )
+    if len(questions) <= 1:
+        is_partial = bool(strays) and not rests_on
+    elif taken_from and search:
+        is_partial = any(is_beyond(each, answered, used, encoder, search) for each in questions[:MAX_PARTS])
     else:
-        is_partial = bool(strays) and (not rests_on or len(questions) > 1)
+        is_partial = any(is_passed_over(each, draft, encoder) for each in questions[:MAX_PARTS])
     if is_partial:
         faults.append("The message has another request, which the draft does not answer.")
     signals = {**features.signals, "incomplete": float(bool(faults))}
     if rests_on:
         doubts = {
-            "aside": bool(strays) and len(questions) == 1,
+            "aside": bool(strays),
             "rival": len(rests_on) == 1 and names_a_rival(message, rests_on[0], matches),
             "asks_us": asks_us_to_act(message.text),
             "persists": persists(message.text),

@@ -46,7 +46,7 @@ _PERSISTS = re.compile(
 # Asked to tell, an article will do. Asked anything else, somebody has to act.
 _TELL = (
     "help|assist|tell|explain|advise|let|clarify|confirm|show|point|guide|walk|share|provide|give|suggest"
-    "|recommend|describe|list|reply|respond|answer|note|see|find attached"
+    "|recommend|describe|list|reply|respond|answer|note|see|find attached|send (?:me|us) (?:the|an?)"
     "|i|we|can|could|how|what|where|thanks?"
 )
 _ASKS_US = re.compile(
@@ -85,7 +85,7 @@ def was_tried(message: str, draft: str) -> bool:
 
 Search = Callable[[Message], Sequence[Match]]
 
-MAX_PARTS = 8
+MAX_PARTS, MAX_LINES = 8, 30
 UNRELATED = 0.3  # a part less similar than this to the draft, and to the part that it answers, is apart
 SURE_SHARE, SURE_SIMILARITY = 0.6, 0.45  # an answer that matches a part this well is that part's own
 RIVAL_SHARE = 0.1
@@ -143,14 +143,29 @@ def unanswered_request(
 
 
 def is_beyond(
-    question: str, answered: Sequence[str], found: Sequence[Match], used: Collection[str], encoder: Encoder
+    question: Message, answered: Sequence[str], used: Collection[str], encoder: Encoder, search: Search
 ) -> bool:
-    """Whether one of a message's questions needs more than the answers used. `found` is its own search."""
-    [vector] = text_vectors([question], encoder)
-    if rescaled(encoder.encode(FILLERS) @ vector, encoder).max() >= FILLER:
+    """Whether one of a message's questions needs more than the answers that a draft quotes."""
+    if _closest(question.text, FILLERS, encoder) >= FILLER:
         return False
+    found = search(question)
     is_found = any(match.answer.id in used and match.share >= RIVAL_SHARE for match in found)
-    return not is_found and (_has_another_answer(found, used) or not _is_in_words(question, answered))
+    return not is_found and (_has_another_answer(found, used) or not _is_in_words(question.text, answered))
+
+
+def is_passed_over(question: Message, draft: str, encoder: Encoder) -> bool:
+    """Whether no line of a written draft speaks of this one of a message's questions."""
+    lines = [*filter(str.strip, draft.splitlines())][:MAX_LINES] or [draft]
+    return (
+        _closest(question.text, FILLERS, encoder) < FILLER
+        and not _is_in_words(question.text, [draft])
+        and _closest(question.text, lines, encoder) < SURE_SIMILARITY
+    )
+
+
+def _closest(text: str, others: Sequence[str], encoder: Encoder) -> float:
+    own, *rest = text_vectors([text, *others], encoder)
+    return float(rescaled(np.array(rest) @ own, encoder).max())
 
 
 def names_a_rival(message: Message, used: Match, matches: Sequence[Match]) -> bool:

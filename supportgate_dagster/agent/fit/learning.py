@@ -8,10 +8,9 @@ import pandas as pd
 
 from supportgate_dagster.agent.examples import FILE as EXAMPLES_FILE
 from supportgate_dagster.agent.examples import NO_EXAMPLES, Examples
-from supportgate_dagster.agent.fit.lessons import SAME_TEXT, Lesson
+from supportgate_dagster.agent.fit.lessons import Lesson, is_quoted
 from supportgate_dagster.agent.fit.model import FitModel
 from supportgate_dagster.agent.fit.reviewed_replies import examples_of
-from supportgate_dagster.agent.fit.signals import copied_share
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.types import Case, Draft, FitFeatures
 from supportgate_dagster.core.progress import track
@@ -89,7 +88,7 @@ def _examples(
     written = [
         review
         for review in lesson.reviews
-        if not any(copied_share(review.reply, match.answer.text) >= SAME_TEXT for match in case.matches)
+        if not any(is_quoted(match.answer, review.reply) for match in case.matches)
     ]
     if responder.index is None and not responder.writes and responder.bot is None:
         written = []  # answers that have since been edited or outranked

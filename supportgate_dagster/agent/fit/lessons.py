@@ -7,12 +7,14 @@ from functools import cache
 
 import pandas as pd
 
+from supportgate_dagster.agent.answers.letter import body_of
 from supportgate_dagster.agent.fit.signals import copied_share
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.core.messages import Message, messages_of
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.judgements.golden import needs_person, right_answers
 from supportgate_dagster.judgements.reviews import Review, message_key
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 
 SAME_TEXT = 0.75  # of a reply's word pairs; a filled-in name or a small edit leaves it the same answer
 MOST = 3000  # the latest; learning takes cubic time
@@ -43,8 +45,8 @@ def gather(
     @cache
     def answer_in(reply: str) -> str | None:
         """The approved answer that a reply was taken from."""
-        found = responder.search_answers(Message(reply))
-        return next((m.answer.id for m in found if copied_share(reply, m.answer.text) >= SAME_TEXT), None)
+        found = responder.search_answers(Message(body_of(reply)))
+        return next((match.answer.id for match in found if is_quoted(match.answer, reply)), None)
 
     known = {answer.id for answer in responder.answers.answers} if responder.answers else set()
     lessons: dict[str, Lesson] = {}
@@ -81,6 +83,10 @@ def gather(
         lessons.pop(review.message, lesson)  # so that it is among the latest
         lessons[review.message] = replace(lesson, reviews=(*lesson.reviews, review), judged=True)
     return list(lessons.values())[-MOST:]
+
+
+def is_quoted(answer: ApprovedAnswer, reply: str) -> bool:
+    return copied_share(body_of(reply), f"{answer.title}\n{answer.text}") >= SAME_TEXT
 
 
 def _labelled(golden: pd.DataFrame) -> tuple[dict[str, Lesson], set[str]]:

@@ -12,7 +12,7 @@ from supportgate_dagster.agent.types import FitFeatures
 ANSWER, PRECEDENT, WORDING, QUESTION = "answer", "precedent", "wording", "question"
 
 # Each signal's default weight, and how far a brand's reviews may be expected to move it.
-FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-1.5, 3.0)}
+FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-5.0, 4.0)}
 PRIORS = {
     # The draft says what an approved answer says.
     ANSWER: WeightPriors(

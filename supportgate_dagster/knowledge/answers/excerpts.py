@@ -14,10 +14,12 @@ SIMILARITY, TEXT_WORDS, HEADING_WORDS, LOG_LENGTH = 13.5, 2.5, 3.0, 0.7
 STEPS, STEPS_ASKED_FOR = 0.5, 2.5
 LIKELY = 0.15  # a further section with this chance of being the one asked for is sent too
 REPLY_CHARS = 2400  # the likeliest section is sent whatever its length, and others while there is room
+SHORT_CHARS, FEW_SECTIONS = 700, 3  # an article within both is sent whole, unless it is a list of questions
 BRIEF_CHARS = 600  # an introduction up to this length goes with what it introduces
-TAB_WORDS = 3
+TAB_WORDS, TAB_OVERLAP = 3, 0.5  # a tab has a short label, and this share of its words are another tab's
 
 _HOW = re.compile(r"(?i)\b(?:how (?:do|can|to|should|would|does one|i)|where|way to|steps|instructions)\b")
+_WANTS = re.compile(r"(?i)\b(?:can (?:i|we)|is it possible|(?:want|need|like|trying) to)\b")
 _SECOND_STEP = re.compile(r"(?m)^ *(?:[^\W\d]+ )?2[.):] ")
 _INTRODUCES = re.compile(r"(?i)\W*(?:overview|introduction|summary|about this \w+)\W*")
 _REQUIRES = re.compile(
@@ -26,6 +28,12 @@ _REQUIRES = re.compile(
 )
 _QUALIFIES = re.compile(r"(?i)\W*(?:please note|notes?|important|warning|caution|exceptions?)\W*")
 _PROCEDURE = re.compile(r"(?i)\W*(?:steps|instructions|procedure)\W*")
+# In a reply there is no page, and no picture.
+_ABOUT_THE_PAGE = re.compile(
+    r"(?im)(?:^|(?<=\.) )(?:in )?this (?:article|guide|document|topic),? (?:(?:you |we )?will |you['’]ll )?"
+    r"(?:explain|describe|walk|cover|outline|show|learn|guide|discuss|provide|help)[^.:\n\d]*\.(?= |$)"
+    r"|,? as (?:shown|seen|illustrated) in the (?:\w+ )?(?:image|screenshot|picture|gif)(?: below| above)?"
+)
 
 
 def excerpt(
@@ -36,9 +44,11 @@ def excerpt(
     `similarities` has the article's sections in order, and `words` weighs the question's stems.
     """
     sections = list(similarities)
-    if len(sections) == 1:
-        return sections[0], 1.0
-    chances = _chances(similarities, bool(_HOW.search(question)), words, language)
+    is_short = len(sections) <= FEW_SECTIONS and sum(len(each.text) for each in sections) <= SHORT_CHARS
+    if len(sections) == 1 or (is_short and sum(map(_is_entry, sections)) < 2):
+        return Section("", _joined(sections, language)), 1.0
+    asks_how = 1.0 if _HOW.search(question) else 0.5 if _WANTS.search(question) else 0.0
+    chances = _chances(similarities, asks_how, words, language)
     best, *others = np.argsort(-chances, kind="stable").tolist()
     chosen = _with_context(best, sections)
     wanted = [
@@ -54,7 +64,7 @@ def excerpt(
 
 
 def _chances(
-    similarities: Mapping[Section, float], asks_how: bool, words: Mapping[str, float], language: str
+    similarities: Mapping[Section, float], asks_how: float, words: Mapping[str, float], language: str
 ) -> np.ndarray:
     texts = [stem_set(f"{section.heading}\n{section.text}", language) for section in similarities]
     counts = {word: sum(word in text for text in texts) for word in words}
@@ -124,27 +134,31 @@ def _other_tabs(
 ) -> list[int]:
     """The same steps for the web, iOS and Android, where the question names none of them."""
     own = sections[row]
-    tabs = [
-        each
-        for each, section in enumerate(sections)
-        if section.path and section.path[:-1] == own.path[:-1] and _has_steps(section)
-    ]
-    labels = [sections[each].path[-1] for each in tabs]
-    are_tabs = row in tabs and all(len(label.split()) <= TAB_WORDS for label in labels)
-    is_named = any(words.get(stem, 0) > 0.5 for label in labels for stem in stem_set(label, language))
-    return tabs if are_tabs and not is_named else []
+
+    def is_parallel(other: Section) -> bool:
+        if not (other.path and other.path[:-1] == own.path[:-1] and _has_steps(other)):
+            return False
+        ours, theirs = stem_set(own.text, language), stem_set(other.text, language)
+        is_alike = len(ours & theirs) >= TAB_OVERLAP * min(len(ours), len(theirs))
+        return is_alike and len(other.path[-1].split()) <= TAB_WORDS
+
+    tabs = [each for each, section in enumerate(sections) if is_parallel(section)]
+    labels = [stem_set(sections[each].path[-1], language) for each in tabs]
+    is_named = any(words.get(stem, 0) > 0.5 for label in labels for stem in label)
+    return tabs if row in tabs and not is_named else []
 
 
 def _joined(sections: Sequence[Section], language: str) -> str:
     parts, shown = [], set[str]()
     for section in sections:
         label = section.path[-1] if section.path else ""
+        text = _ABOUT_THE_PAGE.sub("", section.text).strip() if section.path or sections[1:] else section.text
         if section.heading not in shown and _needs_label(section, len(sections) > 1, language):
-            parts.append(f"{label}{':' if label[-1].isalnum() or label[-1] == ')' else ''}\n{section.text}")
+            parts.append(f"{label}{':' if label[-1].isalnum() or label[-1] == ')' else ''}\n{text}")
         else:
-            parts.append(section.text)
+            parts.append(text)
         shown.add(section.heading)
-    return "\n\n".join(parts)
+    return re.sub(r"\n{3,}", "\n\n", "\n\n".join(parts)).strip() or sections[0].text
 
 
 def _needs_label(section: Section, has_neighbours: bool, language: str) -> bool:

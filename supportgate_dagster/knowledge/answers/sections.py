@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 
-SHORT_CHARS, FEW_HEADINGS = 700, 2  # an answer within both is sent whole, unless it is a list of questions
 LONG_CHARS = 1600  # a section over this length is cut between paragraphs
 PASSAGE_CHARS, OVERLAP_CHARS = 720, 120  # with its title, a passage fits the encoder's window
 
@@ -32,9 +31,7 @@ def is_question(heading: str) -> bool:
 def sections_of(answer: ApprovedAnswer) -> list[Section]:
     """No cut falls inside a list or a run of numbered steps, or between one and its introduction."""
     lines = answer.text.split("\n")
-    headings = [line for line in lines if _HEADING.match(line)]
-    is_one_subject = len(headings) <= FEW_HEADINGS and sum(map(is_question, headings)) < 2
-    if answer.macro or (len(answer.text) <= SHORT_CHARS and is_one_subject):
+    if answer.macro:
         return [Section("", _readable(lines))]
     joined = _joined_to_previous(lines)
     starts = [row for row, line in enumerate(lines) if row and _HEADING.match(line) and not joined[row]]
