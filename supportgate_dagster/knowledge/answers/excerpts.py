@@ -14,7 +14,7 @@ SIMILARITY, TEXT_WORDS, HEADING_WORDS, LOG_LENGTH = 13.5, 2.5, 3.0, 0.7
 STEPS, STEPS_ASKED_FOR = 0.5, 2.5
 LIKELY = 0.15  # a further section with this chance of being the one asked for is sent too
 REPLY_CHARS = 2400  # the likeliest section is sent whatever its length, and others while there is room
-SHORT_CHARS, FEW_SECTIONS = 700, 3  # an article within both is sent whole, unless it is a list of questions
+SHORT_CHARS, FEW_SECTIONS = 500, 3  # an article within both is sent whole, unless it is a list of questions
 BRIEF_CHARS = 600  # an introduction up to this length goes with what it introduces
 TAB_WORDS, TAB_OVERLAP = 3, 0.5  # a tab has a short label, and this share of its words are another tab's
 
