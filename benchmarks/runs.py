@@ -5,6 +5,7 @@ after one article is edited.
 """
 
 import argparse
+import compileall
 import statistics
 import tempfile
 import time
@@ -18,6 +19,7 @@ from tabulate import tabulate
 from benchmarks.commands import add, command, measure, set_key
 from benchmarks.inputs import ARTICLES, write_articles
 from supportgate_dagster.app.console.runs import Runs
+from supportgate_dagster.core.code_version import PACKAGE
 from supportgate_dagster.home.brand import Home
 
 REPEATS = 3
@@ -115,6 +117,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
+    compileall.compile_dir(PACKAGE, quiet=1)  # as installing it does; the peer is compiled too
     with tempfile.TemporaryDirectory() as scratch:
         chosen = [parts[options.only]] if options.only else parts.values()
         rows = [row for part in chosen for row in part(options.data.resolve(), Path(scratch))]

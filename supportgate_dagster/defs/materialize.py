@@ -14,14 +14,16 @@ import pandas as pd
 
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.progress import log
+from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL
 from supportgate_dagster.defs.catalog import BrandAsset, catalog, lineage
 from supportgate_dagster.defs.resources import TeamChecks
 from supportgate_dagster.defs.returned import as_output
-from supportgate_dagster.defs.sources import LIVE_TRAFFIC, PEOPLES_WORK, SPOT_CHECKS
+from supportgate_dagster.defs.sources import LIVE_TRAFFIC, PEOPLES_WORK, SPOT_CHECKS, model
 from supportgate_dagster.defs.staleness import CODE, current_inputs, status
 from supportgate_dagster.defs.tracking import LOCKED_TAG
 from supportgate_dagster.evaluation.gates.gate import Result
 from supportgate_dagster.home.brand import SYSTEMS_ONLY, Brand
+from supportgate_dagster.models.memo import remembering
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.usage import record_path, recording
 from supportgate_dagster.storage.build import OWNERS, Build, Output, Stored
@@ -61,9 +63,20 @@ def computing(asset: BrandAsset, brand: Brand, run: str, context: Any = None) ->
                 same_code = built is not None and built.inputs.get(CODE) == asset.code_version
                 applying[asset.name] = bool(built and same_code and not build.damage(built))
             view = Build(build.root, applying, version)
-            with recording(record_path(build.root, asset.name), version):
+            with (
+                recording(record_path(build.root, asset.name), version),
+                remembering(build.memo_path(asset.name), _memo_scope(asset, brand)),
+            ):
                 output = as_output(call(asset, brand, view, run, context))
             yield Computed(version, inputs, output)
+
+
+def _memo_scope(asset: BrandAsset, brand: Brand) -> str | None:
+    """Only the steps that read texts have a memo, and none with a served encoder, which can change unseen."""
+    encoder = brand.settings.models.encoder
+    if not (asset.heavy and (encoder == EMBEDDED or encoder.startswith(LOCAL))):
+        return None
+    return fingerprint([asset.code_version, [read(brand) for read in model("encoder").values()]])
 
 
 def _upstream(asset: BrandAsset, brand: Brand, graph: Mapping[str, BrandAsset]) -> dict[str, bool]:

@@ -53,10 +53,10 @@ def near_duplicates(
 
 
 def _alike_in_wording(label_keys: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[int, int]]:
-    vectorizer = text_features.CountVectorizer(analyzer=lambda key: list(pairwise(key.split())), binary=True)
-    pairs = vectorizer.fit_transform([*label_keys, *keys])
-    sizes = np.diff(pairs.indptr)
-    labels, others = pairs[: len(label_keys)], pairs[len(label_keys) :]
+    # Only the labels' word pairs get columns. Sorting those of a whole history would take most of the time.
+    vectorizer = text_features.CountVectorizer(analyzer=_word_pairs)
+    labels, others = vectorizer.fit_transform(label_keys), vectorizer.transform(keys)
+    sizes = np.array([len(_word_pairs(key)) for key in (*label_keys, *keys)])
     for block in _blocks(len(keys), len(label_keys)):
         shared = (labels @ others[block].T).tocoo()
         label_size, size = sizes[shared.row], sizes[len(label_keys) + block.start + shared.col]
@@ -65,6 +65,10 @@ def _alike_in_wording(label_keys: Sequence[str], keys: Sequence[str]) -> Iterato
         quoted = (shorter >= DISTINCTIVE_WORDS - 1) & (shared.data >= QUOTED_SHARE * shorter)
         hits = alike | quoted
         yield from zip(shared.row[hits].tolist(), (shared.col[hits] + block.start).tolist(), strict=True)
+
+
+def _word_pairs(key: str) -> set[tuple[str, str]]:
+    return set(pairwise(key.split()))
 
 
 def _blocks(rows: int, labels: int) -> Iterator[slice]:

@@ -45,12 +45,16 @@ class Index:
         count: int,
         among: NDArray[np.bool_] | None = None,
         groups: NDArray[Any] | None = None,
+        scan: Vectors | None = None,
     ) -> Nearest:
-        """The closest document of each of the closest parents, or `groups`; among equals, the earlier row."""
+        """The closest document of each of the closest parents, or `groups`; among equals, the earlier row.
+
+        `scan` is `vectors @ query`, for a caller that searches twice.
+        """
         allowed = np.arange(len(self.documents)) if among is None else np.flatnonzero(among)
         if not query.any() or not len(allowed):
             return []
-        scores, wanted = (self.vectors @ query)[allowed], max(count, SHORTLIST)
+        scores, wanted = (self.vectors @ query if scan is None else scan)[allowed], max(count, SHORTLIST)
         while True:
             rows = allowed[np.argpartition(scores, -min(wanted, len(scores)))[-wanted:]]
             cosines = np.einsum("ij,j->i", self.vectors[rows], query).round(DECIMALS).clip(-1, 1)

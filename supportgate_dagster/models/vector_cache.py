@@ -41,8 +41,10 @@ class _Shard:
     prefixes: NDArray[np.uint64]
 
     def rows_of(self, prefixes: NDArray[np.uint64]) -> NDArray[np.intp]:
-        rows = np.searchsorted(self.prefixes, prefixes).clip(max=len(self.prefixes) - 1)
-        return np.sort(rows[self.prefixes[rows] == prefixes])
+        """In order, since `prefixes` are sorted."""
+        rows = self.prefixes.searchsorted(prefixes)
+        held: NDArray[np.intp] = rows[self.prefixes.take(rows, mode="clip") == prefixes]
+        return held
 
     def read(self, rows: NDArray[np.intp]) -> Iterator[tuple[bytes, Vectors]]:
         """The intact records among these rows. Raises FileNotFoundError once the shard is merged away."""

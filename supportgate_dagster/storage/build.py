@@ -131,6 +131,10 @@ class Build:
     def path(self, asset: str, name: str) -> UPath:
         return self.root / f"{asset}.{name}"
 
+    def memo_path(self, asset: str) -> UPath:
+        """No manifest lists it, since it changes no result."""
+        return self.root / "memos" / f"{asset}.json.gz"
+
     def file(self, asset: str, name: str) -> bytes:
         self.require(asset)
         return self.path(asset, name).read_bytes()
@@ -198,6 +202,7 @@ class Build:
 
     def discard(self, asset: str) -> None:
         self._manifest_path(asset).unlink(missing_ok=True)
+        self.memo_path(asset).unlink(missing_ok=True)
         self._prune(asset, keep=())
 
     def damage(self, manifest: Manifest) -> str | None:

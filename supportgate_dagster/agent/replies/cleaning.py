@@ -16,6 +16,7 @@ from supportgate_dagster.agent.replies.words import word_set
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.core.sentences import LINK, split_sentences
 from supportgate_dagster.core.text import unescape
+from supportgate_dagster.models.memo import remembered
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ud800-\uf8ff]")
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>^*\"”]*[\w/=]")
@@ -76,6 +77,7 @@ def clean_reply(reply: str, vocabulary: Vocabulary = NO_VOCABULARY) -> Cleaned:
 
 
 @lru_cache(maxsize=8192)
+@remembered(lambda reply: reply)
 def is_fragment(reply: str) -> bool:
     """Whether it is a part of a longer reply, such as the first of two tweets."""
     return not unmark(_URL.sub(LINK[0], unescape(reply[:MAX_MESSAGE_CHARS])))[1]

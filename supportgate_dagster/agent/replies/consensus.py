@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.vectors import unit
 from supportgate_dagster.models.types import Vectors
 
-text_features = deferred("sklearn.feature_extraction.text")
+sparse = deferred("scipy.sparse")
 
 MIN_REPLIES = 3  # a word in fewer says nothing about agreement
 MAX_WORDS = 2500
@@ -77,10 +77,8 @@ def learn_consensus(vectors: Vectors, worded: Sequence[frozenset[str]]) -> Conse
     if not columns:
         empty = np.zeros(0, np.float32)
         return Consensus(columns, empty, np.zeros((0, vectors.shape[1]), np.float32), empty)
-    tfidf = text_features.TfidfVectorizer(
-        analyzer=list, vocabulary=columns, smooth_idf=False, dtype=np.float32
-    )
-    targets, rarity = tfidf.fit_transform(worded).T, tfidf.idf_.astype(np.float32)
+    rarity = (1 + np.log([len(worded) / counts[word] for word in columns])).astype(np.float32)
+    targets = _tfidf(worded, columns, rarity).T
 
     centre, stock = vectors.mean(axis=0, dtype=np.float64), np.ravel(targets.mean(axis=1))
     scatter = vectors.T @ vectors - len(worded) * np.outer(centre, centre)
@@ -88,3 +86,12 @@ def learn_consensus(vectors: Vectors, worded: Sequence[frozenset[str]]) -> Conse
     weights = np.linalg.solve(scatter + RIDGE * np.eye(len(centre)), covariance.T).T
     offset = STOCK_SHARE * stock - weights @ centre
     return Consensus(columns, rarity, np.ascontiguousarray(weights, np.float32), offset.astype(np.float32))
+
+
+def _tfidf(worded: Sequence[frozenset[str]], columns: dict[str, int], rarity: Vectors) -> Any:
+    """A sparse row of length 1 for each reply. A run after reviews needs scikit-learn for nothing else."""
+    found = [sorted(columns[word] for word in words if word in columns) for words in worded]
+    rows = np.repeat(np.arange(len(found)), list(map(len, found)))
+    used = np.fromiter(chain.from_iterable(found), int)
+    weights = rarity[used] / np.sqrt(np.bincount(rows, rarity[used] ** 2))[rows]
+    return sparse.csr_matrix((weights, (rows, used)), (len(found), len(columns)), np.float32)

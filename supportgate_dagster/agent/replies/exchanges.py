@@ -115,11 +115,12 @@ def _customers(exchanges: pd.DataFrame) -> list[str]:
     """Where an export does not name the customer, conversations that quote the same address or order number
     are taken to be one customer's, and any other conversation to be another's."""
     quoted: dict[str, str] = {}
-    for conversation, text in zip(exchanges.conversation_id.tolist(), exchanges.text.tolist(), strict=True):
+    named = exchanges.reindex(columns=["customer"]).customer
+    unnamed = exchanges[exchanges.conversation_id.isin(exchanges.conversation_id[named.isna()])]
+    for conversation, text in zip(unnamed.conversation_id.tolist(), unnamed.text.tolist(), strict=True):
         own = (found.value for found in personal_data.find(text) if not found.is_business)
         if conversation not in quoted and (value := next(own, None)):
             quoted[conversation] = value
-    named = exchanges.reindex(columns=["customer"]).customer
     return [
         f"customer {customer}"
         if pd.notna(customer)

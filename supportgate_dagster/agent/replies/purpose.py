@@ -48,6 +48,7 @@ def is_courtesy(sentence: str) -> bool:
     return bool(_COURTESY.search(sentence))
 
 
+@lru_cache(maxsize=32768)
 def is_pleasantry(sentence: str) -> bool:
     """Whether it only thanks, apologises or wishes well, so that a reply says as much without it."""
     return is_courtesy(sentence) and not (gives_help(sentence) or _SUBSTANCE.search(sentence))

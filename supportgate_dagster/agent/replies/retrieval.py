@@ -27,6 +27,7 @@ from supportgate_dagster.knowledge.index import Document, Index, Nearest
 from supportgate_dagster.knowledge.table import EXCHANGES, read_table
 from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.models.encoder import Encoder
+from supportgate_dagster.models.memo import remembered
 from supportgate_dagster.models.types import Vectors
 from supportgate_dagster.storage.files import AnyPath
 
@@ -50,6 +51,7 @@ class PastReplies:
     vocabulary: Vocabulary
     consensus: Consensus
     channel: str | None
+    folder: str  # each build of an index has its own
     hidden: frozenset[int] = NOTHING  # rows that the message being scored must not find
 
     @classmethod
@@ -67,6 +69,7 @@ class PastReplies:
         days = np.array(rows["day"], float)
         age = np.nan_to_num(np.nanmax(days, initial=0) - days)
         columns |= {
+            "conversation": np.array(rows["conversation_id"], object),
             "core": pd.factorize(pd.Series(rows["core"]))[0],
             "staleness": 1 - 0.5 ** (age / HALF_LIFE_DAYS),
         }
@@ -77,6 +80,7 @@ class PastReplies:
             vocabulary,
             Consensus.from_bytes((folder / CONSENSUS_FILE).read_bytes()),
             json.loads((folder / CHANNEL_FILE).read_bytes()) if (folder / CHANNEL_FILE).exists() else None,
+            str(folder),
         )
 
     def __len__(self) -> int:
@@ -85,7 +89,7 @@ class PastReplies:
     def without(self, conversation: str | None) -> Self:
         if conversation is None:
             return self
-        own = (row for row, past in enumerate(self.index.documents) if past.parent_id == conversation)
+        own = np.flatnonzero(self.columns["conversation"] == conversation).tolist()
         return replace(self, hidden=self.hidden.union(own))
 
     def search(
@@ -127,12 +131,11 @@ class PastReplies:
         current = self.index.without(self.hidden) & ~self.columns["is_replaced"]
         if is_first(message):
             current &= self.columns["can_open"]
-        nearest = self.index.nearest(query, k + CANDIDATES if k > 1 else 1, current)
+        closest = partial(self.index.nearest, query, scan=self.index.vectors @ query)
+        nearest = closest(k + CANDIDATES if k > 1 else 1, current)
         if k == 1 or not nearest:
             return nearest
-        recurring = self.index.nearest(
-            query, CANDIDATES, current & self.columns["recurs"], self.columns["core"]
-        )
+        recurring = closest(CANDIDATES, current & self.columns["recurs"], self.columns["core"])
         close = [hit for hit in (*nearest[k:], *recurring) if hit[1] >= nearest[0][1] - MAX_GAP]
         return sorted({*nearest[:k], *close}, key=lambda hit: (-hit[1], hit[0]))
 
@@ -178,9 +181,12 @@ class PastReplies:
         return (draft, bool(recurring)) if suits and sentence_key(draft) else ("", False)
 
     def _masked(self, past: Evidence) -> Evidence:
-        cleaned = clean_reply(past.reply, self.vocabulary)
+        text, reply, draft = self._mask(past.text, past.reply, "" if past.recurs else past.draft)
+        return replace(past, text=text, reply=reply, draft=past.draft if past.recurs else draft)
+
+    @remembered(lambda self, *texts: (self.folder, sorted(self.hidden), texts))
+    def _mask(self, text: str, reply: str, draft: str) -> list[str]:
+        cleaned = clean_reply(reply, self.vocabulary)
         is_public = partial(self.wording.is_public, hidden=self.hidden)
-        names = self.vocabulary.names.union(cleaned.names, stray_names(cleaned.text, is_public, past.text))
-        mask = partial(masked, is_public=is_public, names=names)
-        draft = past.draft if past.recurs else mask(past.draft)
-        return replace(past, text=mask(past.text), reply=mask(past.reply), draft=draft)
+        names = self.vocabulary.names.union(cleaned.names, stray_names(cleaned.text, is_public, text))
+        return [masked(each, is_public, names) for each in (text, reply, draft)]

@@ -5,8 +5,8 @@ A reply recurs if each of its sentences, with every link, number and name in it,
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence, Set
-from functools import lru_cache
+from collections.abc import Iterable, Sequence, Set
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ _EMOJI = re.compile(f"[{EMOJI}]")
 _CASE_MATTERS = re.compile(r"[\d/]")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def sentence_key(sentence: str) -> str:
     """Equal for sentences that differ only in a greeting, case, emoji, or the punctuation between words.
 
@@ -49,17 +49,26 @@ class Wording:
 
     def __init__(self, replies: Sequence[Sequence[str]], customers: Sequence[str]) -> None:
         self.replies, self._customers = replies, customers
-        sentence_rows, detail_rows = defaultdict(list), defaultdict(list)
-        for row, sentences in enumerate(replies):
-            for sentence in sentences:
-                sentence_rows[sentence_key(sentence)].append(row)
-            text = "".join(sentences)
-            for detail in (*(each for _, _, each in details(text)), *filter(str.isalpha, word_set(text))):
-                detail_rows[detail].append(row)
-        self._sentences = {
-            key: rows for key, rows in sentence_rows.items() if self._many(rows) and not is_dated(key)
-        }
-        self._details = {detail: rows for detail, rows in detail_rows.items() if self._many(rows)}
+
+    @cached_property
+    def _sentences(self) -> dict[str, list[int]]:
+        common = self._common(map(sentence_key, sentences) for sentences in self.replies)
+        return {key: rows for key, rows in common.items() if not is_dated(key)}
+
+    @cached_property
+    def _details(self) -> dict[str, list[int]]:
+        return self._common(
+            (*(each for _, _, each in details(text)), *filter(str.isalpha, word_set(text)))
+            for text in map("".join, self.replies)
+        )
+
+    def _common(self, keys_by_row: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+        """The rows of each key that many customers were sent."""
+        rows_of = defaultdict(list)
+        for row, keys in enumerate(keys_by_row):
+            for key in keys:
+                rows_of[key].append(row)
+        return {key: rows for key, rows in rows_of.items() if self._many(rows)}
 
     def rows_with(self, sentence: str) -> Sequence[int]:
         """The rows that have this sentence, if it recurs."""
