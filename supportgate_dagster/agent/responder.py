@@ -1,6 +1,5 @@
 """The stages after classification: retrieve, draft and guard. Evaluation and live triage both run these."""
 
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -30,6 +29,7 @@ from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.knowledge.answers.taught import Hints
 from supportgate_dagster.models.bots.bot import Bot
+from supportgate_dagster.models.memo import clock
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
 
@@ -66,7 +66,7 @@ class Responder:
         index = self.held_out.seen_by(case.label_id or "") if self.held_out else self.index
         if index is None or case.error:
             return
-        started = time.perf_counter()
+        started = clock()
         probabilities = np.array([case.classification.probabilities]) if case.classification else None
         [found] = index.without(case.conversation).search(
             [case.message], self.models.encoder, self.settings.top_k, probabilities, case.affinity
@@ -74,7 +74,7 @@ class Responder:
         case.evidence = [
             replace(past, draft="") if self.is_withdrawn(past.draft, case) else past for past in found
         ]
-        case.retrieve_seconds += time.perf_counter() - started
+        case.retrieve_seconds += clock() - started
 
     def is_withdrawn(self, reply: str, case: Case) -> bool:
         """Whether it says what an answer said that has been retired, replaced or edited."""
@@ -87,12 +87,12 @@ class Responder:
         return wording_key(reply) in self.approved and wording_key(reply) not in case.withdrawn.wordings
 
     def retrieve_answers(self, case: Case, hints: Hints | None = None) -> None:
-        started = time.perf_counter()
+        started = clock()
         found = self.search_answers(case.message, case.intent, case.withdrawn.answers, hints)
         case.matches = [match for match in found if not match.withdrawn]
         if found and found[0].withdrawn:
             case.withdrawn_answer = found[0].answer.id
-        case.retrieve_seconds += time.perf_counter() - started
+        case.retrieve_seconds += clock() - started
 
     def search_answers(
         self,
@@ -146,7 +146,7 @@ class Responder:
         if case.draft is None or not case.draft_text:
             return
         taken_from = case.matches[0] if case.draft.source == "answer" else None
-        started = time.perf_counter()
+        started = clock()
         case.features = read_draft(
             case.message,
             case.draft_text,
@@ -156,10 +156,10 @@ class Responder:
             taken_from,
             partial(self.search_answers, withdrawn=case.withdrawn.answers),
         )
-        case.draft_seconds += time.perf_counter() - started
+        case.draft_seconds += clock() - started
 
     def guard(self, case: Case) -> Prediction:
-        started = time.perf_counter()
+        started = clock()
         language = self.guards.language(case.message)
         classification, draft = case.classification, case.draft or Draft(None)
         signals = Signals(
@@ -177,7 +177,7 @@ class Responder:
             "classify": case.classify_seconds,
             "retrieve": case.retrieve_seconds,
             "draft": case.draft_seconds,
-            "guard": time.perf_counter() - started,
+            "guard": clock() - started,
         }
         return Prediction(
             case.message,
@@ -205,9 +205,9 @@ class Responder:
 def _write(cases: Sequence[Case], write: Callable[[], Sequence[Draft | ModelError]]) -> None:
     if not cases:
         return
-    started = time.perf_counter()
+    started = clock()
     drafts = write()
-    share = (time.perf_counter() - started) / len(cases)
+    share = (clock() - started) / len(cases)
     for case, draft in zip(cases, drafts, strict=True):
         if isinstance(draft, Draft):
             # A language model's answer carries the time of its real call, even from the cache.

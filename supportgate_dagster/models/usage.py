@@ -17,7 +17,7 @@ FILES = "files"  # the section of entries that are a file each; vectors have a s
 Usage = dict[str, NDArray[np.uint64]]  # by section, the first 8 bytes of each key
 
 # Not a context variable, since a step calls models from several threads.
-_recordings: dict[UPath, defaultdict[str, set[bytes]]] = {}
+_recordings: dict[int, defaultdict[str, set[bytes]]] = {}
 
 
 def note(section: str, keys: Iterable[bytes]) -> None:
@@ -42,13 +42,21 @@ def record_path(build: UPath, asset: str) -> UPath:
 
 
 @contextmanager
+def noting() -> Iterator[dict[str, set[bytes]]]:
+    """By section, the keys that are noted meanwhile."""
+    used = defaultdict[str, set[bytes]](set)
+    _recordings[id(used)] = used
+    try:
+        yield used
+    finally:
+        del _recordings[id(used)]
+
+
+@contextmanager
 def recording(path: UPath, version: str) -> Iterator[None]:
     """`version` is the data version of what is being built."""
-    used = _recordings[path] = defaultdict(set)
-    try:
+    with noting() as used:
         yield
-    finally:
-        del _recordings[path]
     buffer = io.BytesIO()
     sections = {section: as_numbers(keys) for section, keys in used.items()}
     np.savez(buffer, allow_pickle=False, version=np.array(version), **sections)

@@ -12,6 +12,8 @@ from supportgate_dagster.agent.guards.model import HARMLESS, SentenceModel
 from supportgate_dagster.agent.guards.reading import fragments, passages
 from supportgate_dagster.agent.learning.texts import Array
 from supportgate_dagster.models.encoder import Encoder
+from supportgate_dagster.models.memo import remembered
+from supportgate_dagster.storage.files import fingerprint
 
 # By subject and whether the encoder is multilingual. docs/benchmarks.md says how they were set.
 THRESHOLDS = {
@@ -34,6 +36,7 @@ class Detector:
     own_examples: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a brand's, by kind
     cache_folder: UPath | None = None
 
+    @remembered(lambda self, text: (self._version, text))
     def kinds(self, sentence: str) -> list[str]:
         """What any part of the sentence is an instance of, the clearest first."""
         parts = self._parts(sentence)
@@ -58,9 +61,16 @@ class Detector:
         parts = dict.fromkeys(fragments(sentence) if self.subject == "messages" else [], FRAGMENT_HANDICAP)
         return parts | dict.fromkeys(passages(sentence), 0.0)
 
+    @remembered(lambda self, text: (self._version, text))
     def may_fire(self, text: str) -> bool:
         """A rough answer from the one vector of the whole text, which a run has cached already."""
         return bool(self.model.scores([text], self.encoder.encode([text]))[0].max() > self._thresholds.max())
+
+    @cached_property
+    def _version(self) -> str:
+        """Tells it from any other detector that the same asset uses."""
+        read_by = self.encoder.name, self.encoder.prefixes, self.encoder.multilingual
+        return fingerprint([self.subject, read_by, self.own_examples])
 
     @cached_property
     def _thresholds(self) -> Array:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.text import plain
+from supportgate_dagster.models.memo import remembered
 
 wordfreq = deferred("wordfreq")
 
@@ -93,6 +94,7 @@ def language_of(text: str, expected: Sequence[str]) -> str:
 
 
 @lru_cache(maxsize=1024)  # the search and several guards ask about one message
+@remembered(lambda *given: given)
 def _language_of(text: str, expected: tuple[str, ...]) -> str:
     words = WORD.findall(plain(text).replace("’", "'").casefold())
     if not (long_words := [word for word in words if len(word) > 1 or not word.isascii()]):
