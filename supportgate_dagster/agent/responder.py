@@ -1,6 +1,5 @@
 """The stages after classification: retrieve, draft and guard. Evaluation and live triage both run these."""
 
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -35,6 +34,7 @@ from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.knowledge.answers.taught import Hints
 from supportgate_dagster.models.bots.bot import Bot
+from supportgate_dagster.models.memo import clock
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
 
@@ -73,7 +73,7 @@ class Responder:
         index = self.held_out.seen_by(case.label_id or "") if self.held_out else self.index
         if index is None or case.error:
             return
-        started = time.perf_counter()
+        started = clock()
         probabilities = np.array([case.classification.probabilities]) if case.classification else None
         [found] = index.without(case.conversation).search(
             [case.message], self.models.encoder, self.settings.top_k, probabilities, case.affinity
@@ -81,7 +81,7 @@ class Responder:
         case.evidence = [
             replace(past, draft="") if self.is_withdrawn(past.draft, case) else past for past in found
         ]
-        case.retrieve_seconds += time.perf_counter() - started
+        case.retrieve_seconds += clock() - started
 
     def is_withdrawn(self, reply: str, case: Case) -> bool:
         """Whether it says what an answer said that has been retired, replaced or edited."""
@@ -94,7 +94,7 @@ class Responder:
         return wording_key(reply) in self.approved and wording_key(reply) not in case.withdrawn.wordings
 
     def retrieve_answers(self, case: Case, hints: Hints | None = None) -> None:
-        started = time.perf_counter()
+        started = clock()
         found = self.search_answers(case.message, case.intent, case.withdrawn.answers, hints)
         search = partial(self.search_answers, withdrawn=case.withdrawn.answers)
         each = answer_for_each_question(case.message, search) if found else []
@@ -105,7 +105,7 @@ class Responder:
         case.matches = [*case.by_question, *others]
         if self.writes:
             self._retrieve_for_model(case, hints)
-        case.retrieve_seconds += time.perf_counter() - started
+        case.retrieve_seconds += clock() - started
 
     def _retrieve_for_model(self, case: Case, hints: Hints | None) -> None:
         def search(asked: Message) -> list[Match]:
@@ -203,7 +203,7 @@ class Responder:
             return
         case.matches = with_cited(case)
         taken_from = case.best_answers if case.draft.source == "answer" else ()
-        started = time.perf_counter()
+        started = clock()
         case.features = read_draft(
             case.message,
             case.draft_text,
@@ -213,10 +213,10 @@ class Responder:
             taken_from,
             partial(self.search_answers, withdrawn=case.withdrawn.answers),
         )
-        case.draft_seconds += time.perf_counter() - started
+        case.draft_seconds += clock() - started
 
     def guard(self, case: Case) -> Prediction:
-        started = time.perf_counter()
+        started = clock()
         language = self.guards.language(case.message)
         classification, draft = case.classification, case.draft or Draft(None)
         signals = Signals(
@@ -234,7 +234,7 @@ class Responder:
             "classify": case.classify_seconds,
             "retrieve": case.retrieve_seconds,
             "draft": case.draft_seconds,
-            "guard": time.perf_counter() - started,
+            "guard": clock() - started,
         }
         return Prediction(
             case.message,
@@ -262,9 +262,9 @@ class Responder:
 def _write(cases: Sequence[Case], write: Callable[[], Sequence[Draft | ModelError]]) -> None:
     if not cases:
         return
-    started = time.perf_counter()
+    started = clock()
     drafts = write()
-    share = (time.perf_counter() - started) / len(cases)
+    share = (clock() - started) / len(cases)
     for case, draft in zip(cases, drafts, strict=True):
         if isinstance(draft, Draft):
             # A language model's answer carries the time of its real call, even from the cache.

@@ -88,7 +88,7 @@ Search = Callable[[Message], Sequence[Match]]
 MAX_PARTS, MAX_LINES = 8, 30
 UNRELATED = 0.3  # a part less similar than this to the draft, and to the part that it answers, is apart
 SURE_SHARE, SURE_SIMILARITY = 0.6, 0.45  # an answer that matches a part this well is that part's own
-RIVAL_SHARE = 0.1
+RIVAL_SHARE, PLAUSIBLE_SHARE = 0.05, 0.1
 FILLER = 0.5
 # They ask for nothing of their own, so a part that is close to one is no second request.
 FILLERS = (
@@ -149,7 +149,7 @@ def is_beyond(
     if _closest(question.text, FILLERS, encoder) >= FILLER:
         return False
     found = search(question)
-    is_found = any(match.answer.id in used and match.share >= RIVAL_SHARE for match in found)
+    is_found = any(match.answer.id in used and match.share >= PLAUSIBLE_SHARE for match in found)
     return not is_found and (_has_another_answer(found, used) or not _is_in_words(question.text, answered))
 
 
