@@ -16,7 +16,7 @@ FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-7.0, 4.0)}
 PRIORS = {
     # The draft says what an approved answer says.
     ANSWER: WeightPriors(
-        base=(-0.2, 1.5),
+        base=(-0.1, 1.5),
         lead=(0.8, 0.4),
         similarity=(0.0, 1.5),
         words=(0.5, 2.5),
