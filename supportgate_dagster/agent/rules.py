@@ -247,6 +247,12 @@ RULES = (
         lambda case, responder: responder.guards.unsafe_requests(case.draft_text),
     ),
     Rule(
+        "abusive_reply",
+        "draft",
+        "The draft insults the customer, swears, shows contempt or tells them to go away.",
+        lambda case, responder: responder.guards.abuse(case.draft_text),
+    ),
+    Rule(
         "unsupported_claim",
         "draft",
         "The draft promises or states what its evidence does not support.",

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from upath import UPath
 
 from supportgate_dagster.agent.guards import claims, sensitive
+from supportgate_dagster.agent.guards.abuse import abusive_wording
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.intents import SensitiveIntents
@@ -73,6 +74,9 @@ class Guards:
         return [
             each for each in sensitive.limited([draft])[0] if claims.UNSAFE_REQUEST in self._draft_kinds(each)
         ]
+
+    def abuse(self, draft: str) -> list[str]:
+        return abusive_wording(draft)
 
     def language(self, message: Message) -> str:
         return customer_language(message, self.settings.languages)
