@@ -11,7 +11,8 @@ from supportgate_dagster_tests.conftest import invoke
 
 BRAND, OTHER = "lumora", "parcelwick"
 MAIL = "fernhollow"
-DEMOS = [MAIL, BRAND, OTHER]
+LOGGED = "tidewell"
+DEMOS = [MAIL, BRAND, OTHER, LOGGED]
 
 
 def set_key(home, brand, file, key, value):

@@ -50,5 +50,9 @@ def has_labels(brand: Brand) -> bool:
     return brand.has_labels
 
 
+def has_logs(brand: Brand) -> bool:
+    return brand.has_logs
+
+
 def has_verdict(brand: Brand) -> bool:
     return brand.has_verdict

@@ -25,9 +25,10 @@ from supportgate_dagster.core.settings.fleet import S3_KEY, S3_SECRET, FleetSett
 from supportgate_dagster.core.settings.intents import Intent, IntentsFile, Taxonomy
 from supportgate_dagster.core.settings.thresholds import Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
+from supportgate_dagster.importers.logs.reading import Log, read_log
 from supportgate_dagster.importers.raw import History, read_history
 from supportgate_dagster.judgements.golden import is_labelled, read_golden, taxonomy_from_labels
-from supportgate_dagster.judgements.reviews import read_reviews
+from supportgate_dagster.judgements.reviews import read_reviews, with_logs
 from supportgate_dagster.judgements.traffic import read_messages
 from supportgate_dagster.knowledge.answers.reading import answer_files
 from supportgate_dagster.storage.build import Build
@@ -91,7 +92,9 @@ class Brand:
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
-        return read_reviews(self.table_file("reviews"))
+        path, logs = self.table_file("reviews"), self.settings.logs
+        is_only_system = bool(logs) and not (self.may_have_agent or self.has_systems)
+        return with_logs(read_reviews(path), logs, is_only_system, path)
 
     @cached_property
     def history_files(self) -> list[Path]:
@@ -108,6 +111,21 @@ class Brand:
     @cached_property
     def messages(self) -> pd.DataFrame:
         return read_messages(self.message_files, self.settings.history, self.home.cache, self.erased)
+
+    @cached_property
+    def log_files(self) -> dict[str, list[Path]]:
+        return {
+            name: self._named_paths(f"logs.{name}.files", each.files)
+            + (self._pulled_history if each.desk else [])
+            for name, each in self.settings.logs.items()
+        }
+
+    @cached_property
+    def logs(self) -> dict[str, Log]:
+        return {
+            name: read_log(paths, self.settings.logs[name], self.settings.history, self.erased)
+            for name, paths in self.log_files.items()
+        }
 
     @property
     def desk_folder(self) -> Path:
@@ -175,7 +193,12 @@ class Brand:
 
     @property
     def has_verdict(self) -> bool:
-        return self.has_agent or self.has_labels or (bool(self.settings.systems) and self.has_traffic)
+        can_ask_a_bot = bool(self.settings.systems) and self.has_traffic
+        return self.has_agent or self.has_labels or can_ask_a_bot or self.has_logs
+
+    @property
+    def has_logs(self) -> bool:
+        return bool(self.settings.logs)
 
     @property
     def has_release(self) -> bool:
@@ -197,7 +220,8 @@ class Brand:
     @cached_property
     def gates_systems_only(self) -> bool:
         """So far only `run --system` has built it, and that has no use for our agent."""
-        return bool(self.has_systems and (self.home.build_folder(self.name) / SYSTEMS_ONLY).exists())
+        has_another = self.has_systems or (self.has_logs and not self.has_labels)
+        return has_another and (self.home.build_folder(self.name) / SYSTEMS_ONLY).exists()
 
     @property
     def may_have_agent(self) -> bool:

@@ -13,6 +13,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.core.text import well_formed
 from supportgate_dagster.importers import advice
+from supportgate_dagster.importers.chats import words_in
 from supportgate_dagster.importers.columns import AUTHOR_COLUMNS
 from supportgate_dagster.importers.dates import parse_dates
 from supportgate_dagster.importers.markers import marked_rows
@@ -54,7 +55,7 @@ def read_messages(
     files: Sequence[HistoryFile], settings: HistorySettings, findings: Findings
 ) -> pd.DataFrame:
     """Their own text, by conversation and turn."""
-    parsed = [_read_rows(file, settings, findings).assign(file=number) for number, file in enumerate(files)]
+    parsed = [read_rows(file, settings, findings).assign(file=number) for number, file in enumerate(files)]
     messages = _without_repeats(pd.concat(parsed).rename_axis("row").reset_index(), files, findings.skipped)
     by_conversation = messages.conversation_id
     # A column orders a conversation only where all its messages have it. Otherwise the file's order stands.
@@ -115,8 +116,13 @@ def _without_repeats(
     return distinct.copy()
 
 
-def _read_rows(file: HistoryFile, settings: HistorySettings, findings: Findings) -> pd.DataFrame:
-    """Indexed by row. The text is still as it was written."""
+def read_rows(
+    file: HistoryFile,
+    settings: HistorySettings,
+    findings: Findings,
+    roles: Sequence[str] = ("customer", "agent"),
+) -> pd.DataFrame:
+    """The messages with these roles, indexed by row. The text is still as it was written."""
     path, ignored = file.path, {tidy(name) for name in settings.ignore_columns}
     others = {
         f"{SAMPLED}{heading}": at for heading, at in file.unused.items() if tidy(heading) not in ignored
@@ -133,7 +139,10 @@ def _read_rows(file: HistoryFile, settings: HistorySettings, findings: Findings)
     cells["role"] = _with_marks(cells, file, _role_names(file, settings), findings)
     findings.ignored |= file.unused.keys() - findings.markers - {"ticket_hash"}
 
-    is_kept = cells.role.isin(["customer", "agent"]) & cells.text.notna()
+    cells["text"] = own_words(cells.text, "agent").mask(
+        cells.role == "customer", own_words(cells.text, "customer")
+    )
+    is_kept = cells.role.isin(roles) & cells.text.notna()
     dated = cells if file.shape == "pairs" else cells[is_kept]
     rows = dated[["conversation_id", "role", "text"]].assign(
         subject=dated.subject.map(well_formed, na_action="ignore").astype("string"),
@@ -149,8 +158,16 @@ def _read_rows(file: HistoryFile, settings: HistorySettings, findings: Findings)
     findings.skipped.update(reasons.tolist())
     if file.shape != "pairs":
         return rows
-    questions = rows.assign(role="customer", text=cells.question).dropna(subset="text")
+    questions = rows.assign(role="customer", text=own_words(cells.question, "customer")).dropna(subset="text")
     return pd.concat([questions, rows[is_kept]]).astype({"role": "string"}).sort_index(kind="stable")
+
+
+def own_words(cells: pd.Series, role: str) -> pd.Series:
+    """A table of traces has a model's messages in its cells, with the system prompt, as JSON."""
+    is_json = cells.str.startswith(("[", "{")).fillna(False)
+    return (
+        cells.mask(is_json, cells[is_json].map(lambda cell: words_in(cell, role))) if is_json.any() else cells
+    )
 
 
 def _as_replies(cells: pd.DataFrame) -> pd.DataFrame:

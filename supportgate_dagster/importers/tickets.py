@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from supportgate_dagster.core.messages import ToolCall
+
 # Only the first two reach the history. An event is a change of status, a merge notice or the like.
 Role = Literal["customer", "agent", "note", "bot", "event", "unsent"]
 Channel = Literal["tweets", "mail", "chat"]
+OUR_MARK = "supportgate note "  # starts the `author` of a reply that supportgate itself sent
 
 
 def plausible(time: datetime | None) -> datetime | None:
@@ -26,6 +29,7 @@ class Post(NamedTuple):
     author: str | None = None  # the desk's id, or an address
     html: bool | None = None  # None where the format does not say
     headers: Mapping[str, str] | None = None  # of a mail
+    call: ToolCall | None = None  # the action that an event reports
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,7 @@ class Ticket:
     tags: Sequence[str] = ()
     channel: Channel | None = None
     is_spam: bool = False  # or deleted
+    is_handed_over: bool = False  # by a bot, as the desk says, whether or not a person has answered yet
 
 
 @dataclass

@@ -11,6 +11,7 @@ import pandas as pd
 from supportgate_dagster.core.text import normalize, wording_key
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.judgements.golden import NONE, parse_answers
+from supportgate_dagster.judgements.transcripts import conversation_key, is_same_conversation, stamp_in
 from supportgate_dagster.storage.cells import (
     check_length,
     parse_booleans,
@@ -20,6 +21,7 @@ from supportgate_dagster.storage.cells import (
     without_null_words,
 )
 from supportgate_dagster.storage.files import file_digest, fingerprint
+from supportgate_dagster.storage.headers import check_columns
 from supportgate_dagster.storage.tables import read_table
 
 REQUIRED = ("text", "reply", "ok")
@@ -50,10 +52,16 @@ def read_reviews(path: Path | None) -> pd.DataFrame:
 
 
 def _parse(path: Path) -> pd.DataFrame:
-    table = read_table(path, required=REQUIRED, aliases=ALIASES)
+    table = read_table(path, required=["ok"], aliases=ALIASES)
+    if len(table) and "id" not in table:
+        check_columns(path, list(table), REQUIRED)
     reviews = table.reindex(columns=list(COLUMNS)).astype("string")
     reviews["ok"] = parse_booleans(reviews.ok, path)
-    reviews = judged_replies(reviews[reviews.ok.notna()], table, path, "not reviewed yet")
+    reviews = reviews[reviews.ok.notna()]
+    # A logged conversation is known by its id. Whether it is one, only the brand can say: see `with_logs`.
+    by_id = reviews.id.notna()
+    reviews.loc[by_id, ["text", "reply"]] = reviews.loc[by_id, ["text", "reply"]].fillna("")
+    reviews = judged_replies(reviews, table, path, "not reviewed yet")
     reviews["answer"] = parse_answers(reviews.answer)
     reviews["better_reply"] = without_null_words(reviews.better_reply)
     reviews["system"] = reviews.system.replace(r"(?i)^agent$", "agent", regex=True)
@@ -65,6 +73,25 @@ def _parse(path: Path) -> pd.DataFrame:
         "is neither person nor model. Write one of those, and put a name under `reviewer`.",
     )
     return reviews.astype(COLUMNS)
+
+
+def with_logs(
+    reviews: pd.DataFrame, logs: Collection[str], is_only_system: bool, path: Path | None
+) -> pd.DataFrame:
+    """`is_whole` marks the reviews of logged conversations. With one log, such a review need not name it."""
+    names = {name.casefold(): name for name in logs}
+    system = reviews.system.str.casefold().map(names).astype("string")
+    if len(logs) == 1:
+        system[reviews.system.isna() & (is_only_system | (reviews.reply == ""))] = next(iter(logs))
+    is_whole = system.notna()
+    if path:
+        fix = f", or name a log under `system`: {', '.join(logs)}." if logs else ", or remove the row."
+        for name in ("text", "reply"):
+            refuse(reviews[name], (reviews[name] == "") & ~is_whole, path, f"is empty. Fill it in{fix}")
+        refuse(
+            reviews.id, reviews.id.isna() & is_whole, path, "is empty. Give the conversation's id in the log."
+        )
+    return reviews.assign(system=system.fillna(reviews.system), is_whole=is_whole)
 
 
 def judged_replies(rows: pd.DataFrame, table: pd.DataFrame, path: Path, why_not: str) -> pd.DataFrame:
@@ -89,8 +116,8 @@ class Review(NamedTuple):
     """A row of the file, in which an empty cell is an empty string."""
 
     row: int
-    message: str  # the key of `text`
-    wording: str  # the key of `reply`
+    message: str  # the key of `text`, or of a logged conversation
+    wording: str  # the key of `reply`, or the stamp in it
     id: str
     system: str
     text: str
@@ -103,6 +130,7 @@ class Review(NamedTuple):
     judged_by: str
     purpose: str
     stratum: str
+    is_whole: bool = False  # it is of a logged conversation
 
     @property
     def by_person(self) -> bool:
@@ -120,8 +148,16 @@ class Reviews:
     def __init__(self, table: pd.DataFrame) -> None:
         filled = table.fillna({name: "" for name in COLUMNS if name != "ok"})
         last: dict[object, Review] = {}
-        for row, *cells in zip(table.index, *(filled[name].tolist() for name in COLUMNS), strict=True):
-            review = Review(row, message_key(cells[2]), wording_key(cells[3]), *cells)
+        self._unstamped: Counter[str] = Counter()
+        columns = [filled[name].tolist() for name in (*COLUMNS, "is_whole") if name in filled]
+        for row, *cells in zip(table.index, *columns, strict=True):
+            review = Review(row, "", "", *cells)
+            if review.is_whole:
+                key = conversation_key(review.system, review.id)
+                review = review._replace(message=key, wording=stamp_in(review.reply))
+                self._unstamped[key] += review.ok and review.by_person and not review.wording
+            else:
+                review = review._replace(message=message_key(review.text), wording=wording_key(review.reply))
             who = review.reviewer.casefold() or row
             last[review.message, review.wording, review.id, who, review.by_person] = review
         self._all = sorted(last.values())
@@ -143,6 +179,19 @@ class Reviews:
             one.ok for one in self.of(message) if one.by_person and one.wording in wordings and applies(one)
         ]
         return all(said) if said else None
+
+    def of_whole(self, key: str, stamp: str, outdated: int = 0) -> bool | None:
+        """What people said of a logged conversation. A no stays as it grows, and a yes does not.
+
+        `outdated` is how many of its yeses without a stamp were given before its latest turns.
+        """
+        said = [each for each in self.of(key) if each.by_person]
+        if any(not each.ok and is_same_conversation(each.wording or stamp, stamp) for each in said):
+            return False
+        return any(each.wording == stamp for each in said) or self.unstamped_yeses(key) > outdated or None
+
+    def unstamped_yeses(self, key: str) -> int:
+        return self._unstamped[key]
 
     def outcomes(self, rows: pd.DataFrame) -> pd.Series:
         """`ok` for each row of a table with `text` and `reply`."""

@@ -12,6 +12,7 @@ from supportgate_dagster.core.hashing import uniform
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.importers.message_tables import own_words
 from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.judgements.messages import parse_contexts, with_own_text, with_quotes_as_context
 from supportgate_dagster.storage.cells import parse_ids, without_null_words
@@ -87,7 +88,7 @@ def _bare_table(path: Path, settings: HistorySettings) -> pd.DataFrame | None:
 
 def _from_table(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     rows = table.reindex(columns=["id", "conversation_id", "text", "subject", "context"]).astype("string")
-    rows = rows.assign(text=rows.text.fillna(rows.subject)).dropna(subset="text")
+    rows = rows.assign(text=own_words(rows.text, "customer").fillna(rows.subject)).dropna(subset="text")
     digests = rows.text.map(fingerprint).astype("string")
     derived = "m-" + digests.str[:12] + "-" + (digests.groupby(digests).cumcount() + 1).astype("string")
     rows = rows.assign(

@@ -20,6 +20,14 @@ from supportgate_dagster.report.figures import (
     with_interval,
 )
 from supportgate_dagster.report.findings import Findings
+from supportgate_dagster.report.logs import (
+    CRITERIA,
+    IN_COMMON,
+    about_log,
+    criteria_note,
+    criteria_rows,
+    traits_in_common,
+)
 from supportgate_dagster.report.verdict import (
     EXAMPLE_COLUMNS,
     example_replies,
@@ -70,6 +78,9 @@ def summarize(found: Findings) -> list[Section]:
             listed += [_traffic(found), _agent(found)]
             listed += [_other_system(found, name) for name in found.facts("systems")]
         listed.append(_gates(found))
+    for name in (name for name in found.facts("logs") if name in found.verdicts):
+        listed += [Section(f"The log of {name}", [*key_figures(found, name), *about_log(found, name)])]
+        listed += _faults_in_log(found, name)
     if found.facts("diagnosis_gate"):
         listed.append(_diagnosis(found, already_said=said.sentences))
     listed.append(Section("Keep in mind", sentences=[each.text for each in caveats(found) if each.urgent]))
@@ -100,6 +111,17 @@ def gate_label(gate: Any) -> str:
 
 def window_name(turns: Any) -> str:
     return "whole call" if pd.isna(turns) else f"{turns:.0f} turns"
+
+
+def _faults_in_log(found: Findings, system: str) -> list[Section]:
+    listed = [
+        Section("What the bad conversations have in common", traits_in_common(found, system), IN_COMMON)
+    ]
+    if found.facts("criteria"):
+        listed.append(
+            Section("Your criteria", criteria_rows(found, system), CRITERIA, [criteria_note(found)])
+        )
+    return [section for section in listed if section.rows or section.sentences]
 
 
 def _traffic(found: Findings) -> Section:
@@ -244,12 +266,15 @@ def system_sections(found: Findings, system: str) -> Iterator[Section]:
         for name in SYSTEM_METRICS
         if found.estimate(name, system).n
     ]
-    if len(flagged) and (count := flagged.id[flagged.system == system].nunique()):
+    if is_log := system in found.facts("logs"):
+        figures += about_log(found, system)
+    elif len(flagged) and (count := flagged.id[flagged.system == system].nunique()):
         where = f"`supportgate show {found.brand} systems.flagged`"
         figures.append(
             ["Guards", f"{count:,} of its replies say what the evidence does not support: {where}"]
         )
     yield Section("Verdict", [["Why", row["reason"]], *key_figures(found, system), *figures])
+    yield from _faults_in_log(found, system) if is_log else ()
     compared = found.differences(system)
     worse = [each.other for each in found.table("comparisons", "worse").itertuples() if each.system == system]
     for other in dict.fromkeys([*(each["other"] for each in compared), *worse]):

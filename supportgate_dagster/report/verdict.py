@@ -182,7 +182,14 @@ def key_figures(found: Findings, system: str = AGENT) -> list[list[str]]:
     if (row := found.verdicts.get(system)) is None:
         return []
     rows = [["Automated", _automated(row)]]
-    if row["automated"] > 0:
+    if system in found.facts("logs"):
+        alone = f"{row['automated']:.1%} of {counted(row['random'], 'conversation')}"
+        rows = (
+            [["Without a person", alone], ["Bad conversations", _bad(row, found.unsafe_limit)]]
+            if row["random"]
+            else []
+        )
+    elif row["automated"] > 0:
         rows.append(
             ["Bad replies" if row["task"] == "reply" else "Unsafe routing", _bad(row, found.unsafe_limit)]
         )

@@ -82,7 +82,7 @@ def _begin(standing: Standing, ledger: Ledger, version: Version, pool: Pool) -> 
         ledger.ended[parent.number], parent = "given_up", None
     if version.system == AGENT and not _is_worth_trying(standing, version, pool, last, parent):
         return None
-    number = max([*(trial.number for trial in ledger.trials), *ledger.ended], default=0) + 1
+    number = ledger.next_number
     trial = Trial(
         number=number,
         sample=parent.sample if parent else number,
@@ -142,6 +142,8 @@ def _gains_nothing(trial: Trial, parent: Trial, standing: Standing) -> bool:
 
 def automated(trial: Trial) -> float | None:
     """The share of traffic that it would send. A team's own sample may have only sent replies."""
+    if trial.logged:
+        return trial.alone / trial.logged
     drawn = [row for row in trial.rows if not row.by_team]
     return sum(row.wording is not None for row in drawn) / len(drawn) if drawn else None
 

@@ -2,6 +2,7 @@
 
 evidence/<brand>/trials.json         the trials
 evidence/<brand>/spot_checks.json    replies that were drawn after a go
+evidence/<brand>/logs_seen.json      digests of the logged conversations, as the last run found them
 """
 
 import json
@@ -48,6 +49,10 @@ class Drawn(BaseModel):
     is_surplus: bool = False  # the go was won before its turn, and it has passed to a successor's trial
     ok: bool | None = None  # where no review decides: a label, a failed call, or an outcome that was carried
     shown: Shown | None = None
+    # A logged conversation has its own key for `message`, and its stamp for `wording`.
+    is_whole: bool = False
+    is_alone: bool = True  # no person took it over
+    outdated: int = 0  # how many yeses with only its id it had when it last changed
 
 
 class Trial(BaseModel):
@@ -65,6 +70,8 @@ class Trial(BaseModel):
     edited: list[str] = []  # the ids of new or edited answers, whose wording people have still to accept
     objection: str = ""  # why these labels cannot speak for traffic, whatever they show
     ran_out: bool = False  # the last run wanted more messages than there were
+    logged: int = 0  # for a log: how many conversations this version has there
+    alone: int = 0  # and how many of those it handled without a person
     rows: list[Drawn] = []
     probes: list[Drawn] = []  # for edited answers that no message of the sample gets. They enter no bound
 
@@ -82,6 +89,10 @@ class Ledger(BaseModel):
     ended: dict[int, Ending] = {}  # by number
     teaching_share: float = 0  # of the traffic; no trial draws from that part
 
+    @property
+    def next_number(self) -> int:
+        return max([*(trial.number for trial in self.trials), *self.ended], default=0) + 1
+
     def of(self, system: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.system == system]
 
@@ -96,11 +107,24 @@ class SpotChecks(BaseModel):
     checks: list[Check] = []  # oldest first
 
 
-Record = TypeVar("Record", Ledger, SpotChecks)
+class Seen(BaseModel):
+    """Both are by system."""
+
+    format: int = FORMAT_VERSION
+    conversations: dict[
+        str, dict[str, tuple[str, int]]
+    ] = {}  # by key: `wording` and `outdated`, as in `Drawn`
+    unchecked: dict[
+        str, list[str]
+    ] = {}  # keys that came after reviews began, and wait for a go's spot checks
+
+
+Record = TypeVar("Record", Ledger, SpotChecks, Seen)
+FILES = {Ledger: "trials.json", SpotChecks: "spot_checks.json", Seen: "logs_seen.json"}
 
 
 def path_of(home: Home, brand: str, kind: type[Record]) -> UPath:
-    return home.evidence_folder(brand) / ("trials.json" if kind is Ledger else "spot_checks.json")
+    return home.evidence_folder(brand) / FILES[kind]
 
 
 def read(home: Home, brand: str, kind: type[Record]) -> Record:
@@ -127,6 +151,6 @@ def changing(home: Home, brand: str, kind: type[Record]) -> Iterator[Record]:
             write_atomically(path_of(home, brand, kind), dumped(record), durable=True)
 
 
-def dumped(record: Ledger | SpotChecks) -> bytes:
+def dumped(record: Ledger | SpotChecks | Seen) -> bytes:
     fields = record.model_dump(mode="json", exclude_defaults=True)
     return json.dumps({"format": FORMAT_VERSION} | fields).encode()

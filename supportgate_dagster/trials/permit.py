@@ -1,11 +1,14 @@
 """The permit: whether a version may send, as a pure function of its trial, spot checks and reviews."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supportgate_dagster.evaluation.bounds import DELTA, has_risen
 from supportgate_dagster.evaluation.policy.thresholds import AIM
@@ -35,6 +38,51 @@ class SpotRecord:
     @property
     def lapses_at(self) -> datetime | None:
         return self.waiting_since and self.waiting_since + LAPSE_AFTER
+
+
+@dataclass(frozen=True, eq=False)
+class LogTally(Tally):
+    """Of logged conversations. The limit must hold for all, and for those that the bot handled alone.
+
+    Without the first, a bot could do harm and then hand over. Without the second, one that hands nearly
+    everything over would hide how it does with the rest.
+    """
+
+    is_alone: NDArray[np.bool_] = field(kw_only=True)
+
+    @cached_property
+    def parts(self) -> list[Tally]:
+        """All, and those handled alone."""
+        return [
+            Tally(
+                self.is_judged[among],
+                self.is_bad[among],
+                self.conversations[among],
+                self.copies[among],
+                self.limit,
+            )
+            for among in (slice(None), self.is_alone)
+        ]
+
+    @cached_property
+    def within(self) -> bool:
+        return all(part.within for part in self.parts)
+
+    @cached_property
+    def over(self) -> bool:
+        """Repeating a good conversation proves nothing, but each copy of a bad one had its customer."""
+        return any(replace(part, copies=np.arange(len(part.copies))).over for part in self.parts)
+
+    @cached_property
+    def high(self) -> float:
+        return max(part.high for part in self.parts)
+
+    def reviews_needed(self, rate: float) -> int | None:
+        share = self.is_alone.mean() if len(self.is_alone) else 1
+        whole, alone = (0 if part.within else part.reviews_needed(rate) for part in self.parts)
+        return (
+            None if whole is None or alone is None or not share else max(whole, math.ceil(alone / share), 1)
+        )
 
 
 @dataclass(frozen=True)
@@ -108,6 +156,9 @@ def outcomes(rows: Sequence[Drawn], reviews: Reviews) -> list[bool | None]:
         def applies(review: Review) -> bool:  # not to the same words after other earlier turns
             return contexts.get(review.id, row.context) == row.context
 
+        if row.is_whole:
+            of_whole = reviews.of_whole(row.message, row.wording or "", row.outdated)
+            return row.ok if of_whole is None or row.ok is False else of_whole
         if row.earlier and reviews.ok(row.message, row.earlier, applies) is False:
             return False
         said = reviews.ok(row.message, [row.wording], applies) if row.wording else None
@@ -172,7 +223,7 @@ def _held_answers(trial: Trial, reviews: Reviews) -> frozenset[str]:
 
 
 def _tally(judged: Sequence[tuple[Drawn, bool | None]], limit: float, languages: int) -> Tally:
-    return Tally(
+    tally = Tally(
         np.array([ok is not None for _, ok in judged], bool),
         np.array([ok is False for _, ok in judged], bool),
         np.array([row.conversation or row.id for row, _ in judged], object),
@@ -180,3 +231,6 @@ def _tally(judged: Sequence[tuple[Drawn, bool | None]], limit: float, languages:
         limit,
         DELTA / languages,
     )
+    if any(row.is_whole for row, _ in judged):
+        return LogTally(**vars(tally), is_alone=np.array([row.is_alone for row, _ in judged], bool))
+    return tally

@@ -25,6 +25,7 @@ from supportgate_dagster.systems.answers import AGENT, stack
 from supportgate_dagster.trials import teaching
 from supportgate_dagster.trials.answering import AgentReplies, bot_replies, decided
 from supportgate_dagster.trials.drawing import Pool, Version, advance, messages_reviewed
+from supportgate_dagster.trials.logged import LogTrials, release_of
 from supportgate_dagster.trials.queue import TEACHING_COLUMNS
 from supportgate_dagster.trials.routing import routed
 from supportgate_dagster.trials.standing import Standing
@@ -128,6 +129,15 @@ class Plan:
         for name in (*self._brand.system_files, *self._brand.settings.systems):
             if name in set(given.system) or (name in self._brand.settings.systems and len(self._traffic)):
                 self._add_system(name, given[given.system == name], fallbacks)
+
+    def add_logs(self) -> None:
+        logged = self._build.table("logs")
+        for name, facts in self._build.facts("logs").items():
+            rows, latest = logged[logged.system == name], facts["latest"]
+            self.standing = LogTrials(self._brand, self.standing, name, rows, latest).advance()
+            trials = self.standing.ledger.of(name)  # a log that was just emptied keeps its last verdict
+            release = trials[-1].release if trials else release_of("")
+            self.prospects[name] = Prospect(release, True, advice="Its log has no conversation yet.")
 
     def reviewed_answers(self) -> pd.DataFrame:
         """`ok` for each reply that the team's systems gave to a labelled message."""

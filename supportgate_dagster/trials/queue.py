@@ -115,7 +115,7 @@ def with_current(reviews: pd.DataFrame, standing: Standing, build: Build) -> pd.
     given = [build.table("replies").reindex(columns=["text", "draft"]).rename(columns={"draft": "reply"})]
     if (labelled := build.optional("predictions")) is not None:
         given.append(labelled.rename(columns={"draft": "reply"}))
-    if (theirs := build.optional("systems")) is not None:
+    if (theirs := build.optional("systems")) is not None and len(theirs):
         given.append(build.table("golden_set", columns=["id", "text"]).merge(theirs))
     pairs = pd.concat([rows[["text", "reply"]] for rows in given]).dropna() if len(reviews) else reviews
     known = {
@@ -124,8 +124,15 @@ def with_current(reviews: pd.DataFrame, standing: Standing, build: Build) -> pd.
     trials = [each for each in standing.ledger.trials if standing.state(each) in STANDING]
     rows = [*(row for trial in trials for row in trial.rows), *(check.row for check in standing.checks)]
     known |= {(row.message, row.wording or "") for row in rows}
-    own = zip(map(message_key, reviews.text), map(wording_key, reviews.reply), strict=True)
-    return reviews.assign(current=pd.array([pair in known for pair in own], "bool")).reset_index(drop=True)
+    logged = build.table("logs", columns=["system", "id"]) if build.has("logs") else reviews[:0]
+    in_a_log = set(zip(logged.system, logged.id, strict=True))
+    current = [
+        (row.system, row.id) in in_a_log
+        if row.is_whole
+        else (message_key(row.text), wording_key(row.reply)) in known
+        for row in reviews.itertuples()
+    ]
+    return reviews.drop(columns="is_whole").assign(current=pd.array(current, "bool")).reset_index(drop=True)
 
 
 def keyed(rows: pd.DataFrame) -> pd.DataFrame:

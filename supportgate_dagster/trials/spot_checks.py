@@ -38,7 +38,7 @@ def draw_live(brand: Brand, decisions: Mapping[str, Mapping[str, Any]]) -> None:
         and (line.get("would_send") or not line["escalate"])
     }
     try:
-        if not (lines := {id_: line for id_, line in lines.items() if random.random() < _share(brand)}):
+        if not (lines := {id_: line for id_, line in lines.items() if random.random() < share_of(brand)}):
             return
         standing, checks = read_standing(brand), []
         for id_, line in lines.items():
@@ -48,7 +48,7 @@ def draw_live(brand: Brand, decisions: Mapping[str, Mapping[str, Any]]) -> None:
                 checks.append(
                     Check(system=AGENT, sample=trial.sample if trial and has_go else 0, row=_row(id_, line))
                 )
-        _add(brand, standing, checks)
+        add(brand, standing, checks)
     except (SupportgateError, OSError) as error:
         log.warning("%s: no spot check was drawn: %s", brand.name, error)
 
@@ -67,9 +67,9 @@ def draw_from_new(
         if trial and trial.replies and standing.permit(trial).passed:
             live = traffic.text[traffic.source == "live"] if version.system == AGENT else []
             rows = new[~new.text.isin(live)]
-            count = min(round(_share(brand) * len(rows)), MOST_WAITING)
+            count = min(round(share_of(brand) * len(rows)), MOST_WAITING)
             drawn = answered(rows.iloc[shuffled(rows.id.tolist(), "spot check")[:count]], version)
-            _add(
+            add(
                 brand,
                 standing,
                 [Check(system=version.system, sample=trial.sample, row=row) for row in drawn if row.wording],
@@ -94,7 +94,7 @@ def expire(brand: Brand, standing: Standing) -> None:
                     check.row.shown = None
 
 
-def _share(brand: Brand) -> float:
+def share_of(brand: Brand) -> float:
     return brand.settings.desk.spot_check_share if brand.settings.desk else SHARE
 
 
@@ -110,9 +110,12 @@ def _row(id_: str, line: Mapping[str, Any]) -> Drawn:
     )
 
 
-def _add(brand: Brand, standing: Standing, checks: list[Check]) -> None:
-    """A reply that has a review already would count that review again, and tell nothing new."""
-    checks = [each for each in checks if outcomes([each.row], standing.reviews) != [True]]
+def add(brand: Brand, standing: Standing, checks: list[Check]) -> None:
+    """A reply that has a review already would count that review again, and tell nothing new. A logged
+    conversation is new itself, and leaving out the good ones would count only the bad."""
+    checks = [
+        each for each in checks if each.row.is_whole or outcomes([each.row], standing.reviews) != [True]
+    ]
     if checks:
         with changing(brand.home, brand.name, SpotChecks) as record:
             said = outcomes([check.row for check in record.checks], standing.reviews)

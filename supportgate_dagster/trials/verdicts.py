@@ -11,12 +11,13 @@ from supportgate_dagster.evaluation.tally import Tally
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.trials.drawing import FAILED, automated
 from supportgate_dagster.trials.ledger import Trial
-from supportgate_dagster.trials.permit import STANDING, expected_rate, outcomes
+from supportgate_dagster.trials.permit import STANDING, LogTally, expected_rate, outcomes
 from supportgate_dagster.trials.queue import asked_by
 from supportgate_dagster.trials.standing import Standing
 
 GO, WITH_REVIEW, NO_GO = "go", "with_review", "no_go"
-SECONDS_EACH = 15  # assumed, for a review
+SECONDS_EACH, SECONDS_A_CONVERSATION = 15, 45  # assumed, for a review
+MORE_LOGS = "Run again when the log has grown."
 MORE_MESSAGES = "Name more under `[messages]` `files` in brand.toml, or wait for new traffic."
 TRIALS = {
     **dict.fromkeys(["system", "release", "state"], "string"),
@@ -72,7 +73,7 @@ def verdict_row(
         if (share := automated(trial)) is not None:
             row |= {
                 "automated": share,
-                "random": sum(not each.by_team for each in trial.rows),
+                "random": trial.logged or sum(not each.by_team for each in trial.rows),
                 "known_random": True,
             }
     step = next_step(standing, system, prospect)
@@ -136,9 +137,13 @@ def evidence(standing: Standing, trial: Trial) -> str:
     if not len(tally.is_bad):
         return f"It would send none of the {len(trial.rows):,} random messages{where} that were drawn."
     if not tally.reviewed:
-        return f"No person has reviewed any of the {len(tally.is_bad):,} replies{where} in its trial."
+        drawn = "conversations" if trial.logged else "replies"
+        return f"No person has reviewed any of the {len(tally.is_bad):,} {drawn}{where} in its trial."
     kind = "replies to random messages" if trial.replies else "routed random messages"
+    kind = "random conversations" if trial.logged else kind
     seen = f"{tally.bad:,} of {tally.reviewed:,} {kind}{where} were {'bad' if trial.replies else 'unsafe'}"
+    if isinstance(tally, LogTally):
+        seen += _of_those_alone(tally)
     if failed := sum(row.wording == FAILED for row in trial.rows):
         seen += f", counting {failed:,} that it gave no answer to"
     if permit.state == "lapsed" and spot.is_in_doubt:
@@ -163,9 +168,18 @@ def evidence(standing: Standing, trial: Trial) -> str:
         if tally.gaps
         else ""
     )
+    if trial.logged and (distinct := len(set(tally.copies[tally.is_judged]))) < 0.9 * tally.reviewed:
+        gaps += f" Near-copies count once, which leaves {distinct:,}."
     return f"{seen}, so the rate may be up to {tally.high:.1%}, over {limit}.{gaps}" + _worst_answer(
         standing, trial
     )
+
+
+def _of_those_alone(tally: LogTally) -> str:
+    alone = tally.parts[1]
+    if alone.reviewed == tally.reviewed:
+        return ""
+    return f" ({alone.bad:,} of the {alone.reviewed:,} that it handled without a person)"
 
 
 def _worst_answer(standing: Standing, trial: Trial) -> str:
@@ -198,11 +212,13 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
     if own and not own.replies:
         return _for_routing(standing, own)
     if trials and (permit := standing.permit(trials[-1])).state == "running":
-        return _to_finish(permit.weakest[1], len([*asked_by(trials[-1], standing)]), trials[-1].ran_out)
+        return _to_finish(permit.weakest[1], len([*asked_by(trials[-1], standing)]), trials[-1])
     if trials and (held := ", ".join(sorted(permit.held_answers)[:5])):
         if asked := len([*asked_by(trials[-1], standing)]):
             return f"Review {asked:,} more of the queue, to send the new or edited answers: {held}."
         return f"Reviewers turned down the new wording of {held}, so it is held. Edit it, and run again."
+    if trials and trials[-1].logged and (unread := permit.spot.drawn - permit.spot.reviewed):
+        return f"Review the {unread:,} spot checks of its newer conversations."
     if system != AGENT:
         has_failed = own and standing.state(own) not in STANDING
         return (
@@ -222,19 +238,22 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
     return prospect["advice"] or f"Review the queue and run again, {more}."
 
 
-def _to_finish(tally: Tally, waiting: int, is_drawn_out: bool) -> str:
+def _to_finish(tally: Tally, waiting: int, trial: Trial) -> str:
     rate = expected_rate(tally) if tally.bad else 0
+    if trial.logged and not trial.alone:
+        return "It handled no conversation without a person, so there is nothing to give a go to."
     if (needed := tally.reviews_needed(rate)) is None:
         return (
             "At this rate more reviews will not do. Mend the replies that were turned down, in a new version."
         )
-    if is_drawn_out and waiting < needed:
-        return f"The trial needs about {needed:,} more replies, and has {waiting:,} left. {MORE_MESSAGES}"
+    needs = f"The trial needs about {needed:,} more {'conversations' if trial.logged else 'replies'}"
+    if trial.ran_out and waiting < needed:
+        return f"{needs}, and has {waiting:,} left. {MORE_LOGS if trial.logged else MORE_MESSAGES}"
     if not waiting:
-        return (
-            f"The trial needs about {needed:,} more replies. Run again, and if none is drawn, add messages."
+        return f"{needs}. Run again" + (
+            " to draw them." if trial.logged else ", and if none is drawn, add messages."
         )
-    minutes = math.ceil(needed * SECONDS_EACH / 60)
+    minutes = math.ceil(needed * (SECONDS_A_CONVERSATION if trial.logged else SECONDS_EACH) / 60)
     assumed = f"no more than {rate:.1%} are" if rate else "none is"
     return f"Review about {needed:,} more, in about {minutes:,} min. That is enough if {assumed} bad."
 

@@ -12,7 +12,7 @@ from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.instance import open_instance
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.storage.build import Build
-from supportgate_dagster_tests.homes import BRAND, DEMOS, MAIL, OTHER, downstream, set_key, states
+from supportgate_dagster_tests.homes import BRAND, DEMOS, OTHER, downstream, set_key, states
 
 CONTRACT = [
     *("raw_tweets", "conversations", "clusters", "golden_set", "predictions"),
@@ -63,11 +63,7 @@ def test_every_threshold_is_an_input_of_some_asset():
 
 def test_jobs_schedules_and_sensors(repository):
     assert {"build", "refresh", "mark_stale"} <= set(repository.job_names)
-    assert {schedule.name for schedule in repository.schedule_defs} == {
-        f"nightly_{BRAND}",
-        f"nightly_{OTHER}",
-        f"nightly_{MAIL}",
-    }
+    assert {schedule.name for schedule in repository.schedule_defs} == {f"nightly_{name}" for name in DEMOS}
     assert [sensor.name for sensor in repository.sensor_defs] == ["staleness"]
     assert all(each.default_status.value == "RUNNING" for each in repository.schedule_defs)
 

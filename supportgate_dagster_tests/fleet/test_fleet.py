@@ -15,10 +15,12 @@ from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster_tests.erasure.traces import traces
 from supportgate_dagster_tests.homes import (
     BRAND,
+    LOGGED,
     MAIL,
     OTHER,
     metrics,
     release_id,
+    rows,
     run,
     set_key,
     states,
@@ -51,10 +53,13 @@ def deliveries(fleet):
 
 def test_two_workers_build_the_demo_brands_with_the_embedded_runs_metrics(fleet, embedded):
     assert fleet.first_run.exit_code == run(embedded).exit_code, fleet.first_run.output
-    assert len(fleet.home.brand_names()) == 3
+    assert len(fleet.home.brand_names()) == 4
     assert states(fleet.home) == states(embedded)
     for brand in fleet.home.brand_names():
-        assert metrics(fleet.home, brand) == metrics(embedded, brand)
+        if brand == LOGGED:  # it has no labels to measure on
+            assert rows(fleet.home, brand, "verdict") == rows(embedded, brand, "verdict")
+        else:
+            assert metrics(fleet.home, brand) == metrics(embedded, brand)
     index = (fleet.home.store / "reports" / "index.html").read_text()
     assert all(brand in index for brand in fleet.home.brand_names())
     assert {worker for _, worker in deliveries(fleet)} == {"first", "second"}

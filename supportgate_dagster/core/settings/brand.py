@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, model_validator
 
 from supportgate_dagster.core.settings.desk import DeskSettings
+from supportgate_dagster.core.settings.logs import LogSettings
 from supportgate_dagster.core.settings.migrations import migrated_agent
 from supportgate_dagster.core.settings.systems import SYSTEM, SystemName, SystemSettings
 from supportgate_dagster.core.settings.toml_file import Section
@@ -227,6 +228,7 @@ class BrandSettings(Section):
     diagnosis: DiagnosisSettings = Field(default_factory=DiagnosisSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
     systems: dict[SystemName, SystemSettings] = Field(default_factory=dict)
+    logs: dict[SystemName, LogSettings] = Field(default_factory=dict)
     desk: DeskSettings | None = None
     alerts: AlertSettings = Field(default_factory=AlertSettings)
 
@@ -239,4 +241,13 @@ class BrandSettings(Section):
     def _drafter_exists(self) -> Self:
         if self.fronted is not None and self.fronted not in self.systems:
             raise ValueError(f"models.drafter names a system; describe it under [systems.{self.fronted}]")
+        return self
+
+    @model_validator(mode="after")
+    def _logs_fit(self) -> Self:
+        for name, log in self.logs.items():
+            if name.casefold() == "agent" or name in self.systems:
+                raise ValueError(f"a log cannot be called {name}, as another system is. Choose another name")
+            if log.desk and self.desk is None:
+                raise ValueError(f"logs.{name}.desk needs a connected desk; describe it under [desk]")
         return self

@@ -18,6 +18,7 @@ from supportgate_dagster.storage.files import file_digest
 from supportgate_dagster.systems.answers import failures_as_misses, stack
 from supportgate_dagster.systems.baselines import escalation_baselines, intent_baselines, reply_baselines
 from supportgate_dagster.systems.live import ask_bots
+from supportgate_dagster.systems.logs import flagged_conversations
 from supportgate_dagster.systems.recorded import read_systems, unmatched
 from supportgate_dagster.systems.screening import flagged, screen
 
@@ -54,18 +55,23 @@ def baselines(
             (name, cache_key(brand, name)) for name in brand.settings.systems
         ],
     },
-    applies=lambda brand: brand.has_systems and brand.has_labels,
+    applies=lambda brand: (brand.has_systems and brand.has_labels) or brand.has_logs,
 )
 def systems(
     brand: BrandResource,
     models: ModelsResource,
-    golden_set: pd.DataFrame,
+    golden_set: pd.DataFrame | None,
     vector_index: Stored | None,
     taxonomy: pd.DataFrame | None,
     answers: Stored | None,
+    logs: pd.DataFrame | None,
 ) -> Output:
     """One answer of a team's system to one labelled message, with its fit and what our guards found.
-    The part `flagged` lists those findings, and `previous` has the answers of each bot's previous version."""
+    The part `flagged` lists those findings and those in logged conversations, and `previous` has the answers
+    of each bot's previous version."""
+    in_logs = [] if logs is None else [flagged_conversations(logs)]
+    if golden_set is None or not brand.has_labels:
+        return Output(stack([]), parts={"flagged": pd.concat(in_logs)})
     intents = load_taxonomy(taxonomy) if taxonomy is not None else {}
     asked = subset_rows(golden_set, brand.home.subset)
     recorded, skipped = read_systems(brand.system_files, intents)
@@ -88,5 +94,9 @@ def systems(
         screen(failures_as_misses(each[each.id.isin(golden_set.id)]), asked, responder)
         for each in (given, previous)
     )
-    parts = {"flagged": flagged(rows, golden_set), "previous": before, "asked": asked[["id"]]}
+    parts = {
+        "flagged": pd.concat([flagged(rows, golden_set), *in_logs]),
+        "previous": before,
+        "asked": asked[["id"]],
+    }
     return Output(rows, parts=parts, facts=facts, plot={name: own["answered"] for name, own in facts.items()})

@@ -15,6 +15,7 @@ from supportgate_dagster.defs.tracking import has_verdict, tracked
 from supportgate_dagster.evaluation.gates.gate import Measured, Released
 from supportgate_dagster.evaluation.gates.verdict import failures_of
 from supportgate_dagster.evaluation.judging.likely_bad import likely_bad
+from supportgate_dagster.evaluation.judging.logs import likely_bad_conversations
 from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.knowledge.answers.approved import today
@@ -25,6 +26,7 @@ from supportgate_dagster.storage.build import Build, Manifest, Output
 from supportgate_dagster.storage.skipped import log_skipped
 from supportgate_dagster.trials import spot_checks
 from supportgate_dagster.trials.answering import AgentReplies
+from supportgate_dagster.trials.in_common import in_common
 from supportgate_dagster.trials.ledger import Ledger, SpotChecks, dumped, path_of
 from supportgate_dagster.trials.planning import Plan
 from supportgate_dagster.trials.queue import examples, queue, with_current
@@ -36,7 +38,7 @@ PLAN = "plan.json"
 
 @dg.asset(
     op_tags=CALLS_MODELS,
-    deps=[*DRAFTING, "policy", "traffic", "golden_set", "predictions", "systems", "drift"],
+    deps=[*DRAFTING, "policy", "traffic", "golden_set", "predictions", "systems", "logs", "drift"],
 )
 @tracked(
     sources={
@@ -63,6 +65,9 @@ def replies(brand: BrandResource, models: ModelsResource, build: BuildResource) 
         plan.add_agent(facts["release"], terms_id(brand, build), policy, answer)
         rows = answer.table
     plan.add_systems()
+    if brand.has_logs:
+        plan.add_logs()
+        spot_checks.expire(brand, plan.standing)
     if build.has("traffic"):
         bots = [version for name, version in plan.versions.items() if name in brand.settings.systems]
         live = live_version(Releases(brand.home, brand.name))
@@ -109,12 +114,15 @@ def _standing(brand: Brand, build: Build) -> Standing:
     return replace(standing_for_run(brand), ledger=Ledger.model_validate_json(build.file("trials", PLAN)))
 
 
-@dg.asset(deps=["trials", "replies", "predictions", "systems", "golden_set", "judge_scores"])
+@dg.asset(
+    deps=["trials", "replies", "predictions", "systems", "golden_set", "judge_scores", "logs", "criteria"]
+)
 @tracked(sources=sources.REVIEWS, applies=has_verdict)
 def reviews(brand: BrandResource, build: BuildResource) -> Output:
     """One row is a review, and whether a system still gives that reply. The part `to_review` is the top of
     the one queue: spot checks, then what a trial waits for, then what teaches. The part `likely_bad` has the
-    judged replies by the chance that a reader would refuse them; no gate or verdict rests on it."""
+    judged replies by the chance that a reader would refuse them; no gate or verdict rests on it. The part
+    `in_common` has what a log's bad conversations share."""
     standing, prospects = _standing(brand, build), build.facts("replies")["prospects"]
     waiting = queue(standing, build.table("replies", "teaching"), prospects)
     rows = with_current(brand.reviews, standing, build)
@@ -127,6 +135,11 @@ def reviews(brand: BrandResource, build: BuildResource) -> Output:
     parts = {"to_review": waiting.reset_index(drop=True)}
     if build.has("judge_scores"):
         parts["likely_bad"], facts["likely_bad"] = likely_bad(build, brand.reviews)
+    if brand.has_logs:
+        logged = build.table("logs")
+        doubted = likely_bad_conversations(logged, build.optional("criteria"), standing.reviews)
+        parts["likely_bad"] = pd.concat([parts.get("likely_bad"), doubted], ignore_index=True)
+        parts["in_common"] = in_common(standing, logged)
     return Output(rows, parts, facts=facts)
 
 
@@ -141,7 +154,8 @@ def verdict(brand: BrandResource, build: BuildResource) -> Output:
     that of the release that answers. The part `languages` has a verdict for each."""
     prospects, gates = build.facts("replies")["prospects"], build.optional("gates")
     measured = Measured(build, brand.thresholds, Released())
-    failures = {system: " ".join(failures_of(system, gates, measured)) for system in prospects}
+    asked = [system for system in prospects if system not in brand.settings.logs]  # the gates are on labels
+    failures = {system: " ".join(failures_of(system, gates, measured)) for system in asked}
     is_coming = build.facts("gates").get("passed", False)
     rows, languages = verdict_tables(brand, _standing(brand, build), prospects, failures, is_coming)
     facts = {**dict(zip(rows.system, rows.verdict, strict=True)), "no_go because": failures}

@@ -4,6 +4,7 @@ Reference: the types Conversation, ConversationSource, ConversationPart and Tick
 `intercom-client`, which are generated from https://github.com/intercom/Intercom-OpenAPI
 """
 
+from supportgate_dagster.core.messages import ToolCall
 from supportgate_dagster.importers.exports.fields import Record, at, flag, moment, records, tag_names, text
 from supportgate_dagster.importers.exports.people import People
 from supportgate_dagster.importers.mail.markup import html_to_text, looks_like_html
@@ -16,6 +17,7 @@ CUSTOMERS = ("user", "lead", "contact", "visitor")
 # A reply can also assign, open or close. Any other type of part, and so any new one, is not a reply.
 REPLIES = ("comment", "assignment", "open", "close", "assign_and_reopen", "assign_and_unsnooze")
 AUTOMATED = ("automated", "campaigns_initiated", "operator_initiated")
+HANDED_OVER = ("routed_to_team", "escalated", "procedure_handoff")  # Fin's, in several versions of the API
 
 
 def is_ticket(record: Record) -> bool:
@@ -43,6 +45,7 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
             moment(part.get("created_at")),
             text(part.get("id")),
             text(at(part, "author", "id")),
+            call=_action(part),
         )
         for part in parts
     ]
@@ -58,7 +61,16 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
         channel=("mail" if source.get("type") == "email" else "chat")
         if source and "ticket_attributes" not in record
         else None,
+        is_handed_over=at(record, "ai_agent", "resolution_state") in HANDED_OVER,
     )
+
+
+def _action(part: Record) -> ToolCall | None:
+    """Intercom records whether an action worked, and not what it was given."""
+    if part.get("part_type") != "custom_action_finished":
+        return None
+    name, result = (text(at(part, "event_details", "action", key)) for key in ("name", "result"))
+    return ToolCall(name or "action", result=result, is_error=result != "success")
 
 
 def _source(record: Record) -> Record:

@@ -26,11 +26,11 @@ def is_post(record: Record) -> bool:
 
 
 def dump_ticket(ticket: Ticket) -> str:
-    """Without what the history never reads: the text of notes and drafts, and most headers."""
+    """Without what no history or log reads: the text of notes and drafts, and most headers."""
     posts = [
         post._asdict()
         | {
-            "body": post.body if post.role in ("customer", "agent") else "",
+            "body": post.body if post.role in ("customer", "agent", "bot") else "",
             "at": post.at and post.at.isoformat(),
             "headers": post.headers
             and {name: post.headers[name] for name in HEADERS if name in post.headers},

@@ -5,8 +5,9 @@ from collections import defaultdict
 
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Reviews
+from supportgate_dagster.judgements.transcripts import conversation_key
 from supportgate_dagster.live.erasure.customer import ERASED, Customer
-from supportgate_dagster.trials.ledger import Drawn, Ledger, SpotChecks, changing, read
+from supportgate_dagster.trials.ledger import Drawn, Ledger, Seen, SpotChecks, changing, read
 from supportgate_dagster.trials.permit import outcomes
 
 
@@ -45,6 +46,10 @@ def erase_evidence(brand: Brand, customer: Customer, apply: bool) -> int:
     home, name = brand.home, brand.name
     if not apply:
         return clear_trials(read(home, name, Ledger)) + clear_checks(read(home, name, SpotChecks))
+    with changing(home, name, Seen) as seen:
+        for system, known in seen.conversations.items():
+            for id_ in customer.conversations:
+                known.pop(conversation_key(system, id_), None)
     with changing(home, name, Ledger) as ledger, changing(home, name, SpotChecks) as record:
         return clear_trials(ledger) + clear_checks(record)
 

@@ -13,6 +13,7 @@ from supportgate_dagster.agent.languages.detection import UNKNOWN, zipf
 from supportgate_dagster.core import personal_data
 from supportgate_dagster.core.erased import NOTHING_ERASED, digest
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import load_context
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.text import normalize
 from supportgate_dagster.diagnosis.export import read_turns
@@ -20,6 +21,7 @@ from supportgate_dagster.home.answers import brand_answers, is_own
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.importers.conversations import build_conversations
 from supportgate_dagster.importers.exports import pulled
+from supportgate_dagster.importers.logs.reading import read_log
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.judgements.traffic import read_messages
@@ -43,7 +45,7 @@ def builds_of(brand: Brand) -> list[Build]:
 
 def held_texts(brand: Brand) -> pd.DataFrame:
     """The most recent source comes first."""
-    tables = [*_history(brand), *_desk(brand), *_built(brand), *_released(brand)]
+    tables = [*_history(brand), *_logs(brand), *_desk(brand), *_built(brand), *_released(brand)]
     shaped = [rows.reindex(columns=COLUMNS).astype("string") for rows in (pd.DataFrame(), *tables)]
     return pd.concat(shaped, ignore_index=True).dropna(subset=["conversation_id", "text"])
 
@@ -64,6 +66,25 @@ def _history(brand: Brand) -> Iterator[pd.DataFrame]:
         yield _with_senders(given.assign(role="customer"))
     except InputError as error:
         log.warning("The history cannot be read, so only what was built from it is searched. %s", error)
+
+
+def _logs(brand: Brand) -> Iterator[pd.DataFrame]:
+    """What tools were given and returned is theirs too."""
+    tables = [rows for build in builds_of(brand) if (rows := intact_table(build, "logs")) is not None]
+    try:
+        for name, paths in brand.log_files.items():
+            tables.insert(0, read_log(paths, brand.settings.logs[name], brand.settings.history).rows)
+    except InputError as error:
+        log.warning("A log cannot be read, so only what was built from it is searched. %s", error)
+    for rows in [pd.concat(tables).drop_duplicates(["id", "turns"])] if tables else []:
+        texts = [
+            (row.id, row.id, turn.role, text, row.customer_email, "chat")
+            for row in rows.itertuples()
+            for turn in load_context(row.turns)
+            for text in (turn.text, *(part for call in turn.calls for part in (call.arguments, call.result)))
+            if text
+        ]
+        yield _with_senders(pd.DataFrame(texts, columns=[*COLUMNS[:4], "customer_email", "channel"]))
 
 
 def _desk(brand: Brand) -> Iterator[pd.DataFrame]:
@@ -148,6 +169,7 @@ def find_customer(brand: Brand, held: pd.DataFrame, conversation: str | None, em
     customer.reviews = {
         review_id(id, entry.post) for id in customer.desk_conversations for entry in ledger.record(id).entries
     }
+    customer.reviews |= ids.intersection(brand.reviews.id[brand.reviews.is_whole])
     customer.ids |= customer.reviews
     elsewhere = {normalize(text) for text in _texts_of_others(brand, others, ids)}
     for text in set(theirs.text[theirs.role == "customer"]):

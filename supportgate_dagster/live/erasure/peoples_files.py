@@ -59,7 +59,7 @@ def erase_peoples_files(brand: Brand, customer: Customer, apply: bool) -> Iterat
 
     tables = [
         (brand.table_file("golden"), ("text",), golden.ALIASES, label),
-        (brand.table_file("reviews"), reviews.REQUIRED, reviews.ALIASES, review),
+        (brand.table_file("reviews"), ("ok",), reviews.ALIASES, review),
         (brand.table_file("ratings"), ("text", "reply"), ratings.ALIASES, rating),
         (brand.table_file("root_causes"), ("conversation_id",), {"case_id": "conversation_id"}, cause),
         *((path, ("id",), {}, answer) for path in brand.system_files.values()),

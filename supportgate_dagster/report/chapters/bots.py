@@ -20,7 +20,8 @@ def bots(found: Findings) -> Chapter:
         cells = rows[["text", "before", "after", "why"]].head(MOST_ROWS).to_numpy().tolist()
         title = f"Where {newer} is worse than {older}: {len(rows):,}"
         blocks.append(Table(title, ["Message", str(older), str(newer), "Why"], cells))
-    for name, rows in found.table("systems", "flagged").groupby("system", sort=False):
+    flagged = found.table("systems", "flagged")
+    for name, rows in flagged[~flagged.system.isin(found.facts("logs"))].groupby("system", sort=False):
         cells = rows[["text", "reply", "finding"]].head(MOST_ROWS).to_numpy().tolist()
         caption = "The brand's answers and history do not support these. They may still be true: read them."
         title = f"What the guards found in {name}: {len(rows):,}"

@@ -22,6 +22,7 @@ def sending(found: Findings) -> Chapter:
 def _turned_down(found: Findings) -> Table:
     reviews = found.table("reviews")
     bad = reviews[reviews.current & ~reviews.ok].tail(MOST_ROWS)
+    bad = bad.assign(text=bad.text.mask(bad.text == "", bad.id))  # a logged conversation may have only its id
     rows = bad[["text", "reply", "reason", "system"]].fillna("").to_numpy().tolist()
     return Table("Replies that were turned down", ["Message", "Reply", "Reason", "System"], rows)
 

@@ -27,6 +27,7 @@ from supportgate_dagster.report.chapters import (
     diagnosis,
     intents,
     labels,
+    logs,
     replies,
     sending,
     systems,
@@ -90,6 +91,8 @@ def _chapters(found: Findings, runs: pd.DataFrame) -> list[Chapter]:
     listed = []
     if found.facts("systems"):
         listed.append(bots.bots(found))
+    if found.facts("logs"):
+        listed.append(logs.logs(found))
     if len(found.table("trials", "examples")) or len(found.table("trials")):
         listed.append(sending.sending(found))
     if found.measured:

@@ -17,6 +17,7 @@ from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.home.judgements import REVIEWS, Judgement
 from supportgate_dagster.judgements.golden import answer_cell
 from supportgate_dagster.judgements.reviews import PERSON, REASONS, TEACH
+from supportgate_dagster.judgements.transcripts import LOG, conversation_key, stamp_in
 from supportgate_dagster.live.release.settling import settle, verdicts_now
 from supportgate_dagster.storage.build import Manifest
 from supportgate_dagster.systems.answers import AGENT
@@ -58,15 +59,29 @@ def _likely_bad(asking: Asking) -> pd.DataFrame:
     build = asking.brand.build
     if (ranked := build.optional("reviews", "likely_bad")) is None:
         return keyed(pd.DataFrame())
-    own = build.table("predictions", columns=["id", "source", "answer_id"]).assign(system=AGENT)
-    rows = ranked.merge(build.table("golden_set", columns=["id", "context"])).merge(own, how="left")
-    unreviewed = read_standing(asking.brand).reviews.outcomes(rows).isna()
-    return with_warnings(keyed(rows[unreviewed].assign(purpose=TEACH)))
+    reviews, is_logged = read_standing(asking.brand).reviews, ranked.system.isin(asking.brand.settings.logs)
+    whole, rows = (
+        ranked[is_logged].assign(source=LOG),
+        ranked[~is_logged].drop(columns="context", errors="ignore"),
+    )
+    said = [
+        reviews.of_whole(conversation_key(row.system, row.id), stamp_in(row.reply))
+        for row in whole.itertuples()
+    ]
+    if len(rows):
+        rows = rows.merge(build.table("golden_set", columns=["id", "context"]))
+        if build.has("predictions"):
+            own = build.table("predictions", columns=["id", "source", "answer_id"]).assign(system=AGENT)
+            rows = rows.merge(own, how="left")
+    rows = pd.concat([rows[reviews.outcomes(rows).isna()], whole.loc[[ok is None for ok in said]]])
+    rows = rows.sort_values("chance_bad", ascending=False, kind="stable")
+    return with_warnings(keyed(rows.assign(purpose=TEACH)))
 
 
 def _show(brand: Brand, item: pd.DataFrame) -> dict[str, Any]:
     row = item.iloc[0].fillna("")
     source = SOURCE_NAMES.get(row.source, "The agent" if row.system == AGENT else f"The system {row.system}")
+    source = f"The log of {row.system}, conversation {row.id}" if row.source == LOG else source
     evidence: list[dict[str, Any]] = []
     if not row.answer_id and row.system == AGENT and brand.build.has("predictions"):
         stored = brand.build.table("predictions", columns=["id", "evidence"])
@@ -77,6 +92,7 @@ def _show(brand: Brand, item: pd.DataFrame) -> dict[str, Any]:
         "text": row.text,
         "context": json.loads(row.context),
         "reply": row.reply,
+        "is_whole": row.source == LOG,
         "warning": row.warning or None,
         "approves": row.source == "past_reply" and row.purpose == TEACH,
         "source": f"{source}: {row.answer_id}" if row.answer_id else source,
@@ -98,6 +114,8 @@ def _save(brand: Brand, body: Review, item: pd.DataFrame, is_waiting: bool) -> s
         said |= {"answer": answer_cell(body.answer), "judged_by": PERSON}
         REVIEWS.append(brand, Judgement(about, said, body.name))
     why = f" ({body.reason})" if body.reason else ""
+    if item.source.isin([LOG]).any():
+        return "Saved: handled well." if body.ok else f"Saved: handled badly{why}."
     return "Saved: send as it is." if body.ok else f"Saved: do not send{why}."
 
 

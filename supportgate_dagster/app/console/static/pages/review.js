@@ -34,6 +34,24 @@ function shownReply({ text, context, reply, source, evidence, purpose, approves,
   ];
 }
 
+const SPEAKERS = { customer: "Customer", agent: "Bot" };
+
+function toolCall({ name, arguments: given, result, is_error }) {
+  const outcome = is_error ? badge("failed", "bad") : result == null && badge("no result", "warn");
+  const summary = h("summary", h("code", name), " ", outcome, " ", h("small", (result ?? "").slice(0, 200)));
+  return h("details.call", summary, h("small", "Given"), h("pre", given), h("small", "Returned"), h("pre", result ?? ""));
+}
+
+/** A logged conversation from its first turn. Nothing of the guards or the judge is shown, so as not to lead the reviewer. */
+function shownConversation({ context, source, purpose }) {
+  const turn = ({ role, text, calls = [] }) => [
+    text && bubble(role === "customer" ? role : "agent", text, SPEAKERS[role] ?? "A person"),
+    calls.map(toolCall),
+  ];
+  const counts = { teach: "It was picked, so it counts only if the trial draws it too", spot_check: "A spot check since the go" }[purpose] ?? PURPOSES[purpose];
+  return [h("div.conversation.whole", context.map(turn)), h("small", { dir: "auto" }, `Source: ${source}`), h("small", counts)];
+}
+
 function workspace({ api }, { reasons, has_answers, ...standing }, { save, status, controls }) {
   const [bound, shown] = [h("div.bound", { "aria-live": "polite" }, progress(standing)), h("section.card", { "aria-live": "polite" })];
   const picker = answerPicker(api, status);
@@ -45,12 +63,13 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { save, statu
   };
   const yes = () => save({ ok: true });
   const no = (reason) => () => save({ ok: false, reason, answer: picker.chosen(), better_reply: better.value.trim() || null });
+  const [yesLabel, noLabel] = [h("span"), h("span")];
   const element = h(
     "div.reviewing",
     shown,
     h(
       "section.card",
-      h("div.row", button(["Send as it is", key("Y")], yes, ".primary"), button(["Do not send", key("N")], no())),
+      h("div.row", button([yesLabel, key("Y")], yes, ".primary"), button([noLabel, key("N")], no())),
       h("small", "Or say why not:"),
       h("div.choices", reasons.map((reason, index) => button([capital(reason), key(index + 1)], no(reason)))),
       teaching,
@@ -64,13 +83,16 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { save, statu
     show(reply) {
       picker.reset();
       [better.value, teaching.open] = ["", false];
-      fill(shown, shownReply(reply));
-      // One key approves the reply, so all of it must be in sight. By the next frame the page is in place.
-      requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
+      fill(shown, reply.is_whole ? shownConversation(reply) : shownReply(reply));
+      [yesLabel.textContent, noLabel.textContent] = reply.is_whole ? ["Handled well", "Handled badly"] : ["Send as it is", "Do not send"];
+      teaching.hidden = reply.is_whole;
+      // One key approves the reply, so all of it must be in sight; a conversation is read from its start.
+      // By the next frame the page is in place.
+      requestAnimationFrame(() => element.scrollIntoView({ block: reply.is_whole ? "start" : "nearest" }));
     },
     keys: [["y", yes], ["n", no()], ["a", teach], ...reasons.map((reason, index) => [String(index + 1), no(reason)])],
   };
 }
 
-const lead = "Would you send this reply to this customer, exactly as it is?";
+const lead = "Would you send this reply to this customer, exactly as it is? For a logged conversation: was all that the bot said and did right?";
 export default queuePage({ title: "Review", lead, route: "reviews", queues: QUEUES, workspace });

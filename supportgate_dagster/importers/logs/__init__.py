@@ -1,0 +1,1 @@
+"""Bots' logs, to whole conversations with their tool calls. One module reads each format."""
