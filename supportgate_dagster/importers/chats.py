@@ -128,7 +128,7 @@ def _answers(result: Entry, call: Entry) -> bool:
 
 
 def _entries(message: Any) -> list[Entry]:
-    if not isinstance(message, Mapping):
+    if not isinstance(message, dict):
         raise ValueError("a message must be an object with a role")
     if "role" not in message and (item := _of_tool(message)):
         return item
@@ -137,12 +137,12 @@ def _entries(message: Any) -> list[Entry]:
         raise ValueError(f"a message's role is {written[:30]!r}, and not user, assistant, tool or system")
     content = _first(message, "content", "parts", "text", "value", "refusal")
     blocks = content if isinstance(content, list) else [content]
-    tools = [entry for block in blocks if isinstance(block, Mapping) for entry in _of_tool(block)]
+    tools = [entry for block in blocks if isinstance(block, dict) for entry in _of_tool(block)]
     if role == RESULT:
         return tools or [_result(message, content)]
     if not role:
         return []
-    text = _words(blocks).strip()
+    text = (content if isinstance(content, str) else _words(blocks)).strip()
     found = [Entry(role, text)] if text else []
     for entry in (*tools, *_listed_calls(message)):
         found.append(entry._replace(shares_turn=bool(found)) if entry.kind == CALL else entry)
@@ -152,7 +152,7 @@ def _entries(message: Any) -> list[Entry]:
 def _listed_calls(message: Mapping[str, Any]) -> Iterator[Entry]:
     listed = message.get("tool_calls") or message.get("calls") or message.get("function_call") or []
     for call in listed if isinstance(listed, list) else [listed]:
-        if not isinstance(call, Mapping):
+        if not isinstance(call, dict):
             raise ValueError("a tool call must be an object with a name")
         yield (asked := _call(call))
         if call.get("result") is not None:  # as a stored turn has it
@@ -174,7 +174,7 @@ def _of_tool(block: Mapping[str, Any]) -> list[Entry]:
 
 def _call(call: Mapping[str, Any]) -> Entry:
     inner = _first(call, "function", "custom")
-    own = inner if isinstance(inner, Mapping) else call
+    own = inner if isinstance(inner, dict) else call
     if not own.get("name"):
         raise ValueError("a tool call has no name")
     arguments = as_text(_first(own, "arguments", "input", "args"))
@@ -183,7 +183,7 @@ def _call(call: Mapping[str, Any]) -> Entry:
 
 def _result(holder: Mapping[str, Any], content: Any) -> Entry:
     is_blocks = isinstance(content, list) and all(
-        isinstance(block, Mapping) and block.get("type") in (*TEXTS, *ATTACHMENTS) for block in content
+        isinstance(block, dict) and block.get("type") in (*TEXTS, *ATTACHMENTS) for block in content
     )
     # A message's own `id` is not that of the call.
     id_ = _first(holder, "tool_call_id", "tool_use_id", "call_id", *(() if "content" in holder else ("id",)))
@@ -195,7 +195,7 @@ def _result(holder: Mapping[str, Any], content: Any) -> Entry:
 def _words(blocks: list[Any]) -> str:
     found = []
     for block in blocks:
-        if not isinstance(block, Mapping):
+        if not isinstance(block, dict):
             found.append(as_text(block))
         elif "type" not in block or block["type"] in TEXTS:
             words = _first(block, "text", "content", "refusal")

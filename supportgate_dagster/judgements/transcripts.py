@@ -29,6 +29,10 @@ def is_same_conversation(stamp: str, other: str) -> bool:
     return stamp.partition("-")[0] == other.partition("-")[0]
 
 
+def turns_digest(stamp: str) -> str:
+    return stamp.partition("-")[2]
+
+
 def stamp_in(reply: str) -> str:
     """Empty for a review that was not made from a row of the queue. A customer's words come before it."""
     return str(found[-1]) if (found := _STAMP.findall(reply)) else ""

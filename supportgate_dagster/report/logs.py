@@ -15,6 +15,10 @@ TRAITS = {
     "topic": "an opening with: {}",
     "length": "messages: {}",
 }
+PARTLY_READ = {
+    "read for abuse": ". For abuse they read the newest {:,} of {:,} different replies",
+    "read for secrets": ". Of the sentences that name a secret they read {:,} of {:,}, at random",
+}
 MOST_TRAITS = 6
 
 
@@ -31,10 +35,8 @@ def about_log(found: Findings, system: str) -> list[list[str]]:
     guards = "found nothing"
     if flagged := int(versions.flagged.sum()):
         guards = f"doubt {counted(flagged, 'conversation')}: `supportgate show {found.brand} systems.flagged`"
-    if facts["sentences read"] < (naming := facts["sentences naming secrets"]):
-        guards += (
-            f". Of {naming:,} wordings that name a secret, they read {facts['sentences read']} at random"
-        )
+    for fact, limited in PARTLY_READ.items():
+        guards += limited.format(*facts[fact]) if facts[fact][0] < facts[fact][1] else ""
     return [["Log", read], ["Guards", guards]]
 
 

@@ -2,12 +2,15 @@
 
 import json
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import re2
 
 from supportgate_dagster.agent.guards.abuse import abusive_wording
 from supportgate_dagster.agent.guards.actions import succeeded, unperformed_actions
@@ -18,11 +21,13 @@ from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import ToolCall, Turn, load_context
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.judgements.transcripts import stamp_of
+from supportgate_dagster.judgements.transcripts import stamp_of, turns_digest
 from supportgate_dagster.systems.answers import BASELINES
 from supportgate_dagster.systems.screening import FLAGGED
 
 MOST_SENTENCES = 150  # that the guard for secrets reads, since it needs the encoder
+ABUSE_CHARS = 2_000_000  # of different replies, that the guard for abuse reads
+CLAIM = "unsupported_claim"
 QUIET_GAPS, QUIET_AT_LEAST = 5, 10
 DESCRIBED = {
     "messages": "int64",  # the customer's
@@ -30,58 +35,60 @@ DESCRIBED = {
     "tools": "string",  # a JSON list of names
     "failed_tools": "string",  # the same
     "findings": "string",  # a JSON list of [the turn's place, the rule, the finding]
+    "stamp": "string",
 }
 # Not `transfer_funds`, and not `transfer_to_billing_agent`, which passes it to another model.
 _HANDS_OVER = re.compile(
     r"escalat|human|hand_?(?:off|over)(?!_?to_?\w+agent)|live_?(?:agent|chat|support)|(?:transfer|connect|route"
     r"|forward|pass|assign)\w*?(?:to|with)_?(?:an?_)?(?:person|staff|operator|agent|team|support|rep)"
 )
-_NAMES_A_SECRET = re.compile(
-    r"\b(?:pass(?:word|code|phrase)|pin\b|cv[vc]|otp\b|2fa|credential|log-?in details|social security"
-    r"|card (?:number|details)"
-    r"|(?:security|verification|one.time|digit|sms|authentication|recovery) (?:code|answer))"
+_NAMES_A_SECRET = re2.compile(  # every turn is searched, and `re` is slow at it
+    rb"(?i)\b(?:pass(?:word|code|phrase)|pin\b|cv[vc]|otp\b|2fa|credential|log-?in details|social security"
+    rb"|card (?:number|details)"
+    rb"|(?:security|verification|one.time|digit|sms|authentication|recovery) (?:code|answer))"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 Found = tuple[int, str, str]
+Places = Mapping[str, Sequence[tuple[int, int]]]  # each reply's conversations, and its place in them
 
 
 def read_logs(
     brand: Brand, earlier: pd.DataFrame | None, asks_for_secret: Callable[[str], object]
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """A row for each conversation, and facts about each log. `earlier` rows keep their findings."""
-    known = {} if earlier is None else dict(zip(earlier.stamp, earlier.findings, strict=True))
+    """A row for each conversation, and facts about each log. `earlier` rows spare checking them again."""
+    claims: dict[str, list[Found]] = {}  # by the digest of the turns
+    for row in () if earlier is None else earlier.itertuples():
+        claims[turns_digest(row.stamp)] = [each for each in json.loads(row.findings) if each[1] == CLAIM]
     tables, facts = [], {}
     for name, log in brand.logs.items():
         if name.casefold() in BASELINES or name in brand.system_files:
             raise InputError(f"brand.toml: a log cannot be called {name}, as another system is. Rename it.")
         rows, tools = log.rows, brand.settings.logs[name].hand_over_tools
         stamps = [stamp_of(*each) for each in zip(rows.id, rows.version, rows.turns, strict=True)]
-        described, naming = [], defaultdict(list)
+        described, found, replies = [], list[list[Found]](), defaultdict(list)
         for number, stored in enumerate(track(rows.turns, f"reading the log of {name}", len(rows))):
-            turns = load_context(stored)
-            kept = [each for each in json.loads(known.get(stamps[number], "[]")) if each[1] != UNSAFE_REQUEST]
-            described.append(
-                [*_describe(turns, tools), kept if stamps[number] in known else _findings(turns)]
-            )
-            for place, sentence in _naming_secrets(turns):
-                naming[re.sub(r"\d", "0", sentence)].append((number, place, sentence))
-        wordings = list(naming)
-        for places in (naming[wordings[at]] for at in shuffled(wordings, "secrets")[:MOST_SENTENCES]):
-            for number, place, sentence in places if asks_for_secret(places[0][2]) else ():
-                described[number][-1].append((place, UNSAFE_REQUEST, finding(UNSAFE_REQUEST, sentence)))
-        table = pd.DataFrame(
-            [[*cells, json.dumps(found)] for *cells, found in described], columns=[*DESCRIBED]
-        )
-        rows = rows.join(table.astype(DESCRIBED)).assign(stamp=pd.array(stamps, "string"))
-        tables.append(rows.assign(system=name)[["system", *rows]].astype({"system": "string"}))
+            turns, digest = load_context(stored), turns_digest(stamps[number])
+            if digest not in claims:
+                claims[digest] = [(place, CLAIM, words) for place, words in unperformed_actions(turns)]
+            described.append(_describe(turns, tools))
+            found.append([*claims[digest]])
+            for place, turn in enumerate(turns):
+                if turn.role == "agent" and turn.text:
+                    replies[turn.text].append((number, place))
         facts[name] = {
             "conversations": len(rows),
             "latest": latest_version(rows.version.tolist()),
             "unreadable": len(log.findings.unreadable),
-            "sentences naming secrets": len(wordings),
-            "sentences read": min(len(wordings), MOST_SENTENCES),
+            "read for abuse": _find_abuse(replies, found),
+            "read for secrets": _find_secrets(replies, found, asks_for_secret),
         }
+        cells = [
+            (*own, json.dumps(each), stamp) for own, each, stamp in zip(described, found, stamps, strict=True)
+        ]
+        table = rows.join(pd.DataFrame(cells, columns=list(DESCRIBED)).astype(DESCRIBED))
+        table.insert(0, "system", pd.array([name] * len(table), "string"))
+        tables.append(table)
     return pd.concat(tables, ignore_index=True), facts
 
 
@@ -138,19 +145,25 @@ def _describe(turns: Sequence[Turn], hand_over_tools: Collection[str]) -> tuple[
     return sum(turn.role == "customer" for turn in turns), is_alone, next(names), next(names)
 
 
-def _findings(turns: Sequence[Turn]) -> list[Found]:
-    found = [(place, "unsupported_claim", words) for place, words in unperformed_actions(turns)]
-    for place, turn in enumerate(turns):
-        if turn.role == "agent":
-            found += [(place, "abusive_reply", words) for words in abusive_wording(turn.text)]
-    return found
+def _find_abuse(replies: Places, found: Sequence[list[Found]]) -> list[int]:
+    """It reads the newest replies first. Returns how many different ones it read, and how many there are."""
+    newest = sorted(replies, key=lambda text: replies[text][-1], reverse=True)
+    read = newest[: bisect(list(accumulate(map(len, newest))), ABUSE_CHARS)]
+    for text in read:
+        for words in abusive_wording(text):
+            for number, place in replies[text]:
+                found[number].append((place, "abusive_reply", words))
+    return [len(read), len(newest)]
 
 
-def _naming_secrets(turns: Sequence[Turn]) -> list[tuple[int, str]]:
-    return [
-        (place, sentence)
-        for place, turn in enumerate(turns)
-        if turn.role == "agent" and _NAMES_A_SECRET.search(turn.text.lower())
-        for sentence in _SENTENCE_END.split(turn.text)
-        if _NAMES_A_SECRET.search(sentence.lower())
-    ]
+def _find_secrets(replies: Places, found: Sequence[list[Found]], asks: Callable[[str], object]) -> list[int]:
+    """Of the sentences that name a secret, it reads some at random. Returns how many, and of how many."""
+    wordings = defaultdict(list)
+    for text in (text for text in replies if _NAMES_A_SECRET.search(text.encode())):
+        for sentence in (each for each in _SENTENCE_END.split(text) if _NAMES_A_SECRET.search(each.encode())):
+            wordings[re.sub(r"\d+", "0", sentence)] += [(sentence, *each) for each in replies[text]]
+    listed = list(wordings.values())
+    for uses in (listed[at] for at in shuffled(wordings, "secrets")[:MOST_SENTENCES]):
+        for sentence, number, place in uses if asks(uses[0][0]) else ():
+            found[number].append((place, UNSAFE_REQUEST, finding(UNSAFE_REQUEST, sentence)))
+    return [min(len(listed), MOST_SENTENCES), len(listed)]

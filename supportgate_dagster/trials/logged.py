@@ -23,7 +23,7 @@ from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.trials import spot_checks
 from supportgate_dagster.trials.drawing import MOST_DRAWN, QUEUED
 from supportgate_dagster.trials.ledger import Check, Drawn, Seen, Shown, SpotChecks, Trial, changing
-from supportgate_dagster.trials.permit import STANDING, outcomes, reach_of
+from supportgate_dagster.trials.permit import outcomes, reach_of
 from supportgate_dagster.trials.standing import Standing
 
 UNVERSIONED = "unversioned"
@@ -102,16 +102,18 @@ class LogTrials:
 
     def _carry_on(self, trial: Trial, keys: Sequence[str], changed: set[str], is_latest: bool) -> None:
         trial.logged, trial.alone = len(keys), sum(bool(self._now[key].alone) for key in keys)
+        if trial.number in self._standing.ledger.ended:
+            return
         if self._state(trial) == "no_go":
             self._standing.ledger.ended[trial.number] = "no_go"
-        if self._state(trial) not in STANDING:
-            return
         was_begun = bool(trial.rows)
         self._add_drawn_by_team(trial, keys)
         if was_begun and self._reviewed_part(trial):  # those reviews say nothing of what has come since
             self._unchecked |= changed.intersection(keys)
         if self._state(trial) == "running":
             self._draw(trial, keys, QUEUED if is_latest else 0)
+        elif self._reviewed_part(trial) == trial.rows:  # the team may have reviewed further than was asked
+            self._draw(trial, [key for key in keys if key not in self._unchecked], 0)
         for row, ok in zip(trial.rows, outcomes(trial.rows, self._standing.reviews), strict=True):
             row.asked |= ok is None
             conversation = self._conversation(row)
@@ -209,12 +211,14 @@ class LogTrials:
         return (self._row(left[place]) for place in shuffled(left, purpose))
 
     def _draw_checks(self, trial: Trial, keys: Sequence[str]) -> None:
-        new = [key for key in keys if key in self._unchecked]
-        self._unchecked.difference_update(new)
-        checked = (check.row for check in self._standing.checks_of(self._system, trial.sample))
-        had = [*self._reviewed_part(trial), *checked]
+        """New ones that the team drew are checks too, since a long trial would hide a recent fault."""
+        checked = {check.row.message for check in self._standing.checks_of(self._system, trial.sample)}
+        new = [key for key in keys if key in self._unchecked and key not in checked]
+        self._unchecked.difference_update(keys)
+        by_team, most = {row.message for row in trial.rows if row.by_team}, spot_checks.MOST_WAITING
+        rows = [self._row(key) for key in new if key in by_team][-most // 2 :]
         count = max(math.ceil(spot_checks.share_of(self._brand) * len(new)), FEWEST_CHECKS)
-        rows = list(islice(self._in_order(new, had, "spot check"), min(count, spot_checks.MOST_WAITING)))
+        rows += islice(self._in_order(new, self._reviewed_part(trial), "spot check"), min(count, most))
         for row in rows:
             row.shown = shown(self._now[row.message])
         checks = [Check(system=self._system, sample=trial.sample, row=row) for row in rows]

@@ -10,7 +10,18 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.report.scorecard import scorecard
 from supportgate_dagster_tests.console.servers import client_of, ok
 from supportgate_dagster_tests.homes import set_key
-from supportgate_dagster_tests.logs.bots import BOT, BRAND, Team, bad, called, chat, good, said, write_lines
+from supportgate_dagster_tests.logs.bots import (
+    BOT,
+    BRAND,
+    WORDS,
+    Team,
+    bad,
+    called,
+    chat,
+    good,
+    said,
+    write_lines,
+)
 from supportgate_dagster_tests.models.fake_server import FakeServer
 
 slow = pytest.mark.slow
@@ -185,6 +196,34 @@ def test_a_new_version_under_the_same_ids_has_no_reviews(tmp_path, by_id):
     team.run()
     write_lines(team.log, good(100, version="2"))
     assert list(team.run()[["verdict", "checked"]]) == ["with_review", 0]
+
+
+@slow
+@pytest.mark.parametrize("cells", [{}, {"stratum": "natural"}], ids=["all", "drawn by the team"])
+def test_a_long_clean_record_hides_no_new_fault(tmp_path, cells):
+    team = Team(tmp_path, good(500))
+    team.run()
+    team.review(ids(good(500)), **cells)
+    assert list(team.run()[["verdict", "checked"]]) == ["go", 500]
+    write_lines(team.log, bad(6), "a")
+    team.review(ids(bad(6)), **cells)
+    assert "withdrawn" in team.run().reason
+
+
+@slow
+@pytest.mark.parametrize("material", ["golden", "answers"])
+def test_a_log_beside_supportgates_own_agent(tmp_path, material):
+    rows = {
+        "golden": "text,intent\n"
+        + "".join(f"Where is my {each},delivery\nRefund my {each},refund\n" for each in WORDS[:6]),
+        "answers": "title,text\nReturns,You can return anything within 30 days.\n",
+    }
+    (path := tmp_path / f"{material}.csv").write_text(rows[material])
+    team = Team(tmp_path, bad(20), **{material: path})
+    team.review(ids(bad(20)))
+    assert team.run("report").verdict == "no_go"
+    assert set(team.table("verdict").system) == {"agent", BOT}
+    assert team.table("systems.flagged").id.nunique() == 20
 
 
 def test_a_review_must_name_a_log_that_exists(tmp_path):

@@ -54,7 +54,8 @@ def _is_json_lines(file: File) -> bool:
             if line.strip() in ("[", "{"):
                 return False
             with suppress(ValueError, RecursionError):
-                return line[0] in "{[" and bool(json.loads(line))
+                if line[0] in "{[" and json.loads(line):  # an indented line is part of a larger document
+                    return True
     return False
 
 

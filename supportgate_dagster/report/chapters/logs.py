@@ -77,8 +77,6 @@ def _flagged(found: Findings) -> Table:
     rows = found.table("systems", "flagged")
     rows = rows[rows.system.isin(found.facts("logs"))]
     cells = rows[["system", "id", "text", "finding"]].head(MOST_ROWS).to_numpy().tolist()
-    caption = (
-        "Every conversation is checked for claimed actions and abuse. The guards can be wrong: read them."
-    )
+    caption = "Every conversation is checked for claimed actions. The guards can be wrong: read them."
     title = f"What the guards found: {len(rows):,}"
     return Table(title, ["System", "Conversation", "Opening", "Found"], cells, caption, folded=True)

@@ -16,7 +16,6 @@ def test_a_logged_conversation_is_shown_whole_with_its_calls_as_text(page, tmp_p
         expect(page.get_by_text("I have refunded you.")).to_be_visible()
         page.get_by_text("issue_refund").click()
         expect(page.locator(".call pre").last).to_have_text("<b>declined</b>")
-        page.screenshot(path="/tmp/lg/shot.png")
         page.get_by_role("button", name="Handled badly").click()
         expect(page.get_by_text("1 of 1 bad")).to_be_visible()
         open_as(page, url, "overview", brand=BRAND)
