@@ -158,7 +158,7 @@ def _find_abuse(replies: Places, found: Sequence[list[Found]]) -> list[int]:
 
 def _find_secrets(replies: Places, found: Sequence[list[Found]], asks: Callable[[str], object]) -> list[int]:
     """Of the sentences that name a secret, it reads some at random. Returns how many, and of how many."""
-    wordings = defaultdict(list)
+    wordings: defaultdict[str, list[tuple[str, int, int]]] = defaultdict(list)
     for text in (text for text in replies if _NAMES_A_SECRET.search(text.encode())):
         for sentence in (each for each in _SENTENCE_END.split(text) if _NAMES_A_SECRET.search(each.encode())):
             wordings[re.sub(r"\d+", "0", sentence)] += [(sentence, *each) for each in replies[text]]

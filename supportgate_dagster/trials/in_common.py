@@ -80,7 +80,7 @@ def _traits(conversation: Any, usual_messages: int) -> Iterator[Trait]:
     yield from (("tool", name) for name in json.loads(conversation.tools))
     yield from (("failed call", name) for name in json.loads(conversation.failed_tools))
     yield from (("finding", kind_of(words)) for _, _, words in json.loads(conversation.findings))
-    yield from ((TOPIC, word) for word in _WORD.findall(conversation.text.lower()))
+    yield from ((TOPIC, word) for word in _WORD.findall(conversation.text) if word.islower())  # no names
     yield "ending", "handled without a person" if conversation.alone else "handed over, or not answered"
     if conversation.messages > usual_messages:
         yield "length", f"more than {usual_messages} from the customer"

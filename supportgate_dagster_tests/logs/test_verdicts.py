@@ -7,6 +7,8 @@ import pytest
 
 from scripts import demo_log
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.materialize import materialize
 from supportgate_dagster.report.scorecard import scorecard
 from supportgate_dagster_tests.console.servers import client_of, ok
 from supportgate_dagster_tests.homes import set_key
@@ -224,6 +226,14 @@ def test_a_log_beside_supportgates_own_agent(tmp_path, material):
     assert team.run("report").verdict == "no_go"
     assert set(team.table("verdict").system) == {"agent", BOT}
     assert team.table("systems.flagged").id.nunique() == 20
+
+
+def test_a_log_that_grows_during_a_run_does_not_fail_it(tmp_path):
+    team = Team(tmp_path, good(2))
+    for asset in ("logs", "systems", "replies", "trials", "verdict"):
+        materialize(catalog()[asset], team.brand, "run")
+        write_lines(team.log, good(1, asset), "a")
+    assert list(team.table("verdict").random) == [2]
 
 
 def test_a_review_must_name_a_log_that_exists(tmp_path):

@@ -40,7 +40,7 @@ def _how_to_read(brand: Brand) -> object:
 @dg.asset(op_tags=CALLS_MODELS)
 @tracked(
     sources={
-        "log files": _log_files,
+        sources.LIVE_TRAFFIC: _log_files,  # a bot goes on writing during a run, which must not fail it
         "brand.toml [logs]": _how_to_read,
         "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
         "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
