@@ -19,6 +19,15 @@ class ToolCall:
     result: str | None = None  # None where the tool never answered
     is_error: bool = False  # the log marks the result as an error
 
+    def to_json(self) -> dict[str, Any]:
+        """`asdict` takes ten times as long, which shows in a log."""
+        return {
+            "name": self.name,
+            "arguments": self.arguments,
+            "result": self.result,
+            "is_error": self.is_error,
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
@@ -27,7 +36,7 @@ class Turn:
     calls: tuple[ToolCall, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        calls = {"calls": [asdict(call) for call in self.calls]} if self.calls else {}
+        calls = {"calls": [call.to_json() for call in self.calls]} if self.calls else {}
         return {"role": self.role, "text": self.text, **calls}
 
     @classmethod

@@ -79,6 +79,9 @@ def _untouched(brand: Brand, customer: Customer) -> list[Path]:
         brand.folder / Path(name).expanduser()
         for name in (*brand.settings.history.files, *brand.settings.messages.files)
     ]
+    exports += [
+        brand.folder / Path(name).expanduser() for each in brand.settings.logs.values() for name in each.files
+    ]
     exports += filter(None, [brand.calls_folder])
     written = [*brand.folder.glob("guards/*.txt"), *brand.answers_folder.rglob("*.md")]
     texts = {path: TITLE.sub("", path.read_text("utf-8", "replace")) for path in written}

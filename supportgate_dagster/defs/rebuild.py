@@ -92,10 +92,11 @@ def _rebuild(
 
 
 def _require_system(brand: Brand, system: str) -> None:
-    if system not in (known := [*brand.system_files, *brand.settings.systems]):
+    if system not in (known := [*brand.system_files, *brand.settings.systems, *brand.settings.logs]):
         listed = ", ".join(known) or "none; describe one under [systems.NAME] in brand.toml"
         raise InputError(f"There is no system '{system}'. Systems: {listed}.")
-    if not (brand.has_labels or (brand.has_traffic and system in brand.settings.systems)):
+    can_be_asked = brand.has_labels or (brand.has_traffic and system in brand.settings.systems)
+    if not (can_be_asked or system in brand.settings.logs):
         raise InputError(f"There are no messages to ask {system} about. Add them to golden.csv.")
 
 

@@ -36,6 +36,7 @@ class NewBrand:
     reviews: Path | None = None
     answers: Sequence[Path] = ()
     messages: Sequence[Path] = ()
+    logs: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     # Each of these becomes the key of its name in brand.toml or thresholds.toml.
     columns: Mapping[str, str] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -67,7 +68,7 @@ def add_brand(home: Home, new: NewBrand, validate: Callable[[Brand], object]) ->
     folder = home.brand_folder(new.name)
     if taken := [name for name in home.brand_names() if name.casefold() == new.name.casefold()]:
         raise InputError(f"{home.brand_folder(taken[0])} exists. Edit its files, or choose another name.")
-    if not new.history and (new.tags or (_history_keys(new) and not new.messages)):
+    if not new.history and (new.tags or (_history_keys(new) and not (new.messages or new.logs))):
         raise InputError("--account, --column and the like say how to read a history. Give --history too.")
     if new.intents:
         read_toml(new.intents, IntentsFile)
@@ -163,6 +164,10 @@ def _brand_toml(new: NewBrand) -> str:
         document["history"] = keys
     if new.messages:
         document["messages"] = {"files": [str(path.resolve()) for path in new.messages]}
+    if new.logs:
+        document["logs"] = {
+            name: {"files": [str(path.resolve()) for path in paths]} for name, paths in new.logs.items()
+        }
     if new.tags:
         document["tags"] = dict(new.tags)
     if new.answers:

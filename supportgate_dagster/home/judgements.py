@@ -40,6 +40,7 @@ class ReplyFile:
     read: Callable[[Path | None], pd.DataFrame]
     person: str  # the column that says who judged
     entries: Callable[[pd.DataFrame], list[str]]  # for each row, a digest that names the judged reply
+    required: tuple[str, ...]  # the columns that its file always has
     one_each: bool  # a person judges a reply once, in a row for each system that gave it
 
     def rows(self, brand: Brand) -> pd.DataFrame:
@@ -62,7 +63,7 @@ class ReplyFile:
 
     def _sheet(self, brand: Brand) -> Sheet:
         path = brand.table_file(self.stem) or brand.folder / f"{self.stem}.csv"
-        return Sheet(path, ("text", "reply"), self.aliases, self.read)
+        return Sheet(path, self.required, self.aliases, self.read)
 
 
 def _reviewed(rows: pd.DataFrame) -> list[str]:
@@ -76,8 +77,12 @@ def _rated(rows: pd.DataFrame) -> list[str]:
     return [fingerprint([id_, "".join(filter(str.isalnum, reply))]) for id_, reply in pairs]
 
 
-REVIEWS = ReplyFile("reviews", reviews.ALIASES, reviews.read_reviews, "reviewer", _reviewed, one_each=False)
-RATINGS = ReplyFile("ratings", ratings.ALIASES, ratings.read_ratings, "rater", _rated, one_each=True)
+REVIEWS = ReplyFile(
+    "reviews", reviews.ALIASES, reviews.read_reviews, "reviewer", _reviewed, ("ok",), one_each=False
+)
+RATINGS = ReplyFile(
+    "ratings", ratings.ALIASES, ratings.read_ratings, "rater", _rated, ("text", "reply"), one_each=True
+)
 
 
 def current_label(brand: Brand, id_: str) -> Label | None:

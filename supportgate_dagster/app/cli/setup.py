@@ -42,6 +42,15 @@ def _pairs(flag: str, name: str, metavar: str, help_: str) -> Callable[[Command]
     return click.option(flag, name, multiple=True, metavar=metavar, callback=parse, help=help_)
 
 
+def _logs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, list[Path]]:
+    logs: dict[str, list[Path]] = {}
+    for name, _, path in (pair.partition("=") for pair in given):
+        if not (name and path):
+            raise click.BadParameter("write NAME=PATH, with a name of your choice for the bot")
+        logs.setdefault(name, []).append(FILE_OR_FOLDER(Path(path).expanduser(), option, context))
+    return logs
+
+
 @click.command()
 @click.argument("brand")
 @click.option(
@@ -61,6 +70,14 @@ def _pairs(flag: str, name: str, metavar: str, help_: str) -> Callable[[Command]
     type=FILE_OR_FOLDER,
     multiple=True,
     help="Customers' messages, with no replies or labels: a table with text, or any export. Repeat for more.",
+)
+@click.option(
+    "--log",
+    "logs",
+    multiple=True,
+    metavar="NAME=PATH",
+    callback=_logs,
+    help="A bot's conversations: messages, spans, or Langfuse's or a desk's export. Repeat for more.",
 )
 @click.option("--account", help="The brand's author_id in a tweets file.")
 @click.option(

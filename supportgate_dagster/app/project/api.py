@@ -76,6 +76,7 @@ class Project:
         reviews: File | None = None,
         answers: File | Sequence[File] = (),
         messages: File | Sequence[File] = (),
+        logs: Mapping[str, File | Sequence[File]] | None = None,
         on_read: Callable[[str], None] | None = None,
         **settings: Any,
     ) -> Path:
@@ -99,6 +100,7 @@ class Project:
         }
         given: dict[str, Any] = {name: Path(file) for name, file in files.items() if file} | settings
         given |= {"answers": _paths(answers), "messages": _paths(messages)}
+        given["logs"] = {name: _paths(files) for name, files in (logs or {}).items()}
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(
@@ -118,7 +120,9 @@ class Project:
         if system and not brands:
             opened = map(self.home.brand, names)
             names = [
-                each.name for each in opened if system in (*each.settings.systems, *each.system_files)
+                each.name
+                for each in opened
+                if system in (*each.settings.systems, *each.system_files, *each.settings.logs)
             ] or names
         for outcome in rebuild_all(replace(self.home, subset=subset), names, system):
             outcomes.append(outcome)

@@ -57,7 +57,7 @@ class Measured:
 
     @property
     def has_labels(self) -> bool:
-        return self.build.has("predictions") or self.build.has("systems")
+        return self.build.has("predictions") or bool(self.build.facts("systems"))
 
     def metric(self, name: str) -> Estimate:
         return lookup(self.build.table("bootstrap_metrics"), AGENT, name)

@@ -10,10 +10,10 @@ from supportgate_dagster.core.text import normalize
 from supportgate_dagster.importers.mail.parties import digest
 from supportgate_dagster.importers.mail.reading import Mail, read_mail
 from supportgate_dagster.importers.threads import MAX_CONTEXT_TURNS
-from supportgate_dagster.importers.tickets import Post, Ticket
+from supportgate_dagster.importers.tickets import OUR_MARK, Post, Ticket
 from supportgate_dagster.live.desk.ledger import Entry, Record
 
-NOTE_MARK = "supportgate note "
+NOTE_MARK = OUR_MARK
 
 _GREETING = re.compile(r"(?i)\A(?:(?:hi|hey|hello|dear)\b(?: [\w.]+){0,3}[,!]|\S+(?: \S+){0,3},\n)")
 
