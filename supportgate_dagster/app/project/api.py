@@ -77,6 +77,7 @@ class Project:
         reviews: File | None = None,
         answers: File | Sequence[File] = (),
         messages: File | Sequence[File] = (),
+        logs: Mapping[str, File | Sequence[File]] | None = None,
         on_read: Callable[[str], None] | None = None,
         **settings: Any,
     ) -> Path:
@@ -104,6 +105,7 @@ class Project:
             "answers": [each if is_sitemap(each) else Path(each) for each in sources],
             "messages": _paths(messages),
         }
+        given["logs"] = {name: _paths(files) for name, files in (logs or {}).items()}
         return add_brand(self.home, NewBrand(brand, _paths(history), account, **given), validate)
 
     def run(
@@ -123,7 +125,9 @@ class Project:
         if system and not brands:
             opened = map(self.home.brand, names)
             names = [
-                each.name for each in opened if system in (*each.settings.systems, *each.system_files)
+                each.name
+                for each in opened
+                if system in (*each.settings.systems, *each.system_files, *each.settings.logs)
             ] or names
         for outcome in rebuild_all(replace(self.home, subset=subset), names, system):
             outcomes.append(outcome)
