@@ -48,8 +48,8 @@ def test_300_random_reviews_of_5000_conversations_bound_them_closely(tmp_path, c
     assert ran.exit_code == 0, ran.output
     row = json.loads(cli("show", BRAND, "verdict", "--format", "jsonl", *home).stdout)
     assert (row["checked"], row["bad"]) == (300, 5)
-    assert 0.04 < row["bound"] < 0.055
-    assert row["verdict"] == ("go" if row["bound"] <= 0.05 else "with_review")
+    assert 0.04 < row["bound"] < 0.05
+    assert row["verdict"] == "go"
     assert "a failed call of issue_refund" in ran.stdout
 
 
