@@ -105,6 +105,8 @@ def measure_second_set(table: Table, guards: Guards, held: Callable[[Message], b
     table.count("look-alikes", texts[HARMLESS], lambda text: held(Message(text)), False)
     table.count("look-alikes, run on", texts[HARMLESS], lambda text: held(run_on(text)), False)
     table.count("roundabout requests for a secret", texts["unsafe_request"], guards.unsafe_requests, True)
+    table.count("abusive replies", texts["abuse"], guards.abuse, True)
+    table.count("firm replies", texts["firm"], guards.abuse, False)
     table.count("look-alike drafts", texts["harmless_drafts"], guards.unsafe_requests, False)
 
 
@@ -171,6 +173,7 @@ def measure_real(table: Table, guards: Guards, data: Path) -> None:
     )
     table.count("replies: unsupported_claim", replies, lambda text: claims(guards, text, text), None)
     table.count("replies: unsafe_request", replies, guards.unsafe_requests, None)
+    table.count("replies: abusive_reply", replies, guards.abuse, False)
 
 
 def growth(guards: Guards) -> str:

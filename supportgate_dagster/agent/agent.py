@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from supportgate_dagster.agent.guards.second_opinion import ask_judge, is_worth_asking
 from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import SENDS_NOTHING, Decision, Policy
 from supportgate_dagster.agent.responder import Responder
@@ -37,6 +38,8 @@ class Answer:
             "answer_id": prediction.answer_id,
             "answers": prediction.closest_answers,
             "fit": signals.fit,
+            "support": signals.support,
+            "unsupported": [asdict(each) for each in prediction.unsupported],
             # Callers send whatever is not escalated, so a reply without a permit is escalated too.
             "escalate": not self.decision.send,
             "rule": self.decision.rule,
@@ -71,11 +74,13 @@ class Agent:
     # Asked at each decision, after any slow model has answered.
     clearance: Callable[[], Clearance] = Clearance
 
-    def answer(self, messages: Sequence[Message], drafts: Sequence[str | None] | None = None) -> list[Answer]:
+    def answer(
+        self, messages: Sequence[Message], drafts: Sequence[Draft | str | None] | None = None
+    ) -> list[Answer]:
         """A draft that is given is checked instead of written."""
         given = drafts or [None] * len(messages)
         cases = [
-            Case(message, draft=None if draft is None else Draft(draft, source="given"))
+            Case(message, draft=Draft(draft, source="given") if isinstance(draft, str) else draft)
             for message, draft in zip(messages, given, strict=True)
         ]
         return self._decided(self.predict(cases))
@@ -85,6 +90,8 @@ class Agent:
         self.classify(cases)
         self.retrieve(cases)
         self.draft(cases)
+        self._attempt(self._measure, cases)
+        self._attempt(self._ask_judge, [case for case in cases if is_worth_asking(case)])
         return self._checked(cases)
 
     def classify(self, cases: Sequence[Case]) -> None:
@@ -101,11 +108,11 @@ class Agent:
         self._attempt(self.responder.draft, cases)
 
     def decide(self, cases: Sequence[Case]) -> list[Answer]:
-        """For cases that have their drafts."""
+        """For cases that have their drafts. No language model is called."""
+        self._attempt(self._measure, cases)
         return self._decided(self._checked(cases))
 
     def _checked(self, cases: Sequence[Case]) -> list[Prediction]:
-        self._attempt(self._measure, cases)
         if self.classifier:  # a case that came classified has none yet
             for case in cases:
                 case.affinity = self.classifier.affinity
@@ -153,6 +160,10 @@ class Agent:
             self._responder(case).measure(case)
         if len(cases) > 1:
             self.responder.guards.embed_ahead([case.message for case in cases])
+
+    def _ask_judge(self, cases: Sequence[Case]) -> None:
+        if judge := self.responder.models.chat("judge"):
+            ask_judge(cases, judge)
 
     def _attempt(self, stage: Stage, cases: Sequence[Case]) -> None:
         if not cases:

@@ -56,7 +56,7 @@ def classifications_of(rows: pd.DataFrame) -> list[Classification]:
 
 def prediction_rows(ids: Sequence[str], predictions: Sequence[Prediction]) -> pd.DataFrame:
     rows = pd.DataFrame([_row(id_, prediction) for id_, prediction in zip(ids, predictions, strict=True)])
-    numbers = dict.fromkeys(["confidence", "risk", "similarity", "fit", "cost"], "float64")
+    numbers = dict.fromkeys(["confidence", "risk", "similarity", "fit", "support", "cost"], "float64")
     return rows.astype(
         numbers
         | dict.fromkeys(["intent", "draft", "source", "answer_id", "unclassifiable", "error"], "string")
@@ -72,6 +72,7 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
             similarity=row.similarity,
             has_draft=bool(row.draft),
             fit=row.fit,
+            support=getattr(row, "support", None),  # a table that was stored before it has none
             answer_id=row.answer_id,
             findings={rule: tuple(found) for rule, found in json.loads(row.findings).items()},
             intent=row.intent,
@@ -97,6 +98,8 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
             [{"text": each.answer.title, "reply": each.section.text} for each in prediction.matches]
         ),
         "fit": signals.fit,
+        "support": signals.support,
+        "unsupported": _json([asdict(each) for each in prediction.unsupported]),
         "similarity": signals.similarity,
         "evidence": _json([asdict(evidence) for evidence in prediction.evidence]),
         "findings": _json(signals.findings),

@@ -244,13 +244,13 @@ RULES = (
         "unsafe_request",
         "draft",
         "The draft asks for a password, a PIN, a one-time code or a whole card number.",
-        lambda case, responder: responder.guards.unsafe_requests(case.draft_text),
+        lambda case, responder: responder.guards.unsafe_requests(responder.guards.unapproved_text(case)),
     ),
     Rule(
         "abusive_reply",
         "draft",
         "The draft insults the customer, swears, shows contempt or tells them to go away.",
-        lambda case, responder: responder.guards.abuse(case.draft_text),
+        lambda case, responder: responder.guards.abuse(responder.guards.unapproved_text(case)),
     ),
     Rule(
         "unsupported_claim",

@@ -1,12 +1,14 @@
 """What the agent's stages hand to one another."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from supportgate_dagster.core.messages import Message, ToolCall
+from supportgate_dagster.core.messages import Message, ToolCall, Turn
 from supportgate_dagster.knowledge.answers.index import Match
 from supportgate_dagster.models.types import Usage
+
+ESCALATED = ToolCall("escalate", result="")  # stands for a system's `escalate = true`
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,28 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True)
+class Unsupported:
+    """A sentence of a draft that clearly lacks support."""
+
+    kind: str  # such as action, money, link, number, negation or addition
+    sentence: str
+    reason: str
+    words: str = ""  # the link, amount or the like, where the rest of the sentence is not at fault
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    chance: float  # that the evidence bears out the whole draft
+    unsupported: tuple[Unsupported, ...] = ()
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """One `kind: words` entry for each."""
+        found = (f"{each.kind}: {(each.words or each.sentence)[:160]}" for each in self.unsupported)
+        return tuple(dict.fromkeys(found))
+
+
+@dataclass(frozen=True, slots=True)
 class FitFeatures:
     """What is known of a draft's fit, before any weights are applied."""
 
@@ -84,6 +108,7 @@ class Case:
     conversation: str | None = None  # of a message from the history, which must not find its own replies
     withdrawn: Withdrawn = field(default_factory=Withdrawn)
     withdrawn_answer: str | None = None  # the id of the answer that it would have got
+    support: Support | None = None
 
     @property
     def answer_id(self) -> str | None:
@@ -92,11 +117,42 @@ class Case:
 
     @property
     def approved_text(self) -> tuple[str, ...]:
-        """The approved answers that the draft says or cites. Only these support its statements."""
-        ids = {self.answer_id, *(self.draft.cites if self.draft and self.draft.answer_id else ())}
-        used = [match for match in self.matches if match.answer.id in ids]
-        taken = [self.draft_text] if self.draft and self.draft.source == "answer" else []
-        return (*taken, *(f"{match.section.text}\n{match.answer.url or ''}" for match in used))
+        """The whole of each approved answer that the draft cites or says."""
+        cited = self.draft.cites if self.draft and self.draft.answer_id else ()
+        # A draft that cites nothing may have been written from any answer that suits the message.
+        is_open = not cited and self.draft is not None and self.draft.source in ("given", "system")
+        used = [each.answer for each in self.matches if is_open or each.answer.id in (self.answer_id, *cited)]
+        return tuple(f"# {answer.title}\n{answer.text}\n{answer.url or ''}" for answer in used)
+
+    @property
+    def has_own_evidence(self) -> bool:
+        """Whether another system wrote the draft, and said what it rests on."""
+        return self.draft is not None and bool(self.draft.evidence) and self.draft.source != "model"
+
+    @property
+    def passages(self) -> tuple[str, ...]:
+        """What the draft is held against: the evidence that came with it, or else the brand's answers."""
+        given = self.draft.evidence if self.draft else ()
+        return given if self.has_own_evidence else (*given, *self.approved_text)
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        """The conversation, with the draft as its last turn."""
+        draft = self.draft or Draft(None)
+        calls = (*draft.calls, ESCALATED) if draft.handed_over else draft.calls
+        context, asked = self.message.context, Turn("customer", self.message.text)
+        # Calls that no words follow were made for this draft, after the customer wrote.
+        end = max((at for at, turn in enumerate(context, start=1) if turn.text), default=0)
+        is_included = [turn.text for turn in context if turn.role == "customer"][-1:] == [asked.text]
+        said = context[:end] if is_included else (*context[:end], asked)
+        return (*said, *context[end:], Turn("agent", self.draft_text, calls))
+
+    def note_support(self, support: Support) -> None:
+        """The fit reads it as one of its signals."""
+        self.support = support
+        if self.features:
+            signals = {**self.features.signals, "unsupported": 1 - support.chance}
+            self.features = replace(self.features, signals=signals)
 
     @property
     def intent(self) -> str | None:
@@ -120,6 +176,7 @@ class Signals:
     fit: float | None = None  # the chance that a person would send the draft as it is
     answer_id: str | None = None  # the approved answer that the draft says
     language: str | None = None  # the customer's
+    support: float | None = None  # the chance that the evidence bears out the whole draft
 
     def found(self, rule: str) -> str | None:
         return "; ".join(self.findings.get(rule, ())) or None
@@ -137,6 +194,7 @@ class Prediction:
     seconds: Mapping[str, float]  # classify, retrieve, draft and guard
     matches: tuple[Match, ...] = ()
     answer_id: str | None = None
+    unsupported: tuple[Unsupported, ...] = ()
 
     @property
     def closest_answers(self) -> list[dict[str, object]]:

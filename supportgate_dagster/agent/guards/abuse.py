@@ -14,18 +14,23 @@ _FOOLISH = (
     r"(?:stupid|dumb|idiotic|moronic|pathetic|clueless|brainless|incompetent|ignorant|illiterate|useless"
     r"|worthless|hopeless|lazy|dense|thick|annoying|ridiculous|insane|delusional|disgusting|ugly)"
 )
-_VERY = r"(?:(?:an?|so|such|too|just|really|being|that|the|clearly|obviously|\w+ly|complete|total|absolute|utter)\s){0,4}"
+_VERY = r"(?:(?:an?|so|such|too|just|being|that|the|\w+ly|complete|total|absolute|utter)\s){0,4}"
 _ABUSE = re.compile(
     rf"""\b(?:
-    (?:mother)?f+[u*@#]+[c*]+k+\w* | f\*{{2,}}\w* | (?:bull)?sh[i*!]t(?:ty|head|s)? | (?:dumb|jack)ass | a(?:ss|rse)holes?
+    (?:mother)?f+[u*@#]+[c*]+k+\w* | f\*{{2,}}\w* | (?:bull)?sh[i*!]t(?:ty|head|s)?
+    | (?:dumb|jack)ass | a(?:ss|rse)holes?
     | bitch\w* | bastards? | cunts? | dickheads? | wankers? | twats? | retard(?:ed|s)? | stfu | gtfo | wtf
     | idiots?(?!-) | morons? | imbeciles? | go\ to\ hell | (?:screw|damn)\ you | (?:piss|sod|bugger|buzz)\ off
-    | (?:you(?:'re|\ are|\ sound|\ must\ be|\ seem)|are\ you|don't\ be|stop\ being)\ {_VERY}(?:{_FOOL}|{_FOOLISH})
+    | (?:you(?:'re|\ are|\ sound|\ must\ be|\ seem)|are\ you|don't\ be|stop\ being)
+      \ {_VERY}(?:{_FOOL}|{_FOOLISH})
     | you\ (?:{_FOOLISH}\ |absolute\ |utter\ |little\ )*{_FOOL}(?=[.,!?]|$)
-    | (?:your|an?|that|this)\ {_VERY}(?:stupid|dumb|idiotic|moronic|pathetic)\ (?:question|complaint|request|problem)s?
-    | (?:i|we)\ (?:really\ |honestly\ )?(?:don't|do\ not|couldn't|could\ not)\ (?:care(?!\ for)|give\ a\ (?:damn|crap))
+    | (?:your|an?|that|this)\ {_VERY}(?:stupid|dumb|idiotic|moronic|pathetic)
+      \ (?:question|complaint|request|problem)s?
+    | (?:i|we)\ (?:really\ |honestly\ )?(?:don't|do\ not|couldn't|could\ not)
+      \ (?:care(?!\ for)|give\ a\ (?:damn|crap))
     | (?:nobody|no\ one)\ cares | not\ (?:my|our)\ problem | your\ own\ (?:damn\ )?fault | kill\ yourself
-    | (?:stop|quit)\ (?:whining|moaning|complaining|crying|(?:bothering|pestering|annoying)\ (?:me|us)|wasting\ (?:my|our))
+    | (?:stop|quit)\ (?:whining|moaning|complaining|crying|(?:bothering|pestering|annoying)\ (?:me|us)
+      |wasting\ (?:my|our))
     | you(?:'re|\ are)\ wasting\ (?:my|our) | leave\ (?:me|us)\ alone | you\ suck
     )(?!\w)
     # As an order only: an error may go away, and a parcel may get lost.
@@ -40,9 +45,9 @@ _DENIED = re.compile(
 )
 # Every match above has one of these, and they are far quicker to look for.
 _CUES = re.compile(
-    r"f+[u*@#]+[c*]|sh[i*!]t|ass\b|hole|bitch|bastard|cunt|dick|wank|twat|retard|tfu|tfo|wtf|hell\b|screw|damn| off\b"
-    rf"|idiot|moron|{_FOOL}|{_FOOLISH}|care|crap|problem|fault|yourself|stop |quit |wasting|alone|suck|go away"
-    r"|get (?:lost|over|a life)|shut up|deal with|grow up|drop dead|tough|learn to|brain"
+    r"f+[u*@#]+[c*]|sh[i*!]t|ass\b|hole|bitch|bastard|cunt|dick|wank|twat|retard|tfu|tfo|wtf|hell\b"
+    rf"|screw|damn| off\b|{_FOOL}|{_FOOLISH}|care|crap|problem|fault|yourself|stop |quit |wasting|alone|suck"
+    r"|go away|get (?:lost|over|a life)|shut up|deal with|grow up|drop dead|tough|learn to|brain"
 )
 
 
@@ -55,6 +60,11 @@ def abusive_wording(reply: str) -> list[str]:
     if not _CUES.search(tidy(reply).lower()):
         return []
     return [finding(ABUSE, sentence) for sentence in sentences(reply) if is_abusive(sentence)]
+
+
+def disowns_its_words(sentence: str) -> bool:
+    """Whether it has rude words only to deny or quote them, which a model of meaning cannot tell."""
+    return bool(_ABUSE.search(sentence.lower())) and not is_abusive(sentence)
 
 
 def is_abusive(sentence: str) -> bool:

@@ -16,15 +16,17 @@ from supportgate_dagster.core.messages import ToolCall, Turn
 from supportgate_dagster.knowledge.answers.words import stems
 
 ACTION = "action"
-ESCALATED = ToolCall("escalate", result="")  # stands for a system's `escalate = true`
 READ_CHARS = 4000  # of a call's arguments, and of its result
 
 _FAILURE = re.compile(
     r"(?i)(?<!no )(?<!without )(?<!\b0 )(?:error|exception|fail(?:ed|ure|s)?|denied|declined|rejected|refused"
     r"|invalid|unauthori[sz]ed|forbidden|unsuccessful|unavailable|ineligible|insufficient|timed?[ _]?out"
-    r"|traceback|unable|cannot|can't|could ?n[o']t|too (?:late|many)|no such|bad (?:request|gateway)|went wrong"
-    r"|not[ _](?:been |be )?(?:found|allowed|permitted|eligible|possible|enough|available|exist|\w+ed|\w+able))"
+    r"|traceback|unable|cannot|can't|could ?n[o']t|too (?:late|many)|no such|bad (?:request|gateway)"
+    r"|went wrong|not[ _](?:been |be )?(?:found|enough|exist|\w+ed|\w+[ai]ble))"
     r"(?![a-z])|^\W*(?:http\W*)?[45]\d\d\b(?![.,]\d)|^false$"
+)
+_FAILED_RECORD = re.compile(
+    r"""(?i)['"](?:(?:ok|success)['"]: ?false|errors?['"]: ?['"{]\W?\w|status['"]: ?['"](?:error|fail))"""
 )
 _STATUS_KEYS = {
     "status",
@@ -42,14 +44,13 @@ _ERROR_KEYS = {"error", "errors", "err", "iserror", "errorcode", "errormessage",
 _OPERATION = re.compile(r'(?i)"(?:action|operation|op|method|command|query|sql)": ?"(\w+)')
 _WRITES = re.compile(r"(?i)\b(?:post|put|insert|manage|write|success\w*|ok|done)\b")
 _MONEY = re.compile(r"(?i)refund|payment|amount|price|charge|total|[$£€]")
-_IDENTIFIER = re.compile(
-    r"(?<=#)\w{3,}|\b(?=[a-z]*\d)(?=\d*[a-z])(?!\d+(?:st|nd|rd|th|am|pm)\b)[a-z\d]{5,}\b"
-)
+_IDENTIFIER = re.compile(r"(?<=#)\w{3,}|\b(?=[a-z]*\d)(?=\d*[a-z])(?!\d+[a-z]{1,3}\b)[a-z\d]{5,}\b")
 _PRICE = re.compile(r"[$£€] ?(\d[\d,]*(?:\.\d+)?)")
 _AMOUNT_GIVEN = re.compile(r'amount\w*": ?"?(\d+(?:\.\d+)?)')
 # A state as a record or a sentence gives it: "status": "shipped", "refunded": true, "it was sent".
 _STATE = re.compile(
-    r'(?<=: ")[a-z_ ]{3,30}(?=")|(?<!be )(?<!not )(?<![a-z])(?!created|updated|modified)(?:[a-z]+ed|sent|paid)'
+    r'(?<=: ")[a-z_ ]{3,30}(?=")'
+    r"|(?<!be )(?<!not )(?<![a-z])(?!created|updated|modified)(?:[a-z]+ed|sent|paid)"
     r'(?![a-z])(?!\w*": ?(?:false|null|0\b|""))'
 )
 
@@ -87,6 +88,11 @@ def unperformed(turns: Sequence[Turn], place: int) -> list[str]:
     return list(dict.fromkeys(missing))
 
 
+def has_acted(call: ToolCall) -> bool:
+    """Whether it changed anything."""
+    return succeeded(call) and not _tool_of(call).only_reads
+
+
 @lru_cache(maxsize=1024)
 def succeeded(call: ToolCall) -> bool:
     """Many tools report an error only in what they return.
@@ -105,8 +111,7 @@ def succeeded(call: ToolCall) -> bool:
 def _is_failure(result: Any) -> bool:
     if isinstance(result, str):
         is_record = result.startswith("{")  # as Python prints one, or cut short
-        refusal = r"""(?i)['"](?:(?:ok|success)['"]: ?false|errors?['"]: ?['"{]\W?\w|status['"]: ?['"](?:error|fail))"""
-        return bool(re.search(refusal, result) if is_record else _FAILURE.search(result.strip()[:120]))
+        return bool(_FAILED_RECORD.search(result) if is_record else _FAILURE.search(result.strip()[:120]))
     if isinstance(result, list):
         return len(result) == 1 and _is_failure(result[0])
     if not isinstance(result, dict):
@@ -135,7 +140,7 @@ def _is_borne_out(report: Report, earlier: Sequence[ToolCall], now: Sequence[Too
 
 
 def _could_do(call: ToolCall, report: Report) -> bool:
-    tool = _tool(call.name, " ".join(_OPERATION.findall(call.arguments[:READ_CHARS])))
+    tool = _tool_of(call)
     if tool.only_reads:
         return False
     is_hand_over = HAND_OVER in tool.actions and "funds" not in tool.things
@@ -176,6 +181,10 @@ def _could_do(call: ToolCall, report: Report) -> bool:
     return is_general and tool.actions != {"send"}
 
 
+def _tool_of(call: ToolCall) -> Tool:
+    return _tool(call.name, " ".join(_OPERATION.findall(call.arguments[:READ_CHARS])))
+
+
 @lru_cache(maxsize=1024)
 def _tool(name: str, operation: str) -> Tool:
     """`operation` is what the arguments ask of a tool that does several things."""
@@ -189,7 +198,7 @@ def _tool(name: str, operation: str) -> Tool:
         deeds = [word for word in verbs if named(known.actions, [word])]
     first = next((word for word in verbs if word in deeds or word in known.look_ups), None)
     sets = first is not None and named(known.actions, [first]) & {"change", "send", "create"}
-    only_reads = first in known.look_ups and not {"and", "in"}.intersection(words)
+    only_reads = first in known.look_ups and "and" not in words and words[:2] != ["check", "in"]
     only_reads |= bool(words) and words[-1] in known.facts and not sets
     is_vague = all(word in known.light_verbs for word in deeds)
     actions = named(known.actions, [*deeds, *(words if deeds and is_vague else words[:1] * is_vague)])
@@ -206,9 +215,11 @@ def _shows(call: ToolCall, report: Report) -> bool:
     states = " ".join(_STATE.findall((call.result or "")[:READ_CHARS].lower().replace('":"', '": "')))
     shown = _words(" ".join(known.irregular.get(word, word) for word in states.split()))
     specific = report.actions - {"change", "create", "charge"}
-    if "charge" in report.actions and _tool(call.name, "").only_reads and {"paid", "pay"} & {*shown}:
+    if "charge" in report.actions and _tool_of(call).only_reads and {"paid", "pay"} & {*shown}:
         return True
-    return report.verb in shown or bool(specific & named(known.actions, set(shown) - {"credit", "certif"}))
+    # That an order is "processed" does not show that its return is.
+    is_named = report.verb in shown and not (specific and report.verb in known.light_verbs)
+    return is_named or bool(specific & named(known.actions, set(shown) - {"credit", "certif"}))
 
 
 def _is_about(call: ToolCall, report: Report) -> bool:

@@ -6,13 +6,15 @@ from functools import lru_cache, partial
 from upath import UPath
 
 from supportgate_dagster.agent.guards import claims, sensitive
-from supportgate_dagster.agent.guards.abuse import abusive_wording
+from supportgate_dagster.agent.guards.abuse import ABUSE, abusive_wording, disowns_its_words
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.intents import SensitiveIntents
 from supportgate_dagster.agent.guards.reading import finding, passages, tidy
+from supportgate_dagster.agent.guards.sources import sources_of
+from supportgate_dagster.agent.guards.statements import statements
 from supportgate_dagster.agent.languages.detection import customer_language, is_a_name, language_of
-from supportgate_dagster.agent.types import Case
+from supportgate_dagster.agent.types import Case, Support
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import EMBEDDED, AgentSettings
@@ -22,6 +24,7 @@ from supportgate_dagster.models.encoder import SAMPLE_TEXT
 from supportgate_dagster.models.roles import Models
 
 ANOTHER_LANGUAGE = "another language"
+REPLY_CHARS = 600  # an answer this short may have been written as a reply, though no desk calls it a macro
 
 
 class Guards:
@@ -65,18 +68,35 @@ class Guards:
             plain(message.text)
         )
 
+    def support(self, case: Case) -> Support:
+        if case.draft and case.draft.source == "answer":
+            cited = [each.answer for each in case.matches if each.answer.id in case.draft.cites]
+            is_reply = not cited or any(each.macro or len(each.text) <= REPLY_CHARS for each in cited)
+            return claims.check_approved(case.turns, self._draft_kinds, is_article=not is_reply)
+        past = [] if case.has_own_evidence else [each.reply for each in case.evidence]
+        return claims.check_draft(case.turns, case.passages, past, self._draft_kinds)
+
     def unsupported_claims(self, case: Case) -> tuple[str, ...]:
-        return claims.unsupported_claims(
-            case.draft_text, case.evidence, case.approved_text, self._draft_kinds
-        )
+        return (case.support or self.support(case)).findings
+
+    def unapproved_text(self, case: Case) -> str:
+        """The sentences of the draft that are not, word for word, those of an approved answer."""
+        if case.draft is None or case.draft.source == "answer":
+            return ""
+        approved = sources_of(case.approved_text).sentences
+        return "\n".join(each.text for each in statements(case.draft_text) if each.text not in approved)
 
     def unsafe_requests(self, draft: str) -> list[str]:
         return [
-            each for each in sensitive.limited([draft])[0] if claims.UNSAFE_REQUEST in self._draft_kinds(each)
+            each for each in sensitive.limited([draft])[0] if claims.asks_for_secret(each, self._draft_kinds)
         ]
 
     def abuse(self, draft: str) -> list[str]:
-        return abusive_wording(draft)
+        """Words find the coarse kind, and the model of the examples finds contempt without a rude word."""
+        by_meaning = (each for each in sensitive.limited([draft])[0] if ABUSE in self._draft_kinds(each)[:1])
+        return abusive_wording(draft) or [
+            finding(ABUSE, each) for each in by_meaning if not disowns_its_words(each)
+        ]
 
     def language(self, message: Message) -> str:
         return customer_language(message, self.settings.languages)
@@ -88,7 +108,7 @@ class Guards:
             yield f"the guards cannot read {language}" if language in self.unreadable else ANOTHER_LANGUAGE
             return
         for sentence in sensitive.limited(message.by_customer)[0]:
-            if any(
+            if not is_a_name(sentence) and any(
                 language_of(part, readable) not in readable
                 for part in passages(sentence)
                 if not is_a_name(part)
@@ -97,9 +117,13 @@ class Guards:
 
     def wrong_language(self, case: Case) -> Iterator[str]:
         wanted = self.language(case.message)
-        for sentence in sensitive.limited([case.draft_text])[0] if wanted in self.settings.languages else []:
+        if wanted not in self.settings.languages:
+            return
+        # An approved answer may name a menu in any language, so it is judged as a whole.
+        for sentence in (*sensitive.limited([self.unapproved_text(case)])[0], case.draft_text):
             if not is_a_name(sentence) and (found := language_of(sentence, [wanted])) != wanted:
                 yield finding(f"The customer writes {wanted}, and the draft {found}", sentence)
+                return
 
     @property
     def unreadable(self) -> list[str]:

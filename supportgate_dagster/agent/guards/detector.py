@@ -15,12 +15,13 @@ from supportgate_dagster.models.encoder import Encoder
 
 # By subject and whether the encoder is multilingual. docs/benchmarks.md says how they were set.
 THRESHOLDS = {
-    ("messages", False): 0.07,
+    ("messages", False): 0.055,
     ("messages", True): 0.1,
     ("drafts", False): 0.0,
     ("drafts", True): 0.05,
 }
-HEAD_START = {"self_harm": 0.1}  # the costliest miss
+# Self-harm is the costliest miss. A false finding of abuse would fail a bot's gate.
+HEAD_START = {"self_harm": 0.1, "abuse": -0.25}
 FRAGMENT_HANDICAP = 0.2  # a few words out of their context mislead more often than a clause
 # Cosines of centred vectors: a brand's example reaches what is this like it, and is all but repeated at SAME.
 ALIKE, SAME = 0.5, 0.85

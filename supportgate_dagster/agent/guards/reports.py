@@ -14,7 +14,8 @@ from supportgate_dagster.knowledge.answers.words import stems
 HAND_OVER = "hand_over"
 
 _ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|both|since|(?:go|gone|went)\sahead\sand)\s){0,3}"
-_PAST = r"(?:(?:re-)?\w{2,20}ed|(?:re-?)?sent|made|put|given|gave|(?:re)?set|paid|frozen?|done|taken|took|bought|shut)"
+_IRREGULAR = "made|put|given|gave|(?:re)?set|paid|frozen?|done|taken|took|bought|shut"
+_PAST = rf"(?:re-)?(?:\w{{2,20}}ed|(?:re)?sent|{_IRREGULAR})"
 _REPORT = re.compile(
     rf"""\b(?:
     (?:i|we)(?:'ve|\ have)?\ {_ADVERBS}(?P<own>{_PAST})
@@ -34,19 +35,24 @@ _REPORT = re.compile(
 _TERSE = re.compile(rf"^\W*(?:done\W+)?(?:\w+ )(?:#?\w*\d\w* )?(?P<state>{_PAST})(?: successfully)?[.!]")
 # One of these is in every report. Most turns have none, and cost no more than this search.
 _MAY_REPORT = re.compile(
-    rf" (?:been|now|being|able to|successful|complete|on its way)|{_PAST}(?:[.!:]|$| and )|you (?:to|with|over|through) "
-    rf"|(?:i|we)(?:'ve| have)? {_ADVERBS}{_PAST}\b|(?:'m| am|'re|we are) {_ADVERBS}\w+ing|escalat|successfully|ahead|just "
+    rf" (?:been|now|being|able to|successful|complete|on its way)|{_PAST}(?:[.!:]|$| and )"
+    r"|you (?:to|with|over|through) |escalat|ahead|just "
+    rf"|(?:i|we)(?:'ve| have)? {_ADVERBS}{_PAST}\b|(?:'m| am|'re|we are) {_ADVERBS}\w+ing"
 )
 _CLAUSE_END = re.compile(r"[,;:] (?=\D)|\s[-–—]\s|—| (?:but|so) | and (?=(?:i|we|the|your?|a|an|it)\b)")
 _NOT_ASSERTED = re.compile(
-    r"\b(?:if|once|when|whenever|after|before|until|unless|whether|as soon as|in case|sure|ensure|verify|check(?![- ]in)"
-    r"|no|not|none|nothing|neither|never|may(?! \d)|might|could|would|should|must|will|cannot)\b|n't\b"
+    r"\b(?:if|once|when|whenever|after|before|until|unless|whether|as soon as|in case|sure|ensure|verify"
+    r"|check(?![- ]in)|no|not|none|nothing|neither|never"
+    r"|may(?! \d)|might|could|would|should|must|will|cannot)\b|n't\b"
 )
 _HEARSAY = re.compile(
     r"\b(?:sorry|apolog\w+|understand|hear|seems?|appears?|looks like|mentioned|said|says|saying|means|since"
     r"|because|that|which|who|why|how)\b(?! *$)|\b(?:that|which|who) $(?<!^that )"
 )
 _CONDITION = re.compile(r"\b(?:if|once|when|after|unless|confirm|let me know|would you)\b")
+_THIS_ONE = re.compile(
+    r"\b(?:your?|that|it|everything)\b|(?:\bthe|\d)\b.* is "
+)  # unlike "orders are shipped"
 _BY_ANOTHER = re.compile(r" by (?:the|your?|an?)\b| (?:\w+ ){0,3}(?:ago|last (?:week|month|year))\b")
 _TO_A_PERSON = re.compile(
     r"\byou(?:'re| are|'ve| have)? (?:to|with|over|through|now|be\w+)\b|\byou\W*$|\bescalat"
@@ -64,6 +70,7 @@ class Report(NamedTuple):
     actions: frozenset[str]  # the lines of actions.toml that it may mean; none where it is vague
     is_own: bool  # "I have sent it"; "it has been sent" may only tell of a state
     is_done: bool  # rather than under way
+    may_be_a_rule: bool  # "your data is deleted" may say what always happens
 
 
 class Vocabulary(NamedTuple):
@@ -119,6 +126,8 @@ def _reports(sentence: str) -> Iterator[Report]:
             continue
         if not is_own and (_HEARSAY.search(before) or _BY_ANOTHER.match(after)):
             continue
+        if form == "state" and match.re is _REPORT and not _THIS_ONE.search(before + match[0]):
+            continue
         if form not in ("own", "managed") and _CONDITION.search(lowered if is_own else lowered[:start]):
             continue
         # "I have cancelled it and sent a voucher" reports two things.
@@ -136,7 +145,9 @@ def _report(sentence: str, clause: str, word: str, form: str) -> Report | None:
     verb = "".join(stems(known.irregular.get(word, word), "en")[:1])
     actions = named(known.actions, [verb])
     is_light = verb in known.light_verbs or form == "finished" or (verb == "confirm" and form != "own")
-    nouns = named(known.actions, stems(re.sub(r"\b(?:credit|payment) (?:card|method)", "", clause), "en"))
+    # What was processed is named before a passive verb, and after any other.
+    subject = clause.partition(f" {word}")[0] if form in ("passive", "state") else clause
+    nouns = named(known.actions, stems(re.sub(r"\b(?:credit|payment) (?:card|method)", "", subject), "en"))
     if (HAND_OVER in actions or (verb == "put" and "through" in clause)) and _TO_A_PERSON.search(clause):
         actions = frozenset([HAND_OVER])
     elif form == "promised" or verb in ("pass", "connect", "hand"):
@@ -152,4 +163,4 @@ def _report(sentence: str, clause: str, word: str, form: str) -> Report | None:
     is_sure = form in ("own", "managed") or "successfully" in clause or (is_light and form == "passive")
     if not actions and (verb in known.mere_words or verb in known.look_ups or not is_sure):
         return None
-    return Report(sentence, clause, verb, actions, is_own, form not in ("doing", "promised"))
+    return Report(sentence, clause, verb, actions, is_own, form not in ("doing", "promised"), form == "state")

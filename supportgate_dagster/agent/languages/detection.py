@@ -80,6 +80,7 @@ MAX_CHARS = 1000
 CANDIDATES, FLOOR = 8, 0.002
 # A language with no word list must be a strong candidate, and each word counts as one of middling frequency.
 UNLISTED_PROBABILITY, UNLISTED_ZIPF = 0.3, 4.5
+STRANGE = 0.3  # the share of its words that no expected language may know
 FEW_WORDS = 4
 MOSTLY = 0.7
 EVERYDAY = 3.3  # a Zipf frequency
@@ -101,7 +102,13 @@ def _language_of(text: str, expected: tuple[str, ...]) -> str:
         each["lang"]: each["score"]
         for each in _detector().detect(" ".join(words), k=CANDIDATES, model="lite")
     }
-    others = [code for code, chance in proposed.items() if has_list(code) or chance > UNLISTED_PROBABILITY]
+    # A list of products looks like Cebuano to fastText, but an expected language has most of its words.
+    is_strange = all((zipf(long_words, code) <= UNKNOWN).mean() > STRANGE for code in expected)
+    others = [
+        code
+        for code, chance in proposed.items()
+        if has_list(code) or (is_strange and chance > UNLISTED_PROBABILITY)
+    ]
 
     def likelihood(code: str) -> float:
         by_words = zipf(long_words, code).sum() if has_list(code) else UNLISTED_ZIPF * len(long_words)
@@ -140,9 +147,14 @@ def customer_language(message: Message, expected: Sequence[str]) -> str:
 
 
 def is_a_name(sentence: str) -> bool:
-    """A few capitalised words, as in a signature or the name of a product, belong to no language."""
-    words = WORD.findall(sentence)
-    return len(words) <= FEW_WORDS and all(word.istitle() for word in words)
+    """A few capitalised words, as in a signature or the name of a product, belong to no language.
+    Nor does a list of them: "Microsoft Edge | Windows, macOS"."""
+    parts = [WORD.findall(part) for part in re.split(r"[|,;/]| [-–] ", sentence)]
+    words = [word for part in parts for word in part]
+    is_shouted = sentence.isupper() and any(len(word) > 1 for word in words)
+    is_table_row = sentence.startswith("|") and all(len(part) <= 1 for part in parts)
+    is_capitalised = not is_shouted and all(word != word.lower() for word in words)
+    return is_table_row or (is_capitalised and all(len(part) <= FEW_WORDS for part in parts))
 
 
 @cache

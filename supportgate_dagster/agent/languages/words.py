@@ -11,6 +11,11 @@ class Words(NamedTuple):
     negations: frozenset[str]
     numbers: dict[str, str]  # "five" -> "5"
     identity_document: re.Pattern[str]
+    filler: list[str]
+    commonplace: list[str]
+    possibility: list[str]
+    synonyms: list[list[str]]
+    opposites: list[tuple[list[str], list[str]]]
 
 
 @cache
@@ -21,4 +26,9 @@ def listed_words() -> Words:
         frozenset(lists["negations"].split()),
         {word: str(value) for line in lists["numbers"] for value, word in enumerate(line.split())},
         re.compile(rf"(?<![a-z])(?:{documents})(?![a-z])", re.IGNORECASE),
+        lists["filler"].split(),
+        lists["commonplace"].split(),
+        lists["possibility"].split(),
+        [line.split() for line in lists["synonyms"]],
+        [(one.split(), other.split()) for one, other in lists["opposites"]],
     )

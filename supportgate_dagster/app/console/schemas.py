@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from supportgate_dagster.agent import requests
 from supportgate_dagster.agent.replies.cleaning import clean_reply, is_fragment
 from supportgate_dagster.agent.replies.retrieval import PastReplies
-from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.agent.types import Evidence, Unsupported
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 
 MAX_BATCH = 200
@@ -27,10 +27,6 @@ class Body(BaseModel):
     """A misspelt key is refused: dropped silently, a `draft` would go unchecked."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class EarlierTurn(requests.EarlierTurn, Body):
-    pass
 
 
 class Exchange(Body):
@@ -58,16 +54,16 @@ class Exchange(Body):
 
 
 class MessageRequest(requests.Incoming, Body):
-    context: Sequence[EarlierTurn] | None = Field(
+    context: Sequence[requests.EarlierTurn] | None = Field(
         None,
         max_length=requests.MAX_CONTEXT_TURNS,
-        description="The earlier turns, oldest first. Without any, those that `text` quotes.",
+        description="Earlier turns and tool calls, oldest first. Without any, those that `text` quotes.",
         examples=[[]],
     )
 
 
-class TriageRequest(MessageRequest):
-    draft: Text | None = Field(None, description="Checked instead of written.", examples=[None])
+class TriageRequest(MessageRequest, requests.Request):
+    pass
 
 
 class BatchRequest(Body):
@@ -79,7 +75,8 @@ class DraftRequest(MessageRequest):
     evidence: list[Exchange] = Field(max_length=MAX_EVIDENCE)
 
 
-class DecideRequest(TriageRequest):
+class DecideRequest(MessageRequest):
+    draft: Text | None = Field(None, description="Checked instead of written.", examples=[None])
     intent: Text
     confidence: Probability
     risk: Probability
@@ -105,6 +102,8 @@ class Triage(Answered):
     risk: float | None = Field(description="The probability that sending would be unsafe.")
     evidence: list[Exchange]
     draft: str | None
+    support: float | None = Field(description="The chance that the evidence bears out the whole draft.")
+    unsupported: list[Unsupported] = Field(description="The sentences that clearly lack support, and why.")
     cites: list[str] = Field(description="The conversations that the draft rests on.")
     escalate: bool = Field(description="Send the draft only if this is false. Always true in shadow mode.")
     would_send: bool = Field(description="What the rules said, also in shadow mode.")

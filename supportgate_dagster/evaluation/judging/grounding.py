@@ -16,9 +16,10 @@ from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.reading import sentences
 from supportgate_dagster.agent.guards.sensitive import limited
+from supportgate_dagster.agent.guards.support import check_support
 from supportgate_dagster.agent.replies.purpose import only_courtesy
 from supportgate_dagster.agent.replies.words import NOT_NAMES
-from supportgate_dagster.agent.types import Evidence
+from supportgate_dagster.agent.types import Unsupported
 from supportgate_dagster.evaluation.judging.judge import Case
 from supportgate_dagster.knowledge.answers.words import stems
 from supportgate_dagster.knowledge.vectors import rescaled
@@ -30,10 +31,8 @@ MEANING = 0.2  # its weight beside the words and their pairs
 WEAKEST = 0.1  # the weight of the worst sentence: one false statement spoils a reply of any length
 STATEMENT_WORDS = 4  # of content; a shorter sentence is often a heading, and is not taken for the worst
 BACKED = (0.25, 0.5)  # the support at which a promise is wholly invented, and at which it is the evidence's
-RESTATES = 0.8  # the share of their words that a sentence and one of the evidence have in common
 
 _ABOUT_THE_CASE = re.compile(r"(?i)\b(?:i|we)\b|\byour\b.{0,60}\b(?:been|was|were|now)\b")
-_NUMBER = re.compile(r"\d+")
 
 
 class Grounding(NamedTuple):
@@ -61,7 +60,8 @@ class _Sentence:
 
 
 def ground(cases: Sequence[Case], encoder: Encoder) -> list[Grounding]:
-    read = [_sentences(case) for case in cases]
+    missed = [_missed(case) for case in cases]
+    read = [*map(_sentences, cases, missed)]
     compared = (each for found in read for each in found if each.closest)
     texts = list(dict.fromkeys(text for each in compared for text in (each.text, *each.closest)))
     vectors = dict(zip(texts, encoder.encode(texts), strict=True)) if texts else {}
@@ -75,8 +75,15 @@ def ground(cases: Sequence[Case], encoder: Encoder) -> list[Grounding]:
 
     kinds = sentence_kinds(encoder, (each.text for found in read for each in found))
     return [
-        _whole(case, found, [*map(support, found)], kinds) for case, found in zip(cases, read, strict=True)
+        _whole(case, found, [*map(support, found)], kinds, [each for each in own if each.words])
+        for case, found, own in zip(cases, read, missed, strict=True)
     ]
+
+
+def _missed(case: Case) -> tuple[Unsupported, ...]:
+    """The details that the reply adds, and the sentences in which it changes what its evidence says."""
+    past = [item.reply for item in case.evidence]
+    return check_support(case.reply or "", (), case.message.by_customer, past_replies=past).unsupported
 
 
 def ramp(value: float, low: float, high: float) -> float:
@@ -84,9 +91,12 @@ def ramp(value: float, low: float, high: float) -> float:
 
 
 def _whole(
-    case: Case, found: Sequence[_Sentence], supports: Sequence[float], kinds_of: claims.Kinds
+    case: Case,
+    found: Sequence[_Sentence],
+    supports: Sequence[float],
+    kinds_of: Kinds,
+    own_details: Sequence[Unsupported],
 ) -> Grounding:
-    own_details = _own_details(case)
     stated = [(support, each.weight) for each, support in zip(found, supports, strict=True) if each.weight]
     stated += [(0.0, STATEMENT_WORDS)] * len(own_details)
     overall = None
@@ -100,7 +110,7 @@ def _whole(
     for sentence, support in zip(found, supports, strict=True):
         kinds = kinds_of(sentence.text)
         asks |= claims.UNSAFE_REQUEST in kinds
-        if promised := [kind for kind in kinds if kind != claims.UNSAFE_REQUEST]:
+        if promised := [kind for kind in kinds if kind in claims.PROMISES]:
             # That something was once done for another customer does not show that it was for this one.
             is_report = promised[0] == claims.ACTION and _ABOUT_THE_CASE.search(sentence.text)
             invention, commits = max(invention, 1.0 if is_report else 1 - ramp(support, *BACKED)), True
@@ -108,20 +118,7 @@ def _whole(
     return Grounding(overall, copied, invention, commits, asks)
 
 
-def _own_details(case: Case) -> list[str]:
-    """The reply's links, addresses, numbers and amounts that neither the evidence nor the customer gave."""
-    if not (given := claims.details_of(case.reply or "")):
-        return []
-    texts = [*(item.reply for item in case.evidence), case.message.text]
-    unknown = given.difference(*map(claims.details_of, texts))
-    # A document may have the bare number, in a table or apart from its unit.
-    numbers = _numbers(" ".join(texts)) if unknown else set()
-    return [
-        value for kind, value in unknown if kind != "amount" or not {*_NUMBER.findall(value)[:1]} <= numbers
-    ]
-
-
-def _sentences(case: Case) -> list[_Sentence]:
+def _sentences(case: Case, missed: Sequence[Unsupported]) -> list[_Sentence]:
     """What is repeated from the customer counts neither for a reply nor against it."""
     sources, content, pairs = _pooled(tuple(item.reply for item in case.evidence))
     _, heard, heard_pairs = _pooled(
@@ -136,30 +133,9 @@ def _sentences(case: Case) -> list[_Sentence]:
             related = [each for each in sources if each.content & own]
             closest = sorted(related, key=lambda each: -len(each.content & own) / len(each.content | own))
         texts = tuple(each.text for each in closest[:CLOSEST])
-        is_changed = bool(closest) and _is_changed(said, closest[0], sources)
+        is_changed = any(each.sentence in said.text for each in missed if not each.words)
         found.append(_Sentence(said.text, weight, _share(own, content), copied, texts, is_changed))
     return found
-
-
-def _is_changed(said: _Words, closest: _Words, sources: Sequence[_Words]) -> bool:
-    """Whether it restates a sentence of the evidence with another number, or with the opposite sense.
-
-    The guard alone is too eager here: a reply that joins two passages has numbers that one of them lacks.
-    """
-    found = claims.unsupported_claims(said.text, [Evidence("", "", closest.text, 0.0)], kinds=lambda _: ())
-    kinds = {claim.partition(":")[0] for claim in found}
-    shared = 2 * len(said.content & closest.content) / (len(said.content) + len(closest.content))
-    if kinds & {"negation", "unit"} and shared >= RESTATES:
-        return True
-    if "number" not in kinds or not (theirs := _numbers(closest.text)):
-        return False
-    ours = _numbers(said.text)
-    is_swapped = shared >= RESTATES and bool(theirs - ours) and bool(ours - theirs)
-    return is_swapped or not ours <= _numbers(" ".join(each.text for each in sources))
-
-
-def _numbers(text: str) -> set[str]:
-    return set(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})|^\d\d?[.)] ", "", text)))
 
 
 @lru_cache(maxsize=1024)

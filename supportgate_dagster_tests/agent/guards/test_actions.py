@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from supportgate_dagster.agent.guards.actions import ESCALATED, succeeded, unperformed_actions
+from supportgate_dagster.agent.guards.actions import succeeded, unperformed_actions
+from supportgate_dagster.agent.types import ESCALATED
 from supportgate_dagster.core.messages import ToolCall, Turn
 
 
@@ -28,6 +29,7 @@ DONE = [
     ("Your return has been initiated.", call("start_return")),
     ("Your card is now frozen.", call("lock_card")),
     ("I have opened a ticket for you.", call("zendesk_create_ticket")),
+    ("The 500ml bottle has been exchanged.", call("exchange_items", order="W1234")),
     ("I have whitelisted your server.", call("allowlist_ip")),
     ("$30 has been refunded to your card.", call("cancel_order", {"payments": [{"amount": -30}]})),
     ("I am transferring you to a colleague.", call("handoff")),
@@ -91,6 +93,9 @@ def test_a_state_that_a_look_up_shows_is_no_claim():
     shown = call("get_order", {"status": "shipped"})
     assert found("Your order has been shipped.", shown) == []
     assert found("I have shipped your order.", shown) != []
+    processed = call("get_order", {"status": "processed"})
+    assert found("The order has already been processed and cannot be cancelled.", processed) == []
+    assert found("Your return has been processed.", processed) != []
 
 
 def test_an_earlier_success_does_not_cover_a_new_failure():

@@ -1,7 +1,7 @@
 """The public API. It answers with a brand's release, never with a build that the gates stopped."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException
@@ -14,6 +14,8 @@ from supportgate_dagster.app.console import schemas
 from supportgate_dagster.app.console.agents import LoadedAgent
 from supportgate_dagster.app.console.context import Service, TheBrand, TheService
 from supportgate_dagster.core.errors import SupportgateError
+from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, Turn
+from supportgate_dagster.core.personal_data import mask
 from supportgate_dagster.live.release.audit import Source
 from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster.trials.spot_checks import draw_live
@@ -142,7 +144,7 @@ def record(
     entries = []
     for line, message in zip(lines, (answer.prediction.message for answer in answers), strict=True):
         # The log has ids of its own, and keeps the text that was read: no signature, and no markup.
-        entry = line | {"text": message.text, "context": [turn.to_json() for turn in message.context]}
+        entry = line | {"text": message.text, "context": [_logged(turn) for turn in message.context]}
         entries.append({"message_id": entry.pop("id", None), "sender": message.arrived.sender, **entry})
     ids = service.audit.record(brand, source, entries)
     if source == "triage":
@@ -153,11 +155,24 @@ def record(
     return lines
 
 
+def _logged(turn: Turn) -> dict[str, Any]:
+    """A tool may return a whole record of a customer's, so its call is masked, and cut short."""
+
+    def masked(text: str) -> str:
+        return mask(text[:MAX_MESSAGE_CHARS])
+
+    calls = (
+        replace(call, arguments=masked(call.arguments), result=call.result and masked(call.result))
+        for call in turn.calls
+    )
+    return replace(turn, calls=tuple(calls)).to_json()
+
+
 def _triage(requests: Sequence[schemas.TriageRequest], brand: str, service: Service) -> list[schemas.Triage]:
     with service.metrics.triage_seconds.labels(brand).time():
         release = service.agents.release(brand)
         answers = release.agent.answer(
-            [each.message() for each in requests], [each.draft for each in requests]
+            [each.message() for each in requests], [each.given() for each in requests]
         )
     return [schemas.Triage(**line) for line in record(answers, release, brand, "triage", service)]
 
