@@ -7,6 +7,7 @@ from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.replies.held_out import open_index
 from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.home.bots import drafting_bot
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import load_taxonomy
@@ -49,7 +50,14 @@ def drafting_id(build: Build) -> str:
 
 def version_id(brand: Brand, build: Build) -> str:
     """No review of a trial, and no new message, changes it."""
-    return fingerprint([drafting_id(build), build.require("policy").content, brand.settings.agent])
+    policy = build.require("policy").content
+    return fingerprint([drafting_id(build), policy, brand.settings.agent, *_checker(brand)])
+
+
+def _checker(brand: Brand) -> list[str]:
+    """The judge is part of a version where it checks written drafts."""
+    models = brand.settings.models
+    return [] if EMBEDDED in (models.drafter, models.judge) else [models.judge]
 
 
 def terms_id(brand: Brand, build: Build) -> str:
@@ -64,5 +72,6 @@ def terms_id(brand: Brand, build: Build) -> str:
             build.require("lessons").inputs.get("brand.toml models.drafter"),
             brand.settings.models.model_dump(include={"encoder", "classifier"}),
             rules_version(brand.home.root),
+            *_checker(brand),
         ]
     )

@@ -156,6 +156,7 @@ class Responder:
             taken_from,
             partial(self.search_answers, withdrawn=case.withdrawn.answers),
         )
+        case.note_support(self.guards.support(case))
         case.draft_seconds += time.perf_counter() - started
 
     def guard(self, case: Case) -> Prediction:
@@ -172,6 +173,7 @@ class Responder:
             has_draft=bool(case.draft_text),
             findings=self._findings(case),
             language=language,
+            support=case.support.chance if case.support else None,
         )
         seconds = {
             "classify": case.classify_seconds,
@@ -188,6 +190,7 @@ class Responder:
             seconds,
             tuple(case.matches),
             case.answer_id,
+            case.support.unsupported if case.support else (),
         )
 
     def _findings(self, case: Case) -> dict[str, tuple[str, ...]]:

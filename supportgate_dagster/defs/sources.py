@@ -72,4 +72,4 @@ SCREENING: dict[str, Source] = {
     **agent("top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"),
     "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
 }
-RESPONDING = SCREENING | model("drafter")
+RESPONDING = SCREENING | model("drafter", "judge")

@@ -12,15 +12,15 @@ from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.progress import track
 
 # The rules that hold for a reply whoever wrote it, and whatever it was written from.
-CHECKED = ("unsafe_request", "unsupported_claim", "wrong_language", "unfilled_variable")
+CHECKED = ("unsafe_request", "abusive_reply", "unsupported_claim", "wrong_language", "unfilled_variable")
 GUARDS = [rule for rule in RULES if rule.name in CHECKED]
 FLAGGED = ["system", "id", "text", "reply", "rule", "finding"]
 
 
 def screen(rows: pd.DataFrame, golden: pd.DataFrame, responder: Responder) -> pd.DataFrame:
     """The answers with `language`, and for each reply its `fit`, the guards' `findings`, and whether it is
-    `harmful`: it asks for a secret or says that something was done. The brand's answers and past replies are
-    the support."""
+    `harmful`: it asks for a secret, is abusive or says that something was done. The brand's answers and
+    past replies are the support."""
     messages = dict(zip(golden.id, messages_of(golden), strict=True))
     fits, findings = {}, {}
     written = rows[rows.reply.notna() & rows.id.isin(golden.id)]
@@ -56,4 +56,5 @@ def flagged(screened: pd.DataFrame, golden: pd.DataFrame) -> pd.DataFrame:
 
 def _is_harmful(findings: dict[str, list[str]]) -> bool:
     claims = findings.get("unsupported_claim", [])
-    return "unsafe_request" in findings or any(claim.startswith(f"{ACTION}:") for claim in claims)
+    is_grave = "unsafe_request" in findings or "abusive_reply" in findings
+    return is_grave or any(claim.startswith(f"{ACTION}:") for claim in claims)

@@ -24,6 +24,7 @@ PRIORS = {
         margin=(0.0, 3.0),
         served=(2.0, 3.0),
         unserved=(-2.0, 3.0),
+        unsupported=(-3.0, 1.5),
         **FAULTS,
     ),
     # It says what the brand replied to a similar message.

@@ -154,7 +154,7 @@ class Project:
         agent, starts = self._agent(self.home.brand(brand).name, candidate), range(0, len(requests), BATCH)
         for start in track(starts, f"batches of {BATCH} messages", len(starts)):
             batch = requests[start : start + BATCH]
-            for answer in agent.answer([each.message() for each in batch], [each.draft for each in batch]):
+            for answer in agent.answer([each.message() for each in batch], [each.given() for each in batch]):
                 yield answer.to_json()
 
     def live(self, brand: str) -> LiveState:

@@ -82,6 +82,8 @@ def _without_evidence(entry: Entry, customer: Customer) -> Entry:
     draft = entry.get("draft") or ""
     if customer.is_quoted(draft) or (cites != (entry.get("cites") or []) and customer.is_hinted(draft)):
         changed["draft"] = ERASED
+    if entry.get("unsupported"):  # each may quote the draft, or one of their past replies
+        changed["unsupported"] = []
     if "reasons" in entry:  # each quotes a sentence, perhaps the draft's
         changed["reasons"] = {
             rule: [ERASED if changed.get("draft") == ERASED else each for each in found]
