@@ -213,6 +213,7 @@ class Responder:
             taken_from,
             partial(self.search_answers, withdrawn=case.withdrawn.answers),
         )
+        case.note_support(self.guards.support(case))
         case.draft_seconds += clock() - started
 
     def guard(self, case: Case) -> Prediction:
@@ -225,10 +226,12 @@ class Responder:
             similarity=max((evidence.similarity for evidence in case.evidence), default=None),
             fit=self.fit.probability(case.features) if case.features else None,
             answer_id=case.answer_id,
+            cites=draft.cites if draft.answer_id else (),
             intent=case.intent,
             has_draft=bool(case.draft_text),
             findings=self._findings(case),
             language=language,
+            support=case.support.chance if case.support else None,
         )
         seconds = {
             "classify": case.classify_seconds,
@@ -245,6 +248,7 @@ class Responder:
             seconds,
             tuple(case.matches),
             case.answer_id,
+            case.support.unsupported if case.support else (),
         )
 
     def _findings(self, case: Case) -> dict[str, tuple[str, ...]]:

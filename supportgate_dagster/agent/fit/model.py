@@ -28,6 +28,7 @@ PRIORS = {
         aside=(-0.5, 1.5),
         asks_us=(-3.0, 2.0),
         persists=(-2.0, 2.0),
+        unsupported=(-3.0, 1.5),
         **FAULTS,
     ),
     # It says what the brand replied to a similar message.

@@ -6,9 +6,10 @@ Whatever cannot be read leaves the drafts as they are, and stops the sending.
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 
 from supportgate_dagster.agent.agent import Clearance
-from supportgate_dagster.agent.types import Withdrawn
+from supportgate_dagster.agent.types import Signals, Withdrawn
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.answers import brand_answers, retired_ids
 from supportgate_dagster.home.brand import Brand, Home
@@ -60,9 +61,11 @@ class Watch:
         if trial is None or not (self._has_its_rules and self._answers_are_known):
             return without_permit
         permit = standing.permit(trial)
-        return Clearance(
-            paused, mode is False, mode != "always", lambda each: permit.covers(each.language, each.answer_id)
-        )
+
+        def covers(signals: Signals) -> bool:
+            return all(permit.covers(signals.language, each) for each in (signals.answer_id, *signals.cites))
+
+        return replace(without_permit, covers=covers)
 
     def _view(self) -> Brand:
         return Brand(self._brand, self._home.brand_folder(self._brand), self._home)
