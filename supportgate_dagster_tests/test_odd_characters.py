@@ -8,6 +8,7 @@ import pytest
 from upath import UPath
 
 from supportgate_dagster.agent.requests import parse_request
+from supportgate_dagster.bots.shapes import read_answer
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.core.text import well_formed_json
@@ -17,7 +18,6 @@ from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.judgements.converting import convert_labels
 from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.live.desk.rest import Api
-from supportgate_dagster.models.bots.shapes import read_answer
 from supportgate_dagster.storage.sheets import Sheet
 from supportgate_dagster.storage.tables import read_table
 

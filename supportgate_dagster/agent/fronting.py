@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Sequence
 
 from supportgate_dagster.agent.types import Case, Draft
+from supportgate_dagster.bots.bot import Bot
+from supportgate_dagster.bots.shapes import request_of
 from supportgate_dagster.core.errors import ModelError
-from supportgate_dagster.models.bots.bot import Bot
-from supportgate_dagster.models.bots.shapes import request_of
 from supportgate_dagster.models.types import Usage
 
 
@@ -18,7 +18,12 @@ def draft_with(bot: Bot, cases: Sequence[Case]) -> list[Draft | ModelError]:
         ModelError(f"{bot.name}: {answer.error}")
         if answer.error
         else Draft(
-            answer.reply, usage=Usage(answer.seconds or 0), source="system", handed_over=bool(answer.escalate)
+            answer.reply,
+            usage=Usage(answer.seconds or 0),
+            source="system",
+            handed_over=bool(answer.escalate),
+            calls=answer.calls,
+            evidence=tuple(answer.evidence),
         )
         for answer in answers
     ]

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
+from supportgate_dagster.bots.bot import Bot
+from supportgate_dagster.bots.function import source_file
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.models.bots.bot import Bot
-from supportgate_dagster.models.bots.function import source_file
 from supportgate_dagster.storage.files import file_digest, fingerprint, write_atomically
 
 RECORD = "versions.json"

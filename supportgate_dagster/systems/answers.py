@@ -1,9 +1,14 @@
-"""The one shape that every system's answers take, and the names of the built-in systems."""
+"""What a system is, the one shape that its answers take, and the names of the built-in ones."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
+
+from supportgate_dagster.agent.types import Draft
+from supportgate_dagster.core.messages import ToolCall
 
 AGENT = "agent"
 NO_INTENT = "(none)"
@@ -21,6 +26,7 @@ ANSWERS = {
     "escalate": "boolean",
     "reply": "str",
     "evidence": "str",  # what the reply was taken from, for the judge: a JSON list of {text, reply}
+    "calls": "str",  # of tools: a JSON list of {name, arguments, result, is_error}
     "error": "str",  # why the system gave no usable answer
     "latency_ms": "float64",
     "cost": "float64",
@@ -29,10 +35,38 @@ OF_THE_DRAFT = ("source", "answer_id", "language")
 STAGE_TIMES = ["classify_ms", "retrieve_ms", "draft_ms", "guard_ms"]
 
 
+@dataclass(frozen=True)
+class System:
+    """Our agent, a baseline or a team's bot."""
+
+    name: str
+    respond: Callable[[pd.DataFrame], Mapping[str, Any]]  # gives some of the columns of `ANSWERS`
+
+    def answer(self, messages: pd.DataFrame) -> pd.DataFrame:
+        """A row for each message, in order. The messages have `id`, `text` and `context`."""
+        return answers_of(self.name, messages.id, **self.respond(messages))
+
+
 def answers_of(system: str, ids: Iterable[str], **columns: Any) -> pd.DataFrame:
     """A system's answers; the columns that are not given are null."""
     rows = pd.DataFrame({"id": list(ids), **columns}).assign(system=system)
     return rows.reindex(columns=list(ANSWERS)).astype(object).astype(ANSWERS)
+
+
+def draft_of(answer: Any) -> Draft:
+    """A row of answers, as the guards read it."""
+    evidence, calls = (json.loads(cell) if pd.notna(cell) else [] for cell in (answer.evidence, answer.calls))
+    return Draft(
+        answer.reply if pd.notna(answer.reply) else None,
+        source="system",
+        handed_over=bool(pd.notna(answer.escalate) and answer.escalate),
+        calls=tuple(ToolCall(**call) for call in calls),
+        evidence=tuple(each["reply"] for each in evidence),
+    )
+
+
+def dump_calls(calls: Iterable[ToolCall]) -> str | None:
+    return json.dumps(listed, ensure_ascii=False) if (listed := [*map(asdict, calls)]) else None
 
 
 def stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 import pandas as pd
 import scipy
 
+from supportgate_dagster.bots.bot import Request
+from supportgate_dagster.bots.shapes import BotAnswer, request_of
 from supportgate_dagster.core.errors import InputError, ModelUnavailableError
 from supportgate_dagster.core.hashing import uniform
 from supportgate_dagster.core.messages import Message, messages_of
 from supportgate_dagster.home.bots import cache_key, note_measured, open_bot
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.models.bots.bot import Request
-from supportgate_dagster.models.bots.shapes import BotAnswer, request_of
 from supportgate_dagster.models.encoder import SAMPLE_TEXT
 from supportgate_dagster.storage.cells import match_choices
 from supportgate_dagster.systems.answers import AGENT, BASELINES, answers_of, stack

@@ -7,12 +7,12 @@ import httpx
 import pytest
 from upath import UPath
 
+from supportgate_dagster.bots.bot import Bot
+from supportgate_dagster.bots.function import lent
+from supportgate_dagster.bots.shapes import request_of
 from supportgate_dagster.core.errors import InputError, ModelUnavailableError
 from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.core.settings.systems import SystemSettings
-from supportgate_dagster.models.bots.bot import Bot
-from supportgate_dagster.models.bots.function import lent
-from supportgate_dagster.models.bots.shapes import request_of
 from supportgate_dagster_tests.processes import free_port
 from supportgate_dagster_tests.systems.bots import http_bot
 

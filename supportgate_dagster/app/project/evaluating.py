@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 import pandas as pd
 import tomlkit
 
+from supportgate_dagster.bots.function import lent
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.materialize import choose_scope, materialize
 from supportgate_dagster.defs.staleness import status
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.home.create import NewBrand, add_brand
-from supportgate_dagster.models.bots.function import lent
 from supportgate_dagster.storage.build import Build
 
 BRAND, SYSTEM = "labels", "system"

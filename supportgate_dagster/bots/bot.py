@@ -9,13 +9,13 @@ from typing import Any
 
 from upath import UPath
 
+from supportgate_dagster.bots.function import load_function
+from supportgate_dagster.bots.http import HttpBot
+from supportgate_dagster.bots.shapes import BotAnswer, BotDown, fill, read_answer
 from supportgate_dagster.core.errors import ModelUnavailableError
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.core.retrying import Fault, Pace, retried
 from supportgate_dagster.core.settings.systems import SystemSettings
-from supportgate_dagster.models.bots.function import load_function
-from supportgate_dagster.models.bots.http import HttpBot
-from supportgate_dagster.models.bots.shapes import BotAnswer, BotDown, fill, read_answer
 from supportgate_dagster.models.usage import noted
 from supportgate_dagster.storage.files import fingerprint, read_json, write_json
 
@@ -59,7 +59,7 @@ class Bot:
                             continue
                         self._require_alive([requests[at] for at in answers if not answers[at].error], answer)
                     for at in doubtful:
-                        self._store(requests[at], answers[at])
+                        self.store(requests[at], answers[at])
                     doubtful.clear()
             finally:
                 pool.shutdown(cancel_futures=True)
@@ -80,10 +80,10 @@ class Bot:
             answer = BotAnswer(error=str(fault))
             if fault.transient:
                 return answer, True
-        self._store(request, answer)
+        self.store(request, answer)
         return answer, False
 
-    def _store(self, request: Request, answer: BotAnswer) -> None:
+    def store(self, request: Request, answer: BotAnswer) -> None:
         if self._cache is not None:
             write_json(self._cache / f"{fingerprint(request)}.json", answer)
 

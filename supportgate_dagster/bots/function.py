@@ -7,7 +7,7 @@ import runpy
 import socket
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
@@ -17,9 +17,10 @@ from typing import Any
 import httpx
 from pydantic_core import to_jsonable_python
 
+from supportgate_dagster.bots.shapes import BotDown
+from supportgate_dagster.bots.streams import Stream
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.retrying import Fault
-from supportgate_dagster.models.bots.shapes import BotDown
 
 _LENT: dict[str, Callable[[Any], Any]] = {}
 
@@ -67,9 +68,10 @@ def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def call(request: Any) -> Any:
         try:
             answer = function(request)
-            return to_jsonable_python(
-                asyncio.run(answer) if inspect.iscoroutine(answer) else answer, fallback=_plain
-            )
+            answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+            answer = iter(asyncio.run(_collected(answer))) if isinstance(answer, AsyncIterator) else answer
+            plain = to_jsonable_python(answer, fallback=_plain)
+            return Stream(plain) if isinstance(answer, Iterator) else plain
         except Exception as error:
             reason = f"it raised {error!r:.200}"
             if _is_outage(error):
@@ -77,6 +79,10 @@ def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
             raise Fault(reason, transient=isinstance(error, TimeoutError | httpx.TimeoutException)) from None
 
     return call
+
+
+async def _collected(pieces: AsyncIterator[Any]) -> list[Any]:
+    return [piece async for piece in pieces]
 
 
 def _is_outage(error: BaseException | None) -> bool:

@@ -1,6 +1,5 @@
 """A bot behind a URL. Its address and headers may hold secrets, so no error repeats them."""
 
-import json
 import os
 import re
 import time
@@ -8,11 +7,12 @@ from typing import Any
 
 import httpx
 
+from supportgate_dagster.bots.shapes import BotDown
+from supportgate_dagster.bots.streams import read_body
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.network import proxy_options
 from supportgate_dagster.core.retrying import Fault, retry_after
 from supportgate_dagster.core.settings.systems import SystemSettings
-from supportgate_dagster.models.bots.shapes import BotDown
 
 MAX_ANSWER_BYTES = 4 * 2**20
 DOWN = {301, 302, 307, 308, 401, 403, 404, 405, 429}  # a wrong address or key, or a spent quota
@@ -43,10 +43,7 @@ class HttpBot:
             raise BotDown(f"it cannot be reached ({type(error).__name__})") from None
         except httpx.HTTPError as error:
             raise Fault(f"the connection broke ({type(error).__name__})") from None
-        try:
-            return json.loads(content)
-        except (ValueError, RecursionError):
-            raise Fault("its answer is not JSON", transient=False) from None
+        return read_body(bytes(content), response.headers.get("content-type", ""))
 
 
 def _with_secrets(text: str, system: str) -> str:
