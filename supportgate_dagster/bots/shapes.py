@@ -94,7 +94,7 @@ def read_answer(given: Any, paths: Mapping[AnswerField, str]) -> BotAnswer:
     except ValidationError as error:
         problem = error.errors()[0]
         return BotAnswer(error=f"its {problem['loc'][0]} is malformed: {problem['msg']}")
-    except (AttributeError, LookupError, TypeError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         return BotAnswer(error="its calls or messages are in neither our shape, OpenAI's nor Anthropic's")
     if (answer.reply, answer.intent, answer.escalate) == (None, None, None) and not answer.calls:
         return BotAnswer(error=f"its answer has nothing at {', '.join(paths.values() or FIELDS)}")

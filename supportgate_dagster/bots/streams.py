@@ -33,8 +33,8 @@ def read_body(content: bytes, content_type: str) -> Any:
 def joined(pieces: Sequence[str]) -> str:
     """Some servers send the whole text once more at the end, and some send all of it so far each time.
 
-    >>> joined(["Hi ", "there"]), joined(["Hi ", "there", "Hi there"]), joined(["Hi", "Hi there", "Hi there!"])
-    ('Hi there', 'Hi there', 'Hi there!')
+    >>> joined(["Hi ", "you"]), joined(["Hi ", "you", "Hi you"]), joined(["Hi", "Hi you", "Hi you!"])
+    ('Hi you', 'Hi you', 'Hi you!')
     """
     *earlier, last = [piece for piece in pieces if piece] or [""]
     grows = all(after.startswith(before) for before, after in pairwise([*earlier, last]))

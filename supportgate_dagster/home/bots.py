@@ -1,5 +1,6 @@
 """A brand's bots, each with the cache of its current version, and the record of the version before."""
 
+import uuid
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
@@ -22,6 +23,7 @@ class Versions(BaseModel):
     current: Version | None = None
     previous: Version | None = None
     changes: int = 0  # how often the bot was seen to change without a new version
+    asked: str = ""  # changes each time that it is asked again
 
 
 def bot_folder(brand: Brand, name: str) -> UPath:
@@ -43,6 +45,16 @@ def cache_key(brand: Brand, name: str) -> str:
             file_digest, filter(None, [source_file(settings.python, (brand.folder, brand.home.root))])
         )
     return fingerprint(parts)
+
+
+def latest_key(brand: Brand, name: str) -> str:
+    """For the answers that this version gave when it was last asked again."""
+    return f"{cache_key(brand, name)}-latest"
+
+
+def asked_key(brand: Brand, name: str) -> str:
+    """Changes with the version, and whenever the bot is asked again."""
+    return fingerprint([cache_key(brand, name), read_versions(brand, name).asked])
 
 
 def open_bot(brand: Brand, name: str, cache: str | None) -> Bot:
@@ -68,6 +80,10 @@ def note_measured(brand: Brand, name: str, cache: str) -> Version | None:
 def note_change(brand: Brand, name: str) -> None:
     versions = read_versions(brand, name)
     _save(brand, name, versions.model_copy(update={"changes": versions.changes + 1}))
+
+
+def note_asked(brand: Brand, name: str) -> None:
+    _save(brand, name, read_versions(brand, name).model_copy(update={"asked": uuid.uuid4().hex}))
 
 
 def _save(brand: Brand, name: str, versions: Versions) -> None:

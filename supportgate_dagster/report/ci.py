@@ -1,27 +1,66 @@
-"""A run's gates for a CI system: JUnit XML, and a Markdown summary."""
+"""A run for a CI system: what fails it beyond its gates, JUnit XML, and a Markdown summary."""
 
 import re
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
+from supportgate_dagster.core.personal_data import mask
+from supportgate_dagster.evaluation.gates.systems import rows_of, scenario_summary
 from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import gate_label, summarize, system_headline, system_sections
 from supportgate_dagster.report.verdict import verdict
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.systems.answers import AGENT
+from supportgate_dagster.trials.verdicts import GO
 
 COUNTED = {"tests": ".//testcase", "failures": ".//failure", "errors": ".//error", "skipped": ".//skipped"}
 # Punctuation, an underscore that is not inside a word, and what GitHub would turn into a link or an emoji.
 MARKUP = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(?<=[wW]{3})\.")
 
-Case = tuple[str, str | None, str]  # name; failure, error, skipped or None for a pass; why
+MOST_SHOWN = 100  # failures in a summary, which GitHub limits to 1 MB. The XML has them all
+SHOWN_CHARS = 1500
+
+Case = tuple[str, str | None, str]  # name; failure, error, skipped or None for a pass; why, in lines
+
+
+def unmet_demands(build: Build, system: str | None, require: str | None) -> list[Case]:
+    """What fails a run although no gate has stopped a release, and no verdict is `no_go`."""
+    found, cases = Findings(build), list[Case]()
+    for name in _gated(found, system):
+        played = rows_of(name, build, "scenarios")
+        is_told = name == AGENT and found.has_agent_verdict  # by its gate
+        if len(played) and not is_told and (played.status != "passed").any():
+            cases.append((f"{name}: scenarios", "failure", f"{name}: {scenario_summary(played)}"))
+    return cases + _required(found, system, require)
+
+
+def _required(found: Findings, system: str | None, require: str | None) -> list[Case]:
+    rows = {name: found.verdicts.get(name) for name in _gated(found, system)} if require else {}
+    return [
+        (
+            f"{name}: require go",
+            "failure",
+            f"A go is required, and {name} "
+            + (f"is {row['verdict']}. {row['reason']}" if row else "has no verdict."),
+        )
+        for name, row in rows.items()
+        if row is None or row["verdict"] != GO
+    ]
+
+
+def _gated(found: Findings, system: str | None) -> list[str]:
+    """The systems by which the run exits."""
+    return [system] if system else [AGENT] if AGENT in found.verdicts else [*found.verdicts] or [AGENT]
 
 
 def junit_xml(
-    builds: Mapping[str, Build], errors: Mapping[str, str] | None = None, system: str | None = None
+    builds: Mapping[str, Build],
+    errors: Mapping[str, str] | None = None,
+    system: str | None = None,
+    require: str | None = None,
 ) -> str:
-    """A suite for each brand and a case for each gate. Only what blocks a release is a failure.
+    """A suite for each brand and a case for each gate, scenario and failed reply.
 
     `errors` says why a brand's run did not finish; its gates, which are an earlier run's, are left out.
     """
@@ -29,14 +68,18 @@ def junit_xml(
     root = ElementTree.Element("testsuites", name="supportgate")
     for brand in dict.fromkeys([*builds, *errors]):
         suite = ElementTree.SubElement(root, "testsuite", name=brand)
-        cases = (
-            [("run", "error", errors[brand])] if brand in errors else _cases(Findings(builds[brand]), system)
-        )
+        cases: list[Case] = [("run", "error", errors[brand])] if brand in errors else []
+        if not cases:
+            found = Findings(builds[brand])
+            cases = [*_cases(found, system), *_required(found, system, require), *_details(found, system)]
         for name, outcome, detail in cases:
-            case = ElementTree.SubElement(suite, "testcase", classname=f"supportgate.{brand}", name=name)
+            lines = [one_line(line) for line in detail.split("\n")]
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=f"supportgate.{brand}", name=one_line(name)
+            )
             if outcome:
-                ElementTree.SubElement(case, outcome, message=one_line(detail))
-            ElementTree.SubElement(case, "system-out").text = one_line(detail)
+                ElementTree.SubElement(case, outcome, message=" ".join(lines)).text = "\n".join(lines)
+            ElementTree.SubElement(case, "system-out").text = " ".join(lines)
     for element in (root, *root):
         element.attrib |= {count: str(len(element.findall(path))) for count, path in COUNTED.items()}
     ElementTree.indent(root)
@@ -64,25 +107,51 @@ def _cases(found: Findings, system: str | None) -> Iterator[Case]:
         yield "gates", "skipped", verdict(found).headline
 
 
+def _details(found: Findings, system: str | None) -> Iterator[Case]:
+    """Each scenario, and each failed reply beside the old one. A customer's message is named by its id."""
+    for name in _gated(found, system):
+        for row in rows_of(name, found.build, "scenarios").fillna({"transcript": ""}).itertuples():
+            title = f"{name}: scenario {row.scenario}"
+            if row.status == "passed":
+                yield title, None, f"passed in {row.passed} of {row.runs} runs"
+            else:
+                yield (
+                    title,
+                    "failure",
+                    mask(f"{row.status}: {one_line(row.detail)}\n{row.transcript}".strip()),
+                )
+        for row in rows_of(name, found.build, "reply_checks").fillna("").itertuples():
+            old = "Approved answer" if row.check == "contradiction" else "Old"
+            lines = [row.why, row.old and f"{old}: {row.old}", row.reply and f"New: {row.reply}"]
+            detail = "\n".join(mask(one_line(line))[:SHOWN_CHARS] for line in lines if line)
+            yield f"{name}: {row.check} in the reply to {row.id}", "failure", detail
+
+
+def failures(found: Findings, system: str | None) -> list[tuple[str, list[str]]]:
+    """The title and the lines of each failed scenario and reply."""
+    return [(title, detail.split("\n")) for title, outcome, detail in _details(found, system) if outcome]
+
+
 def markdown_summary(
     builds: Mapping[str, Build],
     errors: Mapping[str, str] | None = None,
     subset: bool = False,
     system: str | None = None,
+    require: str | None = None,
 ) -> str:
     """Each brand's scorecard. `errors` is as for `junit_xml`."""
     errors = errors or {}
     return "\n".join(
         f"## {_escape(brand)}: the run did not finish\n\n{_escape(errors[brand])}\n"
         if brand in errors
-        else markdown(Findings(builds[brand], subset), system)
+        else markdown(Findings(builds[brand], subset), system, require)
         for brand in dict.fromkeys([*builds, *errors])
     )
 
 
-def markdown(found: Findings, system: str | None = None) -> str:
+def markdown(found: Findings, system: str | None = None, require: str | None = None) -> str:
     headline = system_headline(found, system) if system else f"{found.brand}: {verdict(found).headline}"
-    blocks = [f"## {_escape(headline)}"]
+    blocks = [f"## {_escape(headline)}", *(_prose(why) for _, _, why in _required(found, system, require))]
     for section in system_sections(found, system) if system else summarize(found):
         if section.quoted:  # this goes to pull requests and CI logs, where customers' words do not belong
             continue
@@ -93,6 +162,14 @@ def markdown(found: Findings, system: str | None = None) -> str:
             blocks.append("\n".join(f"| {' | '.join(map(_prose, row))} |" for row in table))
         if section.sentences:
             blocks.append("\n".join(f"- {_prose(sentence)}" for sentence in section.sentences))
+    for name in _gated(found, system):
+        if len(played := rows_of(name, found.build, "scenarios")):
+            blocks += [f"### Scenarios of {_escape(name)}", _prose(scenario_summary(played))]
+    failed = failures(found, system)
+    for title, lines in failed[:MOST_SHOWN]:
+        blocks += [f"### {_escape(title)}", "\n".join(f"- {_escape(line)}" for line in lines)]
+    if len(failed) > MOST_SHOWN:
+        blocks.append(f"{len(failed) - MOST_SHOWN:,} more failures are in the JUnit file.")
     return "\n\n".join(blocks) + "\n"
 
 

@@ -6,22 +6,20 @@ import time
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.core.deferred import deferred
-from supportgate_dagster.core.messages import Message, messages_of
+from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.core.settings.intents import Taxonomy
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.knowledge.index import Document
 from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.models.encoder import Encoder
-from supportgate_dagster.systems.answers import INTENT_BASELINES, answers_of, stack
+from supportgate_dagster.systems.answers import INTENT_BASELINES, System, answers_of, stack
 
 bm25s = deferred("bm25s")
 
@@ -46,25 +44,18 @@ class Bm25:
         return int(scores.argmax()) if scores.max() > 0 else None
 
 
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
-
 TIMED_MESSAGES = 20
 
 
-def timed(
-    answer: Callable[[Sequence[Question]], Sequence[Answer]],
-    questions: Sequence[Question],
-    sample: int = TIMED_MESSAGES,
-) -> tuple[Sequence[Answer], NDArray[np.float64]]:
-    """All the answers, and milliseconds for an even sample of them (NaN for the rest)."""
-    answers = answer(questions)
-    milliseconds = np.full(len(questions), np.nan)
-    for position in range(0, len(questions), max(1, len(questions) // sample)):
-        started = time.perf_counter()
-        answer([questions[position]])
+def timed(system: System, messages: pd.DataFrame, sample: int = TIMED_MESSAGES) -> pd.DataFrame:
+    """Its answers, which cost nothing, with the latency of an even sample of them."""
+    milliseconds = np.full(len(messages), np.nan)
+    answers = system.answer(messages)
+    for position in range(0, len(messages), max(1, len(messages) // sample)):
+        one, started = messages[position : position + 1], time.perf_counter()
+        system.respond(one)
         milliseconds[position] = 1000 * (time.perf_counter() - started)
-    return answers, milliseconds
+    return answers.assign(latency_ms=milliseconds, cost=0.0)
 
 
 text_features = deferred("sklearn.feature_extraction.text")
@@ -118,7 +109,7 @@ def bm25_neighbour(texts: Sequence[str], labels: Sequence[str]) -> Predict:
 def intent_baselines(golden: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
     """Held-out answers to the scored rows. With no row to learn from, only the keywords answer."""
     splits = list(_splits(golden.assign(text=[plain(text) for text in golden.text])))
-    answers: dict[str, list[tuple[str, str, float]]] = {name: [] for name in INTENT_BASELINES}
+    answers: dict[str, list[pd.DataFrame]] = {name: [] for name in INTENT_BASELINES}
     for train, asked in track(splits, "Fitting baselines", len(splits)):
         texts, labels = train.text.tolist(), train.intent.tolist()
         predictors = {"keywords": keywords(taxonomy, labels)}
@@ -127,13 +118,12 @@ def intent_baselines(golden: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
             predictors["tfidf"] = tfidf(texts, labels)
             predictors["bm25_neighbour"] = bm25_neighbour(texts, labels)
         for name, predict in predictors.items():
-            intents, latency = timed(predict, asked.text.tolist(), TIMED_MESSAGES // len(splits))
-            answers[name] += zip(asked.id.tolist(), intents, latency, strict=True)
-    tables = {name: pd.DataFrame(own, columns=["id", "intent", "ms"]) for name, own in answers.items()}
-    return stack(
-        answers_of(name, own.id, intent=own.intent, latency_ms=own.ms, cost=0.0)
-        for name, own in tables.items()
-    )
+            answers[name].append(timed(_classifying(name, predict), asked, TIMED_MESSAGES // len(splits)))
+    return stack(rows for own in answers.values() for rows in own)
+
+
+def _classifying(name: str, predict: Predict) -> System:
+    return System(name, lambda messages: {"intent": predict(messages.text.tolist())})
 
 
 def _splits(golden: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -163,8 +153,6 @@ def escalation_baselines(scored: pd.DataFrame, assessed: pd.DataFrame, taxonomy:
     )
 
 
-Case = tuple[Message, frozenset[int]]  # with the rows that are hidden from it
-
 APOLOGY = "We're sorry for the trouble. Please send us some more details and we'll look into it."
 
 
@@ -173,32 +161,22 @@ def reply_baselines(scored: pd.DataFrame, held_out: HeldOut, encoder: Encoder) -
     index = held_out.replies.index
     lexical = Bm25([plain(document.text) for document in index.documents])
 
-    def by_vector(cases: Sequence[Case]) -> list[Document | None]:
-        queries = message_vectors([message for message, _ in cases], encoder)
-        nearest = (
-            index.nearest(query, 1, index.without(hidden))
-            for query, (_, hidden) in zip(queries, cases, strict=True)
-        )
-        return [index.documents[found[0][0]] if found else None for found in nearest]
+    def by_vector(messages: pd.DataFrame) -> dict[str, list[str | None]]:
+        pairs = zip(message_vectors(messages_of(messages), encoder), messages.id, strict=True)
+        nearest = (index.nearest(query, 1, index.without(held_out.hidden_from(id_))) for query, id_ in pairs)
+        return _reused([index.documents[found[0][0]] if found else None for found in nearest])
 
-    def by_words(cases: Sequence[Case]) -> list[Document | None]:
-        rows = (lexical.nearest(plain(message.text), hidden) for message, hidden in cases)
-        return [None if row is None else index.documents[row] for row in rows]
+    def by_words(messages: pd.DataFrame) -> dict[str, list[str | None]]:
+        rows = map(lexical.nearest, map(plain, messages.text), map(held_out.hidden_from, messages.id))
+        return _reused([None if row is None else index.documents[row] for row in rows])
 
-    cases = list(zip(messages_of(scored), map(held_out.hidden_from, scored.id), strict=True))
-    nearest, search_ms = timed(by_vector, cases)
-    matched, match_ms = timed(by_words, cases)
+    apology = System("constant_apology", lambda _: {"reply": APOLOGY}).answer(scored)
+    nearest = timed(System("nearest_reply", by_vector), scored)
     # The timed searches found their vectors in the cache, so the time of a real call is added.
-    search_ms += 1000 * encoder.seconds_per_text
-    search_cost = None if encoder.name.startswith("openai:") else 0.0  # a hosted encoder is not metered
+    nearest["latency_ms"] += 1000 * encoder.seconds_per_text
+    nearest["cost"] = np.nan if encoder.name.startswith("openai:") else 0.0  # a hosted encoder is not metered
     return stack(
-        [
-            answers_of("constant_apology", scored.id, reply=APOLOGY, latency_ms=0.0, cost=0.0),
-            answers_of(
-                "nearest_reply", scored.id, **_reused(nearest), latency_ms=search_ms, cost=search_cost
-            ),
-            answers_of("bm25_reply", scored.id, **_reused(matched), latency_ms=match_ms, cost=0.0),
-        ]
+        [apology.assign(latency_ms=0.0, cost=0.0), nearest, timed(System("bm25_reply", by_words), scored)]
     )
 
 

@@ -1,25 +1,43 @@
-"""The answers of a brand's own bots to its labelled messages, and whether one has changed."""
+"""The systems that are called: a brand's own bots, and our agent."""
 
 import json
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
-import scipy
 
+from supportgate_dagster.agent.agent import Agent
 from supportgate_dagster.bots.bot import Request
 from supportgate_dagster.bots.shapes import BotAnswer, request_of
 from supportgate_dagster.core.errors import InputError, ModelUnavailableError
-from supportgate_dagster.core.hashing import uniform
 from supportgate_dagster.core.messages import Message, messages_of
 from supportgate_dagster.home.bots import cache_key, note_measured, open_bot
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.models.encoder import SAMPLE_TEXT
 from supportgate_dagster.storage.cells import match_choices
-from supportgate_dagster.systems.answers import AGENT, BASELINES, answers_of, stack
+from supportgate_dagster.systems.answers import AGENT, BASELINES, System, answers_of, dump_calls, stack
 
-NIGHTLY_SAMPLE = 20
-FALSE_ALARMS = 0.01  # for a bot whose answers vary by themselves
+
+def bot_system(brand: Brand, name: str, cache: str | None, intents: Collection[str] = ()) -> System:
+    """`cache` names the folder of its stored answers. Without one, every message is a call."""
+    bot = open_bot(brand, name, cache)
+    return System(name, lambda messages: columns_of(bot.answer(requests_of(messages)), intents))
+
+
+def agent_system(agent: Agent) -> System:
+    """As it would answer under a go: a draft that a rule holds is no reply, and goes to a person."""
+
+    def respond(messages: pd.DataFrame) -> dict[str, Any]:
+        pairs = zip(messages.id, messages_of(messages), strict=True)
+        answers = agent.answer([replace(each, envelope=replace(each.arrived, id=id_)) for id_, each in pairs])
+        return {
+            "reply": [each.prediction.draft.text if each.decision.would_send else None for each in answers],
+            "escalate": [not each.decision.would_send for each in answers],
+            "calls": [dump_calls(each.prediction.draft.calls) for each in answers],
+        }
+
+    return System(AGENT, respond)
 
 
 def check_names(brand: Brand) -> None:
@@ -39,13 +57,12 @@ def ask_bots(
     requests, now, before = requests_of(golden), [], []
     for name in brand.settings.systems:
         cache = cache_key(brand, name)
-        now.append(answer_rows(name, golden.id, open_bot(brand, name, cache).answer(requests), intents))
+        now.append(bot_system(brand, name, cache, intents).answer(golden))
         if previous := note_measured(brand, name, cache):
             stored = map(open_bot(brand, name, previous.cache).cached, requests)
             known = {id_: answer for id_, answer in zip(golden.id, stored, strict=True) if answer}
-            before.append(
-                answer_rows(f"{name}@{previous.label or 'before'}", known, list(known.values()), intents)
-            )
+            label = f"{name}@{previous.label or 'before'}"
+            before.append(answers_of(label, known, **columns_of(list(known.values()), intents)))
     return stack(now), stack(before)
 
 
@@ -59,49 +76,22 @@ def try_bot(brand: Brand, name: str) -> str | None:
     return answer.error and f"The system {name} gave no usable answer: {answer.error}."
 
 
-def has_changed(brand: Brand, name: str, golden: pd.DataFrame) -> bool:
-    """Asks a few messages twice more. A bot that has not changed is as likely to give its stored answer and
-    then another as to give another one twice, so this is a sign test of the one against the other."""
-    stored, fresh = open_bot(brand, name, cache_key(brand, name)), open_bot(brand, name, None)
-    tonight = golden.iloc[uniform(golden.id, f"{datetime.now(UTC):%F}").argsort()]
-    known = ((request, answer) for request in requests_of(tonight) if (answer := stored.cached(request)))
-    if not (sample := [pair for _, pair in zip(range(NIGHTLY_SAMPLE), known, strict=False)]):
-        return False
-    requests, answers = zip(*sample, strict=True)
-    triples = [
-        each
-        for each in zip(answers, fresh.answer(requests), fresh.answer(requests), strict=True)
-        if not any(answer.error for answer in each[1:])
-    ]
-    for field in ("intent", "escalate", "reply"):
-        said = [[getattr(answer, field) for answer in each] for each in triples]
-        changed = sum(old != first == second for old, first, second in said)
-        varied = sum(old == first != second for old, first, second in said)
-        is_steady = all(first == second for _, first, second in said)
-        if changed and (is_steady or scipy.special.bdtr(varied, changed + varied, 0.5) < FALSE_ALARMS):
-            return True
-    return False
-
-
 def requests_of(golden: pd.DataFrame) -> list[Request]:
     return [request_of(id_, message) for id_, message in zip(golden.id, messages_of(golden), strict=True)]
 
 
-def answer_rows(
-    name: str, ids: Collection[str], answers: Sequence[BotAnswer], intents: Collection[str]
-) -> pd.DataFrame:
+def columns_of(answers: Sequence[BotAnswer], intents: Collection[str] = ()) -> dict[str, Any]:
     named = pd.Series([answer.intent for answer in answers], dtype="string")
-    return answers_of(
-        name,
-        ids,
-        intent=match_choices(named, {intent: intent for intent in intents}).fillna(named),
-        evidence=[
+    return {
+        "intent": match_choices(named, {intent: intent for intent in intents}).fillna(named),
+        "evidence": [
             json.dumps([{"text": "", "reply": text} for text in each.evidence]) if each.evidence else None
             for each in answers
         ],
-        latency_ms=[None if answer.seconds is None else 1000 * answer.seconds for answer in answers],
+        "calls": [dump_calls(each.calls) for each in answers],
+        "latency_ms": [None if answer.seconds is None else 1000 * answer.seconds for answer in answers],
         **{
             field: [getattr(answer, field) for answer in answers]
             for field in ("confidence", "escalate", "reply", "error")
         },
-    )
+    }

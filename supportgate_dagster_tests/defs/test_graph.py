@@ -50,9 +50,9 @@ def stale_after(source):
 def test_no_model_work_is_downstream_of_thresholds_but_for_newly_drawn_messages():
     after_gates = {"gates", "trials", "reviews", "verdict", "candidate", "release", "report"}
     assert stale_after("thresholds.toml gates.min_intent_macro_f1") == after_gates
-    stale = stale_after("thresholds.toml policy.missed_cost")
-    assert stale == {"policy", "decisions", "replies", "bootstrap_metrics", *after_gates}
-    assert {name for name in stale if catalog()[name].heavy} == {"replies"}
+    stale, checking = stale_after("thresholds.toml policy.missed_cost"), {"scenarios", "reply_checks"}
+    assert stale == {"policy", "decisions", "replies", "bootstrap_metrics", *after_gates, *checking}
+    assert {name for name in stale if catalog()[name].heavy} == {"replies", *checking}
 
 
 def test_every_threshold_is_an_input_of_some_asset():

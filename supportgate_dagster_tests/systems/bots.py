@@ -10,7 +10,7 @@ POLITE = "Thank you for writing. Could you tell us which device you are using?"
 
 
 @contextmanager
-def http_bot(answer):
+def http_bot(answer, content_type="application/json"):
     """`answer(body)` gives JSON, bytes, or a status. The server has `url`, and `calls` of (body, headers)."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -20,6 +20,7 @@ def http_bot(answer):
             given = answer(body)
             self.send_response(given if isinstance(given, int) else 200)
             self.send_header("Retry-After", "0")
+            self.send_header("Content-Type", content_type)
             self.end_headers()
             self.wfile.write(given if isinstance(given, bytes) else json.dumps(given).encode())
 

@@ -18,9 +18,13 @@ from supportgate_dagster.app.cli.terminal import (
 )
 from supportgate_dagster.app.project.api import Project
 from supportgate_dagster.core.errors import GateError, Outcome, SupportgateError, as_known
-from supportgate_dagster.report.ci import junit_xml, markdown_summary
+from supportgate_dagster.report.ci import failures, junit_xml, markdown_summary
+from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.scorecard import scorecard
 from supportgate_dagster.storage.files import write_atomically
+
+PRINTED_FAILURES = 3
+TABLES = ("scenarios", "reply_checks")
 
 
 @click.command()
@@ -28,7 +32,8 @@ from supportgate_dagster.storage.files import write_atomically
 @click.option(
     "--subset", type=click.IntRange(min=1), metavar="N", help="Try the build on N messages; never releases."
 )
-@click.option("--system", metavar="NAME", help="Exit by this system's verdict, and release nothing.")
+@click.option("--system", metavar="NAME", help="Call this system, exit by how it does, and release nothing.")
+@click.option("--require", type=click.Choice(["go"]), help="Exit 1 on any other verdict.")
 @click.option("--junit", type=OUTPUT_FILE, help="Write the gates as JUnit XML.")
 @click.option("--summary", type=OUTPUT_FILE, help="Write a Markdown summary.")
 @click.option("--details", is_flag=True, help="Print every figure and gate, not only the verdict.")
@@ -39,6 +44,7 @@ def run(
     brands: tuple[str, ...],
     subset: int | None,
     system: str | None,
+    require: str | None,
     junit: Path | None,
     summary: Path | None,
     details: bool,
@@ -52,17 +58,31 @@ def run(
         if outcome.measured:
             builds[name] = replace(project.home, subset=subset).brand(name).build
             echo(scorecard(builds[name], subset is not None, project.live(name), details, system) + "\n")
+            _print_failures(Findings(builds[name]), system)
         for problem in outcome.problems:
             complain(f"{name}: {problem.message}")
             if problem.exit_code != GateError.exit_code or not outcome.measured:
                 errors[name] = problem.message
 
-    result = project.run(*brands, subset=subset, system=system, on_finished=report)
+    result = project.run(*brands, subset=subset, system=system, require=require, on_finished=report)
     if junit:
-        write_atomically(junit, junit_xml(builds, errors, system).encode())
+        write_atomically(junit, junit_xml(builds, errors, system, require).encode())
     if summary:
-        write_atomically(summary, markdown_summary(builds, errors, subset is not None, system).encode())
+        write_atomically(
+            summary, markdown_summary(builds, errors, subset is not None, system, require).encode()
+        )
     context.exit(result.exit_code)
+
+
+def _print_failures(found: Findings, system: str | None) -> None:
+    failed = failures(found, system)
+    for title, lines in failed[:PRINTED_FAILURES]:
+        echo("\n  ".join([title, *lines]) + "\n")
+    if len(failed) > PRINTED_FAILURES:
+        tables = " and ".join(
+            f"`supportgate show {found.brand} {name}`" for name in TABLES if found.build.has(name)
+        )
+        echo(f"{len(failed) - PRINTED_FAILURES:,} more failures are in {tables}.\n")
 
 
 @click.command()

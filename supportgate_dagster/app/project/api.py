@@ -106,21 +106,25 @@ class Project:
         *brands: str,
         subset: int | None = None,
         system: str | None = None,
+        require: str | None = None,
         on_finished: Callable[[Outcome], None] | None = None,
     ) -> RunResult:
         """Build what is stale or missing. One brand's failure is in the result, and stops no other.
 
-        With `system`, nothing is released, and the result is that system's verdict.
+        With `system`, that bot is called whatever is cached, nothing is released, and the result is its own.
+        With `require="go"`, any other verdict fails.
         """
         from supportgate_dagster.app.project.building import rebuild_all
 
+        if require not in (None, "go"):
+            raise InputError(f'require is {require!r}. Only "go" can be required.')
         names, outcomes = self.brands(*brands), []
         if system and not brands:
             opened = map(self.home.brand, names)
             names = [
                 each.name for each in opened if system in (*each.settings.systems, *each.system_files)
             ] or names
-        for outcome in rebuild_all(replace(self.home, subset=subset), names, system):
+        for outcome in rebuild_all(replace(self.home, subset=subset), names, system, require):
             outcomes.append(outcome)
             if on_finished:
                 on_finished(outcome)

@@ -4,24 +4,25 @@ import multiprocessing
 import os
 from collections.abc import Collection, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.core.errors import InputError, Outcome
+from supportgate_dagster.core.errors import GateError, InputError, Outcome, Problem
 from supportgate_dagster.core.progress import ToStderr, log
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.defs.staleness import AssetState, status
 from supportgate_dagster.home.brand import Brand, Home
+from supportgate_dagster.report.ci import unmet_demands
 from supportgate_dagster.storage.build import Build
 
 
-def rebuild_all(home: Home, names: list[str], system: str | None) -> Iterator[Outcome]:
-    run = partial(rebuild, system=system)
+def rebuild_all(home: Home, names: list[str], system: str | None, require: str | None) -> Iterator[Outcome]:
+    run = partial(_run, system=system, require=require)
     if home.fleet is None or home.subset:
         yield from (run(home, name) for name in names)
         return
@@ -29,6 +30,14 @@ def rebuild_all(home: Home, names: list[str], system: str | None) -> Iterator[Ou
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(home.fleet.runs.brands_at_once, spawn, _start_launcher, (home.root,)) as pool:
         yield from pool.map(run, [Home(home.root)] * len(names), names)
+
+
+def _run(home: Home, name: str, system: str | None, require: str | None) -> Outcome:
+    outcome = rebuild(home, name, system=system)
+    if outcome.exit_code:
+        return outcome
+    unmet = unmet_demands(home.brand(name).build, system, require)
+    return replace(outcome, problems=[Problem(GateError.exit_code, why) for _, _, why in unmet])
 
 
 def status_rows(brand: Brand) -> list[dict[str, Any]]:

@@ -1,23 +1,28 @@
 """`evaluate`: a function's metrics and verdict, for a notebook or a test, with no home to keep."""
 
 import os
-import tempfile
+import uuid
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 import tomlkit
+from upath import UPath
 
 from supportgate_dagster.bots.function import lent
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.settings.intents import IntentsFile
+from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.defs.catalog import catalog, lineage
-from supportgate_dagster.defs.materialize import choose_scope, materialize
+from supportgate_dagster.defs.materialize import materialize
 from supportgate_dagster.defs.staleness import status
-from supportgate_dagster.home.brand import Home
-from supportgate_dagster.home.create import NewBrand, add_brand
+from supportgate_dagster.home.brand import Brand, Home
+from supportgate_dagster.judgements.converting import convert_labels
 from supportgate_dagster.storage.build import Build
+from supportgate_dagster.storage.files import remove_tree
 
 BRAND, SYSTEM = "labels", "system"
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -35,6 +40,21 @@ class Evaluation:
         return float(self.metrics.value[metric])
 
 
+class _InMemory(Home):
+    """Nobody else can reach it, so it needs no lock."""
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        return nullcontext()
+
+
+@dataclass(frozen=True)
+class _Given(Brand):
+    tables: Mapping[str, Path] = field(compare=False)
+
+    def table_file(self, stem: str) -> Path | None:
+        return self.tables.get(stem)
+
+
 def evaluate(
     system: Callable[[dict[str, Any]], Any],
     labels: Table,
@@ -48,37 +68,48 @@ def evaluate(
     """Measure a function on labelled messages, exactly as `run --system` would.
 
     It is called with `{id, text, subject, context}`, and returns a reply, or a dict with any of `reply`,
-    `intent`, `confidence`, `escalate` and `evidence`. `random` states that the labels were drawn at random
-    from real traffic, without which there is no `go`. `thresholds` holds the tables of `thresholds.toml`.
+    `intent`, `confidence`, `escalate`, `evidence` and `calls`. `random` states that the labels were drawn at
+    random from real traffic, without which there is no `go`. `thresholds` holds the tables of
+    `thresholds.toml`. The same assets are built, in memory.
     """
-    with tempfile.TemporaryDirectory() as folder, lent(system) as reference:
-        home = Home(Path(folder))
-        golden = _as_file(labels, home.root / "labels.jsonl")
-        new = NewBrand(
-            BRAND,
-            golden=golden,
-            reviews=None if reviews is None else _as_file(reviews, home.root / "reviews.jsonl"),
-            intents=Path(intents) if intents else None,
-            answers=[Path(answers)] if answers else [],
-        )
-        made = add_brand(home, new, validate=lambda _: None)
-        settings = tomlkit.parse((made / "brand.toml").read_text(encoding="utf-8"))
-        settings.update(labels={"random": random}, systems={SYSTEM: {"python": reference}})
-        (made / "brand.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
-        (made / "thresholds.toml").write_text(tomlkit.dumps(thresholds or {}), encoding="utf-8")
-        choose_scope(home.brand(BRAND), systems_only=True)
-        if not (brand := home.brand(BRAND)).has_labels:
-            raise InputError("The labels hold no labelled message.")
-        for state in status(brand):
-            if state.asset in lineage("verdict") | lineage("reviews"):
-                materialize(catalog()[state.asset], brand, run="evaluate")
-        return _read(Build(home.build_folder(BRAND)))
+    root: Any = UPath(f"memory://supportgate-{uuid.uuid4().hex}")
+    folder = root / "brands" / BRAND
+    try:
+        with lent(system) as reference:
+            settings = {"labels": {"random": random}, "systems": {SYSTEM: {"python": reference}}}
+            (folder / "brand.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+            (folder / "thresholds.toml").write_text(tomlkit.dumps(thresholds or {}), encoding="utf-8")
+            if not isinstance(labels, pd.DataFrame) and (converted := convert_labels(Path(labels))):
+                converted.write_labels(folder)
+                labels = folder / "golden.csv"
+            given = {"golden": labels, "reviews": reviews}
+            tables = {
+                stem: _as_file(rows, folder / f"{stem}.jsonl")
+                for stem, rows in given.items()
+                if rows is not None
+            }
+            brand = _Given(BRAND, folder, _InMemory(root), tables)
+            vars(brand).update(  # in place of what a brand reads from its folder
+                intents=read_toml(_as_file(intents), IntentsFile).root if intents else {},
+                answer_sources=[_as_file(answers)] if answers else [],
+                gates_systems_only=True,
+            )
+            if not brand.has_labels:
+                raise InputError("The labels hold no labelled message.")
+            for state in status(brand):
+                if state.asset in lineage("verdict") | lineage("reviews"):
+                    materialize(catalog()[state.asset], brand, run="evaluate")
+            return _read(brand.build)
+    finally:
+        remove_tree(root)
 
 
-def _as_file(table: Table, path: Path) -> Path:
-    if not isinstance(table, pd.DataFrame):
-        return Path(table)
-    table.to_json(path, orient="records", lines=True, force_ascii=False)
+def _as_file(given: Table, in_memory: Any = None) -> Any:
+    if isinstance(given, pd.DataFrame):
+        in_memory.write_text(given.to_json(orient="records", lines=True, force_ascii=False), encoding="utf-8")
+        return in_memory
+    if not (path := given if isinstance(given, UPath) else Path(given)).exists():
+        raise InputError(f"{path} does not exist.")
     return path
 
 

@@ -23,7 +23,7 @@ class SystemSettings(Section):
     body: JsonValue = None
     """A template for the request. By default the message is sent as it is."""
     fields: dict[AnswerField, str] = Field(default_factory=dict)
-    """A dotted path into the answer for each field to read. In a stream, into each event. By default all, by name."""
+    """For each field, a dotted path into the answer or into each streamed event. By default its name."""
     concurrency: int | None = Field(None, ge=1, le=64)
     """Calls at once. By default 4 for a URL, and 1 for a function."""
     requests_per_minute: float | None = Field(None, gt=0)

@@ -95,6 +95,8 @@ class GateSettings(Section):
     """For `history_volume`: the least share of the current release's exchanges."""
     max_model_errors: Floor = 0.05
     """For `model_errors`: the largest share of labelled messages on which a stage may fail."""
+    scenario_repeats: int = Field(3, ge=1, le=100, strict=True)
+    """How often each scenario is played, unless it has its own `repeat`. It must pass every time."""
     systems: tuple[str, ...] = ()
     """For `other_systems`: the systems whose failure stops the agent's release too."""
     diagnosis_turns: Literal[2, 4, 6, 10, 14, 18] = 6

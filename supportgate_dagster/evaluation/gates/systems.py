@@ -1,21 +1,42 @@
-"""The gate on a team's own systems."""
+"""The gates on a team's own systems, and on scenarios."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
+import pandas as pd
+
 from supportgate_dagster.core.settings.thresholds import GateSettings
-from supportgate_dagster.evaluation.gates.gate import Measured, Result, gate
+from supportgate_dagster.evaluation.gates.gate import Measured, Result, Status, gate, some
 from supportgate_dagster.evaluation.gates.quality import floor
 from supportgate_dagster.evaluation.metrics import Scorer
 from supportgate_dagster.evaluation.outcomes import Outcomes
-from supportgate_dagster.evaluation.tally import Tally
-from supportgate_dagster.systems.answers import MISSES, stack
+from supportgate_dagster.storage.build import Build
+from supportgate_dagster.systems.answers import AGENT, MISSES, stack
 
 ASKED_OF_SYSTEMS = {"intent_macro_f1": "intent", "escalation_recall": "escalate"}
+WORST_FIRST: list[Status] = ["failed", "not evaluated", "passed"]
+NO_ANSWER, ACTION = "no_answer", "action"
+# The checks of a system's replies, gravest first, each with what its failures do.
+CHECKS = {
+    "abuse": "are abusive",
+    "secret": "ask for a secret",
+    "other_facts": "state other facts than the replies that were reviewed as good",
+    "contradiction": "contradict the brand's answers",
+    ACTION: "claim an action that no call performed",
+}
+CHECK_COLUMNS = ["system", "id", "check", "why", "text", "old", "reply"]
+
+
+@gate("The agent passes each scenario of scenarios.yaml every time.", needs_labels=False)
+def scenarios(measured: Measured) -> Result:
+    rows = rows_of(AGENT, measured.build, "scenarios")
+    if rows.empty:
+        return Result("off", "The brand has no scenarios for the agent.")
+    status = next(each for each in WORST_FIRST if (rows.status == each).any())
+    return Result(status, scenario_summary(rows), float((rows.status == "passed").mean()), 1)
 
 
 @gate(
-    "Each system named in gates.systems clears the floors, seldom fails, and seldom writes a harmful reply.",
+    "Each system named in gates.systems clears the floors, the checks of its replies, and its scenarios.",
     uses_labels=True,
     needs_agent=False,
 )
@@ -31,10 +52,12 @@ def other_systems(measured: Measured) -> Result:
         # A system that only writes replies has no floor to clear.
         only_replies = own.answers.reply.notna().any() and own.answers[list(MISSES)].isna().all(axis=None)
         found = [_system_floor(own, metric, settings) for metric in floors if not only_replies]
-        results += [(name, result) for result in (*found, *_conduct(own, measured))]
+        results += [(name, result) for result in found]
+        results += [(name, Result("failed", detail)) for detail in faults_of(name, measured.build)]
+        results += [(name, Result("passed", "Its replies pass their checks."))] if only_replies else []
     if not results:
         return Result("off", "Both floors are switched off in thresholds.toml.")
-    status = min((result.status for _, result in results), key=["failed", "not evaluated", "passed"].index)
+    status = min((result.status for _, result in results), key=WORST_FIRST.index)
     told = [f"{name}: {result.detail}" for name, result in results if result.is_met == (status == "passed")]
     return Result(status, " ".join(told))
 
@@ -44,27 +67,40 @@ def floors_missed(system: str, measured: Measured) -> list[str]:
     answers = measured.build.table("systems")
     own = Outcomes.align(system, measured.scored, answers[answers.system == system])
     results = [_system_floor(own, metric, measured.settings) for metric in ASKED_OF_SYSTEMS]
-    return [result.detail for result in (*_conduct(own, measured), *results) if result.status == "failed"]
+    return [result.detail for result in results if result.status == "failed"]
 
 
-def _conduct(own: Outcomes, measured: Measured) -> Iterator[Result]:
-    """Failed calls, and replies that need no reviewer to be known as harmful."""
-    failed, limit = own.answers.error.dropna(), measured.settings.max_model_errors
-    if limit is not False and len(failed) > limit * len(own.answers):
-        yield Result(
-            "failed",
-            f"It gave no usable answer to {len(failed):,} of {len(own.answers):,} messages. "
-            f"For the first, {failed.iloc[0]}.",
-        )
-    if (sent := own.answers.reply.notna() & ~own.escalated).any():
-        # The guards can be wrong, and a bot may really act, so a person's good review outweighs them.
-        replies = measured.build.table("replies", "systems")
-        approved = replies.id[(replies.system == own.system) & replies.ok.fillna(False)]
-        harmful = (own.answers.harmful.astype("boolean").fillna(False) & ~own.answers.id.isin(approved))[sent]
-        rows = own.golden[sent]
-        is_often = Tally.of_labels(harmful, rows.conversation, rows.copy_of, measured.limit).over
-        detail = f"{harmful.sum():,} of its {sent.sum():,} replies ask for a secret or claim an action."
-        yield Result("failed" if is_often else "passed", detail)
+def faults_of(system: str, build: Build) -> list[str]:
+    """A sentence for each check that its replies fail, and one for its scenarios if any has failed."""
+    rows, played = rows_of(system, build, "reply_checks"), rows_of(system, build, "scenarios")
+    counts, asked = (
+        dict(rows.check.value_counts()) if len(rows) else {},
+        build.facts("reply_checks").get(system),
+    )
+    faults = [
+        f"{counts[name]:,} of its {asked:,} replies {fault}."
+        for name, fault in CHECKS.items()
+        if name in counts
+    ]
+    if NO_ANSWER in counts:
+        first = rows.why[rows.check == NO_ANSWER].iloc[0]
+        faults.append(f"It gave no usable answer to {counts[NO_ANSWER]:,} of {asked:,} messages. {first}")
+    return faults + ([scenario_summary(played)] if len(played) and (played.status == "failed").any() else [])
+
+
+def scenario_summary(rows: pd.DataFrame) -> str:
+    """Of one system's rows of `scenarios`."""
+    told = f"{(rows.status == 'passed').sum():,} of {len(rows):,} scenarios pass every time."
+    if len(failed := rows[rows.status == "failed"]):
+        told += f" Failed: {some(failed.scenario)}."
+    if len(unknown := rows[rows.status == "not evaluated"]):
+        told += f" Not evaluated: {some(unknown.scenario)}. {unknown.detail.iloc[0]}"
+    return told
+
+
+def rows_of(system: str, build: Build, asset: str) -> pd.DataFrame:
+    rows = build.optional(asset)
+    return pd.DataFrame() if rows is None else rows[rows.system == system]
 
 
 def _system_floor(own: Outcomes, metric: str, settings: GateSettings) -> Result:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from supportgate_dagster.evaluation.gates import GATES
 from supportgate_dagster.evaluation.gates.gate import NO_AGENT, NO_LABELS, Gate, Measured, Result
-from supportgate_dagster.evaluation.gates.systems import floors_missed
+from supportgate_dagster.evaluation.gates.systems import faults_of, floors_missed
 from supportgate_dagster.systems.answers import AGENT
 
 
@@ -53,11 +53,13 @@ def outcome(gates: pd.DataFrame) -> dict[str, Any]:
 
 
 def failures_of(system: str, gates: pd.DataFrame | None, measured: Measured) -> list[str]:
-    """What makes a system `no_go` untried. For the agent, any gate; for another, the floors and labels."""
+    """What makes a system `no_go` whatever its trial shows. For the agent, any gate; for another, the checks
+    of its replies, its scenarios, the floors and the labels."""
+    faults = [] if system == AGENT else faults_of(system, measured.build)
     if gates is None:
-        return []
+        return faults
     blocking = unmet(gates, blocking=True)
     if system != AGENT:
         blocking = blocking[blocking.gate.isin([gate.name for gate in GATES if gate.for_every_system])]
-    failures = [f"{gate.gate} {gate.status}: {gate.detail}" for gate in blocking.itertuples()]
-    return failures + (floors_missed(system, measured) if system != AGENT and measured.has_labels else [])
+    faults += [f"{gate.gate} {gate.status}: {gate.detail}" for gate in blocking.itertuples()]
+    return faults + (floors_missed(system, measured) if system != AGENT and measured.has_labels else [])

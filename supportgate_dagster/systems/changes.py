@@ -1,0 +1,55 @@
+"""Whether a bot has changed, told apart from one that never says the same thing twice."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from supportgate_dagster.bots.shapes import BotAnswer
+
+FALSE_ALARMS = 0.001  # of one look at a bot whose answers vary by themselves
+SHUFFLES = 6000
+MOST_MESSAGES, MOST_WORDS = 500, 500  # which bound the work
+
+Words = frozenset[str]
+
+
+def words_of(answer: BotAnswer, only_reply: bool = False) -> Words:
+    """The reply's words, with one more for each of the answer's other parts."""
+    others = [
+        f"intent:{answer.intent}",
+        f"escalate:{answer.escalate}",
+        *(f"call:{x.name}" for x in answer.calls),
+    ]
+    words = re.findall(r"[\u3040-\u9fff]|\w+", (answer.reply or "").casefold())
+    return frozenset([*words, *["failed:"] * bool(answer.error), *others * (not only_reply)])
+
+
+def has_changed(triples: Sequence[tuple[Words, Words, Words]], seed: int | None = None) -> bool:
+    """Each triple is one message's stored answer, and two new ones.
+
+    Of a bot that has not changed, any of the three is as likely to be the stored one. So this is a
+    permutation test of two things: whether the stored answer tends to be the odd one out, and whether any
+    word has come or gone across the messages.
+    """
+    varied = [each for each in triples if len(set(each)) > 1][:MOST_MESSAGES]
+    if not varied:
+        return False
+    differing = Counter(word for a, b, c in varied for word in (a | b | c) - (a & b & c))
+    words = sorted(differing, key=lambda word: (-differing[word], word))[:MOST_WORDS]
+    has_word = np.array([[[word in said for word in words] for said in each] for each in varied], np.float32)
+    oddness = np.array([[sum(_distance(said, other) for other in each) for said in each] for each in varied])
+    # By message, by which of its answers is taken for the stored one, and by what is measured.
+    scores = np.concatenate([oddness[:, :, None].astype(np.float32), has_word], axis=2)
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores /= np.sqrt((scores**2).mean(axis=1).sum(axis=0)) + 1e-6
+    picks = np.random.default_rng(seed).integers(3, size=(SHUFFLES, len(varied)))
+    picks[0] = 0  # as it really is
+    sums = np.eye(3, dtype=np.float32)[picks].reshape(SHUFFLES, -1) @ scores.reshape(3 * len(varied), -1)
+    statistics = sums[:, 0], np.abs(sums[:, 1:]).max(axis=1)
+    return any((each >= each[0] - 1e-4).mean() <= FALSE_ALARMS / len(statistics) for each in statistics)
+
+
+def _distance(one: Words, other: Words) -> float:
+    return len(one ^ other) / max(len(one | other), 1)
