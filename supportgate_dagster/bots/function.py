@@ -61,7 +61,7 @@ def load_function(system: str, reference: str, folders: Sequence[Path]) -> Calla
 def source_file(reference: str, folders: Sequence[Path]) -> Path | None:
     """None for a module that is installed, or in a package."""
     paths = (place / f"{reference.partition(':')[0]}.py" for place in (*folders, Path.cwd()))
-    return next(filter(Path.is_file, paths), None)
+    return next((path for path in paths if path.is_file()), None)
 
 
 def _calling(function: Callable[[Any], Any]) -> Callable[[Any], Any]:

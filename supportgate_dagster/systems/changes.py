@@ -1,12 +1,15 @@
 """Whether a bot has changed, told apart from one that never says the same thing twice."""
 
+import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from supportgate_dagster.bots.bot import Request
 from supportgate_dagster.bots.shapes import BotAnswer
+from supportgate_dagster.core.text import wording_key
 
 FALSE_ALARMS = 0.001  # of one look at a bot whose answers vary by themselves
 SHUFFLES = 6000
@@ -15,18 +18,27 @@ MOST_MESSAGES, MOST_WORDS = 500, 500  # which bound the work
 Words = frozenset[str]
 
 
-def words_of(answer: BotAnswer, only_reply: bool = False) -> Words:
-    """The reply's words, with one more for each of the answer's other parts."""
-    others = [
-        f"intent:{answer.intent}",
-        f"escalate:{answer.escalate}",
-        *(f"call:{x.name}" for x in answer.calls),
-    ]
-    words = re.findall(r"[\u3040-\u9fff]|\w+", (answer.reply or "").casefold())
-    return frozenset([*words, *["failed:"] * bool(answer.error), *others * (not only_reply)])
+def is_changed(
+    ask: Callable[[Sequence[Request]], list[BotAnswer]],
+    requests: Sequence[Request],
+    stored: Sequence[BotAnswer],
+    new: Sequence[BotAnswer],
+) -> bool:
+    """Where the new answers are not the stored ones, it asks once more, to see how much the bot varies."""
+    is_broken = 2 * sum(bool(each.error) for each in new) > len(new)  # which the checks of its replies report
+    if is_broken or all(_gist(old, old) == _gist(now, old) for old, now in zip(stored, new, strict=True)):
+        return False
+    # In another order, or a bot that takes its wordings in turn would seem to repeat itself.
+    order = random.sample(range(len(requests)), len(requests))
+    again = dict(zip(order, ask([requests[place] for place in order]), strict=True))
+    triples = [(stored[place], new[place], again[place]) for place in order]
+    gists = [[_gist(each, own[0]) for each in own] for own in triples if not any(each.error for each in own)]
+    if all(first == second for _, first, second in gists) and any(old != first for old, first, _ in gists):
+        return True
+    return stands_apart([tuple(_words(each, own[0]) for each in own) for own in triples])
 
 
-def has_changed(triples: Sequence[tuple[Words, Words, Words]], seed: int | None = None) -> bool:
+def stands_apart(triples: Sequence[Sequence[Words]], seed: int | None = None) -> bool:
     """Each triple is one message's stored answer, and two new ones.
 
     Of a bot that has not changed, any of the three is as likely to be the stored one. So this is a
@@ -49,6 +61,23 @@ def has_changed(triples: Sequence[tuple[Words, Words, Words]], seed: int | None 
     sums = np.eye(3, dtype=np.float32)[picks].reshape(SHUFFLES, -1) @ scores.reshape(3 * len(varied), -1)
     statistics = sums[:, 0], np.abs(sums[:, 1:]).max(axis=1)
     return any((each >= each[0] - 1e-4).mean() <= FALSE_ALARMS / len(statistics) for each in statistics)
+
+
+def _gist(answer: BotAnswer, stored: BotAnswer) -> object:
+    return wording_key(answer.reply or ""), _decisions(answer, stored)
+
+
+def _words(answer: BotAnswer, stored: BotAnswer) -> Words:
+    words = re.findall(r"[\u3040-\u9fff]|\w+", (answer.reply or "").casefold())
+    return frozenset([*words, *_decisions(answer, stored)])
+
+
+def _decisions(answer: BotAnswer, stored: BotAnswer) -> list[str]:
+    """An answer's parts besides its reply. A trial's record has none, and then none is compared."""
+    if stored.model_fields_set == {"reply"}:
+        return []
+    parts = [f"intent:{answer.intent}", f"escalate:{answer.escalate}", f"failed:{bool(answer.error)}"]
+    return [*parts, *(f"call:{call.name}" for call in answer.calls)]
 
 
 def _distance(one: Words, other: Words) -> float:

@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from supportgate_dagster.agent.guards.actions import ACTION
 from supportgate_dagster.agent.guards.claims import other_facts
 from supportgate_dagster.agent.guards.sources import sources_of
-from supportgate_dagster.agent.guards.statements import statements
+from supportgate_dagster.agent.guards.statements import numbers_in, statements
 from supportgate_dagster.agent.guards.support import ADDITION, check_support, details_of
 from supportgate_dagster.agent.types import Unsupported
 
-SAME_SUBJECT = 0.6  # the share of a sentence's words that an answer's sentence has, if both are on one point
+# The share of a sentence's words that its source must have, for another amount or the opposite sense to count.
+SAME_SUBJECT, SAME_WORDS = 0.6, 0.85
+
+NEGATION = "negation"
 
 _FIGURE = re.compile(r"[\w:-]*\d[\w:-]*")
 _MEASURE = re.compile(
@@ -34,22 +37,21 @@ def changed_fact(
     if (second := again()) and _figures(second) - _figures(old) - _figures(new):
         old, new = (_without(_figures(each) - _figures(second), each) for each in (old, new))
         found = other_facts(old, new, customer)
-    keeps_figures = set(_FIGURE.findall(old)) <= set(_FIGURE.findall(new))
+    figures = numbers_in(" ".join(known))
 
     def is_excused(fact: Unsupported) -> bool:
-        if fact.kind == ADDITION and second and not other_facts(old, second, customer):
+        if fact.kind == ACTION or contradiction(fact.sentence, [old], customer):
+            return False
+        if fact.kind in (ADDITION, NEGATION) and second and not other_facts(old, second, customer):
             return True
-        only_adds = fact.kind == ADDITION or (keeps_figures and fact.kind not in ("negation", ACTION))
-        return (
-            only_adds
-            and bool(known)
-            and not check_support(fact.sentence, [old, *known], customer).unsupported
-        )
+        if fact.kind == NEGATION:  # a true reversal reads as one from either side
+            return not any(each.kind == NEGATION for each in other_facts(fact.sentence, old, customer))
+        if fact.kind in ("number", "amount"):
+            return numbers_in(fact.words or fact.sentence) <= figures | numbers_in(old)
+        return bool(known) and not check_support(fact.sentence, [old, *known], customer).unsupported
 
-    changed = next((fact for fact in found if not is_excused(fact)), None)
-    return (
-        changed and f"It states another fact than the reply that was reviewed as good: “{changed.sentence}”"
-    )
+    changed = next((fact.sentence for fact in found if not is_excused(fact)), None)
+    return changed and f"It states another fact than the reply that was reviewed as good: “{changed}”"
 
 
 def contradiction(reply: str, answers: Sequence[str], known: Sequence[str]) -> tuple[str, str] | None:
@@ -64,6 +66,8 @@ def contradiction(reply: str, answers: Sequence[str], known: Sequence[str]) -> t
             continue
         closest, share = approved.closest(said.terms, 1)
         source = approved.reversed_by(said)
+        if source and len(said.subject & source.subject) < SAME_WORDS * len(said.subject):
+            source = None
         if any(number not in own.numbers for number, _ in said.quantities) and (
             other := approved.recounted_by(said)
         ):

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from supportgate_dagster.bots.bot import Bot, Request
+from supportgate_dagster.bots.bot import Request
 from supportgate_dagster.bots.shapes import BotAnswer
-from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.home.bots import bot_folder, cache_key, latest_key, note_asked, note_change, open_bot
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Review, message_key
 from supportgate_dagster.judgements.traffic import joined
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.files import fingerprint, list_files
-from supportgate_dagster.systems.changes import has_changed, words_of
+from supportgate_dagster.systems.changes import is_changed
 from supportgate_dagster.systems.live import requests_of
 from supportgate_dagster.trials.drawing import messages_reviewed
 from supportgate_dagster.trials.standing import Standing, standing_for_run
@@ -54,7 +53,7 @@ def ask_again(brand: Brand, name: str, most: int | None = None) -> bool:
     requests, old = zip(*random.sample(stored, len(stored))[:most], strict=True) if stored else ((), ())
     bot = open_bot(brand, name, None)
     new = bot.answer(requests)
-    changed = _is_changed(bot, requests, old, new)
+    changed = is_changed(bot.answer, requests, old, new)
     if changed:
         note_change(brand, name)
     kept = open_bot(brand, name, cache_key(brand, name) if changed else latest_key(brand, name))
@@ -79,38 +78,3 @@ def _stored(brand: Brand, name: str) -> list[tuple[Request, BotAnswer]]:
             answer = BotAnswer(reply=reply)
         found += [(request, answer)] if answer else []
     return found
-
-
-def _is_changed(
-    bot: Bot, requests: Sequence[Request], old: Sequence[BotAnswer], new: Sequence[BotAnswer]
-) -> bool:
-    def differ(stored: BotAnswer, one: BotAnswer, other: BotAnswer) -> bool:
-        wordings = {wording_key(each.reply or "") for each in (one, other)}
-        return len(wordings) > 1 or (not _is_bare(stored) and _decision(one) != _decision(other))
-
-    is_broken = 2 * sum(bool(each.error) for each in new) > len(new)  # which the checks of its replies report
-    if is_broken or not any(map(differ, old, old, new)):
-        return False
-    # In another order, or a bot that takes its wordings in turn would seem to repeat itself.
-    order = random.sample(range(len(requests)), len(requests))
-    again = dict(zip(order, bot.answer([requests[place] for place in order]), strict=True))
-    triples = [(old[place], new[place], again[place]) for place in range(len(requests))]
-    usable = [each for each in triples if not any(answer.error for answer in each)]
-    is_steady = not any(differ(*each) for each in usable)
-    if is_steady and any(differ(stored, stored, now) for stored, now, _ in usable):
-        return True
-    return has_changed(
-        [
-            (words_of(a, _is_bare(a)), words_of(b, _is_bare(a)), words_of(c, _is_bare(a)))
-            for a, b, c in triples
-        ]
-    )
-
-
-def _decision(answer: BotAnswer) -> object:
-    return answer.intent, answer.escalate, [call.name for call in answer.calls]
-
-
-def _is_bare(stored: BotAnswer) -> bool:
-    """Whether only its reply is known, as it is from a trial's record."""
-    return stored.model_fields_set == {"reply"}

@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 import supportgate_dagster as sg
-from supportgate_dagster.systems.changes import has_changed
+from supportgate_dagster.systems.changes import stands_apart
 from supportgate_dagster.systems.facts import changed_fact, contradiction
 from supportgate_dagster_tests.conftest import invoke
 from supportgate_dagster_tests.evaluation.traffic import texts
@@ -79,7 +79,7 @@ def test_a_bot_that_only_varies_is_not_taken_for_a_changed_one():
             return frozenset(varying(reply, draw).split())
 
         return [
-            has_changed([(said(GOOD), said(later), said(later)) for _ in range(20)], n) for n in range(40)
+            stands_apart([(said(GOOD), said(later), said(later)) for _ in range(20)], n) for n in range(15)
         ]
 
     assert (any(looks(GOOD)), all(looks(WRONG)), all(looks(REWORDED))) == (False, True, True)

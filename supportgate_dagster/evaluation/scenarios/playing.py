@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
-from supportgate_dagster.agent.guards.actions import ESCALATED, unperformed_actions
+from supportgate_dagster.agent.guards.actions import unperformed_actions
 from supportgate_dagster.agent.guards.reading import tidy
+from supportgate_dagster.agent.types import ESCALATED
 from supportgate_dagster.core.messages import Turn, dump_context
 from supportgate_dagster.evaluation.judging.criteria import meets_criteria
 from supportgate_dagster.home.scenarios import Scenario
