@@ -1,10 +1,11 @@
 """How often a simulated bot is taken to have changed under its version. Its wordings are model-written.
 
-python -m benchmarks.bot_changes
+python -m benchmarks.bot_changes [WORDS OF A CASE]
 """
 
 import itertools
 import random
+import sys
 
 from supportgate_dagster.bots.shapes import BotAnswer
 from supportgate_dagster.systems.changes import is_changed
@@ -38,6 +39,7 @@ CASES = {
     "always varies, unchanged": (varying, varying, 1000),
     "takes two wordings in turn, unchanged": (in_turn, in_turn, 200),
     "varies in 1% of replies, unchanged": (almost_steady, almost_steady, 200),
+    "one reply of a steady bot changes": (lambda _: BODIES[0], lambda n: BODIES[n == 0], 20),
     "one number changes": (varying, lambda number: varying(number).replace(" 30 ", " 90 "), 50),
     "a sentence is added": (varying, lambda number: f"{varying(number)} See our sale.", 50),
     "a fifth of the replies change": (
@@ -63,6 +65,8 @@ def look(before, after, messages):
 if __name__ == "__main__":
     random.seed(0)
     for name, (before, after, looks) in CASES.items():
+        if " ".join(sys.argv[1:]) not in name:
+            continue
         alarms = {size: sum(look(before, after, size) for _ in range(looks)) for size in (20, 100)}
         print(
             f"{name}: "

@@ -13,6 +13,7 @@ from supportgate_dagster.core.text import wording_key
 
 FALSE_ALARMS = 0.001  # of one look at a bot whose answers vary by themselves
 SHUFFLES = 6000
+STEADY_ANSWERS = 400  # that must repeat themselves before a few changed ones count
 MOST_MESSAGES, MOST_WORDS = 500, 500  # which bound the work
 
 Words = frozenset[str]
@@ -24,18 +25,31 @@ def is_changed(
     stored: Sequence[BotAnswer],
     new: Sequence[BotAnswer],
 ) -> bool:
-    """Where the new answers are not the stored ones, it asks once more, to see how much the bot varies."""
+    """Where the new answers are not the stored ones, it asks again, to see how much the bot varies."""
     is_broken = 2 * sum(bool(each.error) for each in new) > len(new)  # which the checks of its replies report
     if is_broken or all(_gist(old, old) == _gist(now, old) for old, now in zip(stored, new, strict=True)):
         return False
-    # In another order, or a bot that takes its wordings in turn would seem to repeat itself.
-    order = random.sample(range(len(requests)), len(requests))
-    again = dict(zip(order, ask([requests[place] for place in order]), strict=True))
-    triples = [(stored[place], new[place], again[place]) for place in order]
-    gists = [[_gist(each, own[0]) for each in own] for own in triples if not any(each.error for each in own)]
-    if all(first == second for _, first, second in gists) and any(old != first for old, first, _ in gists):
+
+    def once_more() -> list[BotAnswer]:
+        # In another order, or a bot that takes its wordings in turn would seem to repeat itself.
+        order = random.sample(range(len(requests)), len(requests))
+        answers = dict(zip(order, ask([requests[place] for place in order]), strict=True))
+        return [answers[place] for place in range(len(requests))]
+
+    def agree(ones: Sequence[BotAnswer], others: Sequence[BotAnswer]) -> bool:
+        triples = zip(stored, ones, others, strict=True)
+        return all(a.error or b.error or _gist(a, old) == _gist(b, old) for old, a, b in triples)
+
+    second = once_more()
+    if stands_apart(
+        [[_words(each, own[0]) for each in own] for own in zip(stored, new, second, strict=True)]
+    ):
         return True
-    return stands_apart([tuple(_words(each, own[0]) for each in own) for own in triples])
+    # Too few differ for that test. They are a change unless the bot varies too, however seldom.
+    rounds = STEADY_ANSWERS // max(len(requests), 20)
+    return (
+        not agree(stored, new) and agree(new, second) and all(agree(new, once_more()) for _ in range(rounds))
+    )
 
 
 def stands_apart(triples: Sequence[Sequence[Words]], seed: int | None = None) -> bool:
