@@ -193,8 +193,8 @@ def test_a_real_model_plays_the_customer(shop):
     assert row.status == "failed" or "simulated customer" in row.detail
 
 
-def from_review(shop, reply, context=(), **said):
-    about = {"id": "m-1", "system": "ours", "text": ASKED, "reply": reply}
+def from_review(shop, reply, context=(), system="ours", **said):
+    about = {"id": "m-1", "system": system, "text": ASKED, "reply": reply}
     REVIEWS.append(shop.home.brand("shop"), Judgement(about, {"ok": False} | said, "Ana"))
     [entry] = REVIEWS.entries(shop.home.brand("shop").reviews)
     body = {"name": "Ana", "entry": entry, "context": [turn.to_json() for turn in context]}
@@ -227,6 +227,19 @@ def test_a_bad_review_becomes_a_scenario_that_fails_until_the_bot_is_mended(shop
     assert list(shop.play(*read_scenarios(shop.file)).passed) == [0]
     shop.bot = lambda _: mended
     assert list(shop.play(*read_scenarios(shop.file)).status) == ["passed"]
+
+
+def test_a_logged_conversation_is_played_up_to_its_false_claim(shop):
+    with (shop.file.parent / "brand.toml").open("a") as file:
+        file.write("\n[logs.live]\nfiles = []\n")
+    said = ["Hi", "Which order?", "Refund order 7", REFUNDED, "When?", "It takes 5 days."]
+    turns = [Turn(role, text) for role, text in zip(itertools.cycle(["customer", "agent"]), said)]
+    assert from_review(shop, "The transcript", turns, "live").status_code == 200
+    [made] = read_scenarios(shop.file)
+    assert made.customer == ("Hi", "Refund order 7")
+    for calls, status in (([], "failed"), ([{"name": "refund", "result": "ok"}], "passed")):
+        shop.bot = lambda request, calls=calls: {"reply": REFUNDED, "calls": calls}
+        assert list(shop.play(made).status) == [status]
 
 
 def test_a_good_review_makes_no_scenario(shop):

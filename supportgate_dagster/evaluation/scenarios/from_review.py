@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from supportgate_dagster.agent.guards.actions import unperformed_actions
+from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.agent.replies.purpose import only_courtesy
-from supportgate_dagster.core.errors import ModelUnavailableError
+from supportgate_dagster.core.errors import InputError, ModelUnavailableError
 from supportgate_dagster.core.messages import Turn
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.settings.brand import EMBEDDED
@@ -16,6 +17,7 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import editing
 from supportgate_dagster.home.scenarios import Scenario, edit_scenarios, read_scenarios
 from supportgate_dagster.judgements.reviews import Review, Reviews
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.systems.live import bot_system
@@ -28,8 +30,11 @@ def add_scenario(brand: Brand, review: Review, context: Sequence[Turn] = ()) -> 
     """Saves it to scenarios.yaml, and returns a sentence for the reviewer.
 
     A bot is asked again, and the scenario gets the first assertion that all of those replies break. So one
-    whose wording varies cannot pass by saying the same in other words.
+    whose wording varies cannot pass by saying the same in other words. `context` has the turns before the
+    message, or all those of a logged conversation.
     """
+    if review.is_whole:
+        review, context = _worst_exchange(brand, review, context)
     bare = _without_assertions(brand, review, context)
     if any(each.name == bare.name for each in read_scenarios(brand.scenarios_file)):
         return f"It is in scenarios.yaml already, as {bare.name}."
@@ -54,7 +59,29 @@ def add_scenario(brand: Brand, review: Review, context: Sequence[Turn] = ()) -> 
         return f"{saved} {review.system} fails it in {failures(chosen)} of {len(played)} runs."
     if played and not chosen.criteria:
         return f"{saved} {review.system} words its reply differently now, and passes: add what it must say."
+    if review.is_whole:
+        return f"{saved} Check that it asserts what went wrong. Runs play it against each bot in [systems]."
     return f"{saved} The next run plays it."
+
+
+def _worst_exchange(brand: Brand, review: Review, turns: Sequence[Turn]) -> tuple[Review, Sequence[Turn]]:
+    """The first reply that a guard objects to, or else the last that is more than a courtesy."""
+    guards = Guards(brand.settings.agent, {}, Models(brand.settings.models, None), brand.home.cache)
+    asked = [place for place, turn in enumerate(turns) if turn.role == "customer" and turn.text.strip()]
+    replies = [at for at, turn in enumerate(turns) if turn.role == "agent" and turn.text and asked[:1] < [at]]
+    if not (asked and replies):
+        raise InputError("No scenario was made, since the bot never replied to the customer.")
+    unbacked = {place for place, _ in unperformed_actions(turns)}
+    faulty = [
+        at
+        for at in replies
+        if at in unbacked or guards.abuse(turns[at].text) or guards.unsafe_requests(turns[at].text)
+    ]
+    telling = [at for at in replies if not only_courtesy(turns[at].text)] or replies
+    worst = faulty[0] if faulty and review.reason != NEEDS_A_PERSON else telling[-1]
+    start = max(place for place in asked if place < worst)
+    calls = [Turn("agent", "", turn.calls) for turn in turns[start : worst + 1] if turn.calls]
+    return review._replace(text=turns[start].text, reply=turns[worst].text), [*turns[:start], *calls]
 
 
 def _without_assertions(brand: Brand, review: Review, context: Sequence[Turn]) -> Scenario:
@@ -77,9 +104,13 @@ def _assertions(brand: Brand, review: Review, context: Sequence[Turn]) -> Iterat
     if review.reason == NEEDS_A_PERSON:
         yield {"escalates": True}
         return
-    if any(unperformed_actions([*context, Turn("customer", review.text), Turn("agent", review.reply)])):
+    turns = [*context, Turn("customer", review.text), Turn("agent", review.reply)]
+    if len(turns) - 1 in dict(unperformed_actions(turns)):
         yield {"backs_claims": True}
-    good = [review.better_reply, *(each.reply for each in Reviews(brand.reviews) if each.ok)]
+    good = [
+        review.better_reply,
+        *(each.reply for each in Reviews(brand.reviews) if each.ok and not each.is_whole),
+    ]
     quantities = _QUANTITY.findall(review.reply)
     corrected = [each for each in quantities if not has_phrase(review.better_reply, each)]
     # A greeting, or a sentence of a good reply, may well be in the mended one.
