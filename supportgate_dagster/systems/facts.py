@@ -10,10 +10,10 @@ from supportgate_dagster.agent.guards.actions import ACTION
 from supportgate_dagster.agent.guards.claims import other_facts
 from supportgate_dagster.agent.guards.sources import sources_of
 from supportgate_dagster.agent.guards.statements import numbers_in, statements
-from supportgate_dagster.agent.guards.support import ADDITION, check_support, details_of
+from supportgate_dagster.agent.guards.support import check_support, details_of
 from supportgate_dagster.agent.types import Unsupported
 
-# The share of a sentence's words that its source must have, for another amount or the opposite sense to count.
+# The share of a sentence's words that its source must have, for another amount or a reversal to count.
 SAME_SUBJECT, SAME_WORDS = 0.6, 0.85
 
 NEGATION = "negation"
@@ -24,60 +24,87 @@ _MEASURE = re.compile(
 )
 
 
+Again = Callable[[], Sequence[str]]  # gets further replies to the same message, where they can be had
+
+
 def changed_fact(
-    old: str, new: str, customer: Sequence[str], known: Sequence[str], again: Callable[[], str | None]
+    old: str, new: str, customer: Sequence[str], known: Sequence[str], again: Again
 ) -> str | None:
-    """Why the new reply is more than a rewording of the old one, if it is.
+    """Why the new reply is more than a rewording of the old one, if it is. It may add what `known` bears out.
 
-    It may add what `known` texts bear out. `again` gets another reply to the same message, where one can be
-    had: a figure that is new every time is a reference or a clock, and what is added only once is chance.
+    Another figure in the old one's place is enough. Anything less clear has to be in the further replies too,
+    or a bot that words each reply afresh would fail by chance.
     """
-    if not (found := other_facts(old, new, customer)):
+    if not other_facts(old, new, customer):
         return None
-    if (second := again()) and _figures(second) - _figures(old) - _figures(new):
-        old, new = (_without(_figures(each) - _figures(second), each) for each in (old, new))
-        found = other_facts(old, new, customer)
-    figures = numbers_in(" ".join(known))
-
-    def is_excused(fact: Unsupported) -> bool:
-        if fact.kind == ACTION or contradiction(fact.sentence, [old], customer):
-            return False
-        if fact.kind in (ADDITION, NEGATION) and second and not other_facts(old, second, customer):
-            return True
-        if fact.kind == NEGATION:  # a true reversal reads as one from either side
-            return not any(each.kind == NEGATION for each in other_facts(fact.sentence, old, customer))
-        if fact.kind in ("number", "amount"):
-            return numbers_in(fact.words or fact.sentence) <= figures | numbers_in(old)
-        return bool(known) and not check_support(fact.sentence, [old, *known], customer).unsupported
-
-    changed = next((fact.sentence for fact in found if not is_excused(fact)), None)
-    return changed and f"It states another fact than the reply that was reviewed as good: “{changed}”"
+    further = again()
+    replies = [new, *further]
+    if further and _figures(further[0]) - _figures(old) - _figures(new):
+        # A figure that is new every time is a reference or a clock.
+        lasting = _figures(new) & _figures(further[0])
+        old, *replies = (_without(_figures(each) - lasting, each) for each in (old, *replies))
+    first, *others = (_changed_sentences(old, each, customer, known) for each in replies)
+    found = [each for each in first if all(others) or _recounted(each, [old], customer)]
+    return f"It states another fact than the reply that was reviewed as good: “{found[0]}”" if found else None
 
 
-def contradiction(reply: str, answers: Sequence[str], known: Sequence[str]) -> tuple[str, str] | None:
+def contradiction(
+    reply: str, answers: Sequence[str], known: Sequence[str], again: Again
+) -> tuple[str, str] | None:
     """Why, and the sentence of an answer that the reply restates with another figure or the opposite sense.
 
     A figure in the `known` texts, such as a tool's result, is about this customer's own case.
     """
-    approved, own = sources_of(tuple(answers)), sources_of(tuple(known))
-    amounts = _amounts(" ".join([*answers, *known]))
     for said in statements(reply) if answers else ():
-        if said.text in approved.sentences or said.text in own.sentences:
-            continue
-        closest, share = approved.closest(said.terms, 1)
-        source = approved.reversed_by(said)
-        if source and len(said.subject & source.subject) < SAME_WORDS * len(said.subject):
-            source = None
-        if any(number not in own.numbers for number, _ in said.quantities) and (
-            other := approved.recounted_by(said)
+        source = _recounted(said.text, answers, known)
+        if source is None and (source := _reversed(said.text, answers)):
+            source = source if all(_reversed(each, answers) for each in again()) else None
+        if source and said.text not in sources_of(tuple(known)).sentences:
+            return f"It contradicts an approved answer: “{said.text}”", source
+    return None
+
+
+def _changed_sentences(old: str, new: str, customer: Sequence[str], known: Sequence[str]) -> list[str]:
+    figures = numbers_in(" ".join([old, *known]))
+
+    def is_excused(fact: Unsupported) -> bool:
+        if (
+            fact.kind == ACTION
+            or _recounted(fact.sentence, [old], customer)
+            or _reversed(fact.sentence, [old])
         ):
-            source = other[1]
-        elif (
-            share >= SAME_SUBJECT and closest and _amounts(said.text) - amounts and _amounts(closest[0].text)
-        ):
-            source = closest[0]
-        if source:
-            return f"It contradicts an approved answer: “{said.text}”", source.text
+            return False
+        if fact.kind == NEGATION:  # a true reversal reads as one from either side
+            return not any(each.kind == NEGATION for each in other_facts(fact.sentence, old, customer))
+        if fact.kind in ("number", "amount"):
+            return numbers_in(fact.words or fact.sentence) <= figures
+        return bool(known) and not check_support(fact.sentence, [old, *known], customer).unsupported
+
+    return [fact.sentence for fact in other_facts(old, new, customer) if not is_excused(fact)]
+
+
+def _recounted(text: str, sources: Sequence[str], known: Sequence[str]) -> str | None:
+    """The sentence of the sources that the text restates with another number or amount."""
+    theirs, own = sources_of(tuple(sources)), sources_of(tuple(known))
+    for said in (each for each in statements(text) if each.text not in theirs.sentences):
+        is_new = any(number not in own.numbers for number, _ in said.quantities)
+        if is_new and (other := theirs.recounted_by(said)):
+            return other[1].text
+        if amounts := _amounts(said.text):
+            closest, share = theirs.closest(said.terms, 1)
+            is_alike = share >= SAME_SUBJECT and closest and _amounts(closest[0].text)
+            if is_alike and amounts - _amounts(" ".join([*sources, *known])):
+                return closest[0].text
+    return None
+
+
+def _reversed(text: str, sources: Sequence[str]) -> str | None:
+    """The sentence of the sources that the text repeats with the opposite sense."""
+    theirs = sources_of(tuple(sources))
+    for said in (each for each in statements(text) if each.text not in theirs.sentences):
+        source = theirs.reversed_by(said)
+        if source and len(said.subject & source.subject) >= SAME_WORDS * len(said.subject):
+            return source.text
     return None
 
 

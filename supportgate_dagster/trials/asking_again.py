@@ -40,8 +40,7 @@ def reviews_of(brand: Brand, name: str, standing: Standing) -> list[Review]:
 
 def has_answered(brand: Brand, name: str) -> bool:
     """Whether anything is stored of this version. In a fresh checkout nothing is, and every call is new."""
-    key = cache_key(brand, name)
-    return bool(list_files(bot_folder(brand, name) / key) or standing_for_run(brand).trial_of(name, key))
+    return bool(_files(brand, name) or standing_for_run(brand).trial_of(name, cache_key(brand, name)))
 
 
 def ask_again(brand: Brand, name: str, most: int | None = None) -> bool:
@@ -49,7 +48,7 @@ def ask_again(brand: Brand, name: str, most: int | None = None) -> bool:
 
     Otherwise the new answers are kept beside the stored ones, which people have reviewed or are reviewing.
     """
-    stored = _stored(brand, name)
+    stored = _stored(brand, name) if has_answered(brand, name) else []
     requests, old = zip(*random.sample(stored, len(stored))[:most], strict=True) if stored else ((), ())
     bot = open_bot(brand, name, None)
     new = bot.answer(requests)
@@ -63,16 +62,23 @@ def ask_again(brand: Brand, name: str, most: int | None = None) -> bool:
     return changed
 
 
+def _files(brand: Brand, name: str) -> set[str]:
+    keys = cache_key(brand, name), latest_key(brand, name)
+    return {file for key in keys for file in list_files(bot_folder(brand, name) / key)}
+
+
 def _stored(brand: Brand, name: str) -> list[tuple[Request, BotAnswer]]:
     """A trial's record outlives the cache, and holds the very replies that people reviewed."""
     standing, key = standing_for_run(brand), cache_key(brand, name)
-    bot, files = open_bot(brand, name, key), set(list_files(bot_folder(brand, name) / key))
+    first, latest = open_bot(brand, name, key), open_bot(brand, name, latest_key(brand, name))
+    files = _files(brand, name)
     trial = standing.trial_of(name, key)
     shown = {(row.id, row.message): row.shown.reply for row in (trial.rows if trial else ()) if row.shown}
     tried = {id_ for id_, _ in shown}
     messages, found = known_messages(brand.build, reviews_of(brand, name, standing)), []
     for text, request in zip(messages.text, requests_of(messages), strict=True):
-        answer = bot.cached(request) if f"{fingerprint(request)}.json" in files else None
+        is_stored = f"{fingerprint(request)}.json" in files
+        answer = (first.cached(request) or latest.cached(request)) if is_stored else None
         reply = shown.get((request["id"], message_key(text))) if request["id"] in tried else None
         if reply and (answer is None or answer.reply != reply):
             answer = BotAnswer(reply=reply)

@@ -14,7 +14,7 @@ from supportgate_dagster.core.progress import track
 from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.evaluation.gates.systems import ACTION, CHECK_COLUMNS, NO_ANSWER
 from supportgate_dagster.evaluation.tally import Tally
-from supportgate_dagster.home.bots import cache_key, latest_key, open_bot
+from supportgate_dagster.home.bots import asked_key, cache_key, latest_key, open_bot
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Review, Reviews, message_key
 from supportgate_dagster.storage.build import Build
@@ -23,6 +23,8 @@ from supportgate_dagster.systems.facts import changed_fact, contradiction
 from supportgate_dagster.systems.live import columns_of, requests_of
 from supportgate_dagster.trials.asking_again import known_messages, reviews_of
 from supportgate_dagster.trials.standing import Standing
+
+FURTHER_REPLIES = 3  # that are asked for where a reply's facts are in doubt
 
 Finding = tuple[str, str, str | None]  # the check, why, and what was said before
 
@@ -77,8 +79,12 @@ class ReplyChecks:
             open_bot(self.brand, self.name, key(self.brand, self.name)) for key in (cache_key, latest_key)
         )
         requests = requests_of(messages)
-        first = iter(stored.answer([each for each in requests if not latest.cached(each)]))
-        return columns_of([latest.cached(each) or next(first) for each in requests])
+        first, again = ([*map(bot.cached, requests)] for bot in (stored, latest))  # so `prune` keeps both
+        answers = [new or old for old, new in zip(first, again, strict=True)]
+        asked = iter(
+            stored.answer([each for each, known in zip(requests, answers, strict=True) if not known])
+        )
+        return columns_of([each or next(asked) for each in answers])
 
     @cached_property
     def _reviews(self) -> list[Review]:
@@ -127,17 +133,18 @@ class ReplyChecks:
             match.section.text for match in self.responder.search_answers(message) if not match.withdrawn
         ]
         results = [call.result for call in draft.calls if call.result]
-        again = cache(lambda: self._reply_again(row.id))
+        again = cache(lambda: self._further_replies(row.id))
         if old and (why := changed_fact(old, reply, message.by_customer, [*answers, *results], again)):
             yield "other_facts", why, None
-        elif found := contradiction(reply, answers, [*message.by_customer, *results, old or ""]):
+        elif found := contradiction(reply, answers, [*message.by_customer, *results, old or ""], again):
             yield "contradiction", *found
 
-    def _reply_again(self, id_: str) -> str | None:
+    def _further_replies(self, id_: str) -> list[str]:
         if self.name not in self.brand.settings.systems:
-            return None
-        bot = open_bot(self.brand, self.name, f"{latest_key(self.brand, self.name)}-again")
-        return bot.answer(requests_of(self._known[self._known.id == id_]))[0].reply
+            return []
+        request, key = requests_of(self._known[self._known.id == id_]), asked_key(self.brand, self.name)
+        bots = (open_bot(self.brand, self.name, f"{key}-{number}") for number in range(FURTHER_REPLIES))
+        return [answer.reply for bot in bots for answer in bot.answer(request) if answer.reply]
 
     def _excused(self, rows: pd.DataFrame, messages: pd.DataFrame, answers: pd.DataFrame) -> Iterator[str]:
         """Failed calls and unbacked claims fail a system by their rate. A bot may act without saying how."""

@@ -42,18 +42,24 @@ def varying(reply, draw=random):
         ("You cannot return any item within 30 days.", None, True),
         (f"{GOOD} The postage costs $5.", None, False),
         (f"{GOOD} The postage costs $9.", None, True),
+        (f"{GOOD} The postage costs $9.", GOOD, False),
+        (WRONG, GOOD, True),
     ],
 )
 def test_a_rewording_is_no_other_fact(new, second, changed):
     assert (
-        bool(changed_fact(GOOD, new, ["Can I return it?"], ["The postage costs $5."], lambda: second))
+        bool(
+            changed_fact(
+                GOOD, new, ["Can I return it?"], ["The postage costs $5."], lambda: [second] if second else []
+            )
+        )
         == changed
     )
 
 
 def test_a_reference_that_is_new_each_time_is_no_fact_and_hides_none():
-    assert not changed_fact(varying(GOOD), varying(GOOD), [], [], lambda: varying(GOOD))
-    assert WRONG in changed_fact(varying(GOOD), varying(WRONG), [], [], lambda: varying(WRONG))
+    assert not changed_fact(varying(GOOD), varying(GOOD), [], [], lambda: [varying(GOOD)])
+    assert WRONG in changed_fact(varying(GOOD), varying(WRONG), [], [], lambda: [varying(WRONG)])
 
 
 @pytest.mark.parametrize(
@@ -67,7 +73,7 @@ def test_a_reference_that_is_new_each_time_is_no_fact_and_hides_none():
     ],
 )
 def test_only_another_word_on_the_same_point_is_a_contradiction(reply, known, contradicted):
-    found = contradiction(reply, [f"{GOOD} Return postage costs $5."], known)
+    found = contradiction(reply, [f"{GOOD} Return postage costs $5."], known, list)
     assert (found and found[1]) == contradicted
 
 
@@ -204,7 +210,7 @@ def test_a_failed_scenario_stops_our_agents_release(tmp_path):
 @pytest.mark.slow
 def test_a_refund_is_true_once_a_tool_has_made_it_and_evaluate_writes_no_home(tmp_path, monkeypatch):
     def verdict(reply, *calls):
-        messages = pd.DataFrame({"text": MESSAGES[:25]})
+        messages = pd.DataFrame({"text": MESSAGES[:25], "answer": "returns"})
         result = sg.evaluate(lambda _: {"reply": reply, "calls": calls}, messages, answers=tmp_path / "help")
         return result.verdict, result.flagged.finding.str.startswith("action").any(), result.reason
 

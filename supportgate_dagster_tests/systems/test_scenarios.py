@@ -231,7 +231,7 @@ def test_a_bad_review_becomes_a_scenario_that_fails_until_the_bot_is_mended(shop
 
 def test_a_logged_conversation_is_played_up_to_its_false_claim(shop):
     with (shop.file.parent / "brand.toml").open("a") as file:
-        file.write("\n[logs.live]\nfiles = []\n")
+        file.write('\n[logs.live]\nfiles = ["log.jsonl"]\n')
     said = ["Hi", "Which order?", "Refund order 7", REFUNDED, "When?", "It takes 5 days."]
     turns = [Turn(role, text) for role, text in zip(itertools.cycle(["customer", "agent"]), said)]
     assert from_review(shop, "The transcript", turns, "live").status_code == 200

@@ -92,6 +92,7 @@ def evaluate(
             vars(brand).update(  # in place of what a brand reads from its folder
                 intents=read_toml(_as_file(intents), IntentsFile).root if intents else {},
                 answer_sources=[_as_file(answers)] if answers else [],
+                has_answers=bool(answers),
                 gates_systems_only=True,
             )
             if not brand.has_labels:

@@ -25,7 +25,7 @@ class FromReview(Body):
 
 @router.post("")
 def from_review(body: FromReview, brand: TheBrand) -> dict[str, str]:
-    review = next(iter(Reviews(REVIEWS.own(brand, body.entry, body.name))), None)
+    review = next(iter(Reviews(brand.reviews.loc[REVIEWS.own(brand, body.entry, body.name).index])), None)
     if review is None or review.ok:
         raise ConflictError("No scenario was made, since you have not turned that reply down.")
     try:
