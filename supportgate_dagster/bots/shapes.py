@@ -143,8 +143,8 @@ def _with_turns(found: dict[str, Any]) -> dict[str, Any]:
 def _calls(given: list[Any]) -> list[ToolCall]:
     """Each is a name, or a call in our shape, OpenAI's or Anthropic's, perhaps with its result beside it."""
     calls: list[ToolCall] = []
-    for each in ({"name": each} if isinstance(each, str) else each for each in given):
-        call = {**each, **(each.get("function") or {})}
+    for each in given:
+        call = {"name": each} if isinstance(each, str) else {**each, **(each.get("function") or {})}
         arguments, result = (
             _as_text(next((call[key] for key in keys if call.get(key) is not None), None))
             for keys in (("arguments", "input", "args"), ("result", "output"))

@@ -55,7 +55,9 @@ def answers_of(system: str, ids: Iterable[str], **columns: Any) -> pd.DataFrame:
 
 def draft_of(answer: Any) -> Draft:
     """A row of answers, as the guards read it."""
-    evidence, calls = (json.loads(cell) if pd.notna(cell) else [] for cell in (answer.evidence, answer.calls))
+    evidence, calls = (
+        json.loads(cell if pd.notna(cell) else "[]") for cell in (answer.evidence, answer.calls)
+    )
     return Draft(
         answer.reply if pd.notna(answer.reply) else None,
         source="system",
