@@ -36,6 +36,11 @@ def unmet_demands(build: Build, system: str | None, require: str | None) -> list
 
 
 def _required(found: Findings, system: str | None, require: str | None) -> list[Case]:
+    played = rows_of(system or "", found.build, "scenarios")
+    if system and found.facts("reply_checks").get(system) == 0 and played.empty:
+        return [
+            (f"{system}: asked", "failure", f"{system} was asked nothing. Give it messages or a scenario.")
+        ]
     rows = {name: found.verdicts.get(name) for name in _gated(found, system)} if require else {}
     return [
         (

@@ -179,6 +179,9 @@ def test_a_bot_that_always_varies_keeps_its_go_until_it_changes(team):
 @pytest.mark.slow
 def test_a_bot_and_scenarios_are_all_that_a_brand_needs(team):
     (team.folder / "brand.toml").write_text(team.bot)
+    (team.folder / "scenarios.yaml").write_text("")
+    assert (team.gate()[0], "was asked nothing" in team.failures[0]) == (1, True)
+
     (team.folder / "scenarios.yaml").write_text(SCENARIOS)
     assert team.gate() == (1, "with_review")
     assert [each.partition(":")[0] for each in team.failures] == ["not evaluated"]
