@@ -21,6 +21,7 @@ from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES, Rule
 from supportgate_dagster.agent.types import Case, Draft, Evidence, Prediction, Signals
+from supportgate_dagster.bots.bot import Bot
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import EMBEDDED, AgentSettings
@@ -29,7 +30,6 @@ from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.knowledge.answers.taught import Hints
-from supportgate_dagster.models.bots.bot import Bot
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
 

@@ -19,6 +19,7 @@ from supportgate_dagster.live.release.watch import report_run, sample_bots
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.report.page.index import refresh_index
 from supportgate_dagster.storage.build import Build
+from supportgate_dagster.trials.asking_again import has_answered
 
 ATTEMPTS = 3  # a step that kills its worker every time must not be tried for ever
 
@@ -61,9 +62,12 @@ def rebuild(
 def _rebuild(
     brand: Brand, instance: dg.DagsterInstance | None, names: Namespace, system: str | None
 ) -> Outcome:
-    selected = _due(brand)
     if system:
         _require_system(brand, system)
+        if problems := _ask_again(brand, instance, names, system):
+            return Outcome(brand.name, [], problems, measured=False)
+    selected = _due(brand)
+    if system:
         needed = lineage("report", catalog(brand.home))
         selected = [name for name in selected if name in needed]
     discard_inapplicable(brand)
@@ -91,12 +95,29 @@ def _rebuild(
     return Outcome(brand.name, selected, problems + _review_answering_release(brand), measured)
 
 
+def _ask_again(
+    brand: Brand, instance: dg.DagsterInstance | None, names: Namespace, system: str
+) -> list[Problem]:
+    """A stored answer must not pass a gate for a bot that has changed since, or is down."""
+    if system in brand.settings.systems and has_answered(brand, system):
+        messages = lineage("golden_set") | lineage("traffic")
+        due = [name for name in _due(brand) if name in messages]
+        if due and (problems := _launch(brand, due, instance, names)):
+            return problems
+    sample_bots(brand, only=system)
+    return []
+
+
 def _require_system(brand: Brand, system: str) -> None:
     if system not in (known := [*brand.system_files, *brand.settings.systems]):
         listed = ", ".join(known) or "none; describe one under [systems.NAME] in brand.toml"
         raise InputError(f"There is no system '{system}'. Systems: {listed}.")
-    if not (brand.has_labels or (brand.has_traffic and system in brand.settings.systems)):
-        raise InputError(f"There are no messages to ask {system} about. Add them to golden.csv.")
+    if not (
+        brand.has_labels or ((brand.has_traffic or brand.has_scenarios) and system in brand.settings.systems)
+    ):
+        raise InputError(
+            f"There are no messages to ask {system} about. Add them to golden.csv, or write scenarios.yaml."
+        )
 
 
 def _refused_systems(build: Build, only: str | None) -> list[Problem]:

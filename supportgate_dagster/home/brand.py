@@ -174,6 +174,14 @@ class Brand:
         paths = sorted((self.folder / "systems").glob("[!.~]*"))
         return {path.stem: path for path in paths if path.suffix.lower() in TABLE_SUFFIXES}
 
+    @property
+    def scenarios_file(self) -> Path:
+        return self.folder / "scenarios.yaml"
+
+    @property
+    def has_scenarios(self) -> bool:
+        return any(self.folder.glob("scenarios.y*ml"))
+
     def table_file(self, stem: str) -> Path | None:
         """The brand's `golden`, `reviews`, `ratings` or `root_causes` file, in whichever format it has."""
         found = [path for suffix in TABLE_SUFFIXES if (path := self.folder / f"{stem}{suffix}").is_file()]
@@ -193,7 +201,7 @@ class Brand:
 
     @property
     def has_verdict(self) -> bool:
-        can_ask_a_bot = bool(self.settings.systems) and self.has_traffic
+        can_ask_a_bot = bool(self.settings.systems) and (self.has_traffic or self.has_scenarios)
         return self.has_agent or self.has_labels or can_ask_a_bot or self.has_logs
 
     @property

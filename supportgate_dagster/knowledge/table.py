@@ -27,7 +27,8 @@ def write_table(folder: AnyPath, name: str, rows: pd.DataFrame, vectors: Vectors
 
 def read_table(folder: AnyPath, name: str, columns: Sequence[str]) -> tuple[dict[str, list[Any]], Vectors]:
     """Those of the columns that the table has, and its vectors. Batches keep the peak of memory low."""
-    if not (folder / f"{name}.lance").exists():  # connecting would create a missing folder
+    # Connecting would create a missing folder.
+    if not (_is_in_memory(folder) or (folder / f"{name}.lance").exists()):
         raise SupportgateError(f"{folder} holds no index. Rebuild it with `supportgate run`.")
     table = _connect(folder).open_table(name)
     values: dict[str, list[Any]] = {column: [] for column in columns if column in table.schema.names}
@@ -41,5 +42,11 @@ def read_table(folder: AnyPath, name: str, columns: Sequence[str]) -> tuple[dict
     return values, vectors
 
 
+def _is_in_memory(folder: AnyPath) -> bool:
+    return str(folder).startswith("memory://")
+
+
 def _connect(folder: AnyPath) -> Any:
+    if _is_in_memory(folder):  # LanceDB's own `memory://` lasts for one connection
+        return lancedb.connect(f"shared-{folder}")
     return lancedb.connect(str(folder), storage_options=lance_options(folder))

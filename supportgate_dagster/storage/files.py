@@ -83,7 +83,8 @@ def file_digest(path: AnyPath) -> str:
     """A digest of a file's bytes. Raises FileNotFoundError."""
     if is_remote(path):
         assert isinstance(path, UPath)
-        return str(path.fs.info(path.path)["ETag"]).strip('"')
+        tag = path.fs.info(path.path).get("ETag")  # a file in memory has none
+        return str(tag).strip('"') if tag else hashlib.sha256(path.read_bytes()).hexdigest()[:32]
     stat = Path(str(path)).stat()
     return _local_digest(str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 

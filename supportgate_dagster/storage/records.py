@@ -33,7 +33,7 @@ def is_gzipped(path: Path) -> bool:
 def open_text(path: Path) -> Iterator[TextIO]:
     """The file as UTF-8, with every kind of line end read as a line feed."""
     try:
-        with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
+        with (gzip.open if is_gzipped(path) else type(path).open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").') from error

@@ -7,9 +7,10 @@ import pandas as pd
 from supportgate_dagster.agent.guards.claims import ACTION
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.rules import RULES
-from supportgate_dagster.agent.types import Case, Draft
+from supportgate_dagster.agent.types import Case
 from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.core.progress import track
+from supportgate_dagster.systems.answers import draft_of
 
 # The rules that hold for a reply whoever wrote it, and whatever it was written from.
 CHECKED = ("unsafe_request", "unsupported_claim", "wrong_language", "unfilled_variable")
@@ -25,7 +26,7 @@ def screen(rows: pd.DataFrame, golden: pd.DataFrame, responder: Responder) -> pd
     fits, findings = {}, {}
     written = rows[rows.reply.notna() & rows.id.isin(golden.id)]
     for row in track(written.itertuples(), "checking other systems' replies", len(written)):
-        case = Case(messages[row.id], draft=Draft(row.reply, source="system"), label_id=row.id)
+        case = Case(messages[row.id], draft=draft_of(row), label_id=row.id)
         responder.retrieve(case)
         responder.retrieve_answers(case)
         responder.measure(case)

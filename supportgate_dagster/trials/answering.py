@@ -14,10 +14,10 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import prediction_rows, signals_of
 from supportgate_dagster.agent.types import Case
 from supportgate_dagster.core.messages import messages_of
-from supportgate_dagster.home.bots import cache_key, open_bot
+from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.storage.files import fingerprint
-from supportgate_dagster.systems.live import answer_rows, requests_of
+from supportgate_dagster.systems.live import bot_system
 
 KEPT = ["id", "text", "intent", "confidence", "risk", "similarity", "draft", "source", "answer_id", "fit"]
 KEPT += ["findings", "language"]
@@ -103,8 +103,7 @@ def bot_replies(brand: Brand, name: str, given: pd.DataFrame) -> Callable[[pd.Da
     def answer(messages: pd.DataFrame) -> pd.DataFrame:
         new, rows = messages[~messages.id.isin(given.id)], given
         if len(new) and name in brand.settings.systems:
-            asked = open_bot(brand, name, cache_key(brand, name)).answer(requests_of(new))
-            rows = pd.concat([given, answer_rows(name, new.id, asked, ())])
+            rows = pd.concat([given, bot_system(brand, name, cache_key(brand, name)).answer(new)])
         own = rows.set_index("id").reindex(messages.id).reset_index(drop=True)
         spoken = brand.settings.agent.languages
         is_missing = own.reply.isna() & own.intent.isna() & own.escalate.isna()

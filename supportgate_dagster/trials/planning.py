@@ -127,7 +127,7 @@ class Plan:
         intents = load_taxonomy(build.table("taxonomy")) if build.has("taxonomy") else {}
         fallbacks = [name for name, intent in intents.items() if intent.fallback]
         for name in (*self._brand.system_files, *self._brand.settings.systems):
-            if name in set(given.system) or (name in self._brand.settings.systems and len(self._traffic)):
+            if name in set(given.system) or name in self._brand.settings.systems:
                 self._add_system(name, given[given.system == name], fallbacks)
 
     def add_logs(self) -> None:

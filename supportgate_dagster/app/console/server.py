@@ -34,6 +34,7 @@ from supportgate_dagster.app.console.routes import (
     live,
     overview,
     pages,
+    scenarios,
     switch,
     trying,
 )
@@ -46,7 +47,7 @@ from supportgate_dagster.live.release.watch import check_nightly
 
 # Each module's `router` goes below /console/brands/{brand}, and takes the token that it is listed under.
 PAGE_ROUTES: dict[Scope, list[ModuleType]] = {
-    "label": [overview, live, trying, labels, reviews, ratings],
+    "label": [overview, live, trying, labels, reviews, ratings, scenarios],
     "admin": [lab, intents, answers],
 }
 HOUSEKEEPING_SECONDS = 600

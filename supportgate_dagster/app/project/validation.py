@@ -7,6 +7,7 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.diagnosis.inputs import check_inputs
 from supportgate_dagster.home.answers import describe_answers
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.scenarios import brand_scenarios
 from supportgate_dagster.importers.logs.reading import Log, why_empty
 from supportgate_dagster.importers.summary import summarize
 from supportgate_dagster.judgements.golden import is_labelled
@@ -54,6 +55,8 @@ def validate_brand(brand: Brand) -> list[str]:
         found.append(f"reviews: {len(brand.reviews):,}")
     for name, path in brand.system_files.items():
         found.append(f"system {name}: {len(read_system(path, brand.taxonomy)):,} answers")
+    if brand.has_scenarios:
+        found.append(f"scenarios: {len(brand_scenarios(brand)):,}")
     if brand.has_answer_keys:
         check_inputs(brand)
         found.append("answer keys")

@@ -143,7 +143,9 @@ def reviews(brand: BrandResource, build: BuildResource) -> Output:
     return Output(rows, parts, facts=facts)
 
 
-@dg.asset(deps=["golden_set", "predictions", "systems", "replies", "trials", "gates"])
+@dg.asset(
+    deps=["golden_set", "predictions", "systems", "replies", "trials", "gates", "reply_checks", "scenarios"]
+)
 @tracked(
     sources={"the pinned release": lambda brand: Releases(brand.home, brand.name).listing().pinned},
     applies=has_verdict,

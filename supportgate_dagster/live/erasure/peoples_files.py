@@ -14,11 +14,12 @@ from supportgate_dagster.core.settings.intents import Intent, IntentsFile
 from supportgate_dagster.home.answers import as_written, save_answer
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import toml_document
+from supportgate_dagster.home.scenarios import Scenario, edit_scenarios, read_scenarios
 from supportgate_dagster.judgements import golden, ratings, reviews
 from supportgate_dagster.judgements.log import LOG_NAME
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.reading import read_answers
-from supportgate_dagster.live.erasure.customer import ERASED, Customer
+from supportgate_dagster.live.erasure.customer import ERASED, TELLING_WORDS, Customer
 from supportgate_dagster.storage.cells import parse_ids
 from supportgate_dagster.storage.replace import replace_file
 from supportgate_dagster.storage.sheets import Sheet
@@ -68,6 +69,7 @@ def erase_peoples_files(brand: Brand, customer: Customer, apply: bool) -> Iterat
         if path:
             yield path, _edit(Sheet(path, required, aliases, lambda _draft: None), change, apply)
     yield brand.folder / LOG_NAME, _erase_log(brand.folder / LOG_NAME, customer, apply)
+    yield brand.scenarios_file, _erase_scenarios(brand, customer, apply)
     yield brand.answers_folder, _erase_titles(brand, customer, apply)
     yield brand.folder / "intents.toml", _erase_examples(brand, customer, apply)
 
@@ -93,6 +95,29 @@ def _erase_titles(brand: Brand, customer: Customer, apply: bool) -> int:
     for old, new in changed if apply else ():
         save_answer(brand, as_written(brand, new), old)
     return len(changed)
+
+
+def _erase_scenarios(brand: Brand, customer: Customer, apply: bool) -> int:
+    def is_theirs(scenario: Scenario) -> bool:
+        written = [*scenario.customer, *(turn.text for turn in scenario.context if turn.role == "customer")]
+        quoted = [
+            *written,
+            *(turn.text for turn in scenario.context),
+            *scenario.never_says,
+            *scenario.criteria,
+        ]
+        if scenario.from_review in customer.ids | customer.conversations or any(
+            map(customer.is_quoted, quoted)
+        ):
+            return True
+        # The team may have thought of a short message by itself.
+        least = 1 if scenario.from_review else TELLING_WORDS
+        return any(customer.owns({"text": text}, least) for text in written)
+
+    count = sum(map(is_theirs, read_scenarios(brand.scenarios_file)))
+    if apply and count:
+        edit_scenarios(brand.scenarios_file, is_theirs)
+    return count
 
 
 def _edit(sheet: Sheet, change: Callable[[Row], Change], apply: bool) -> int:

@@ -19,6 +19,7 @@ from supportgate_dagster.agent.learning.classifier import Classifier
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.bots.bot import Bot
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
@@ -27,7 +28,6 @@ from supportgate_dagster.home.brand import Home
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.knowledge.answers.taught import Taught
 from supportgate_dagster.live.release.clearance import Watch
-from supportgate_dagster.models.bots.bot import Bot
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.storage.build import (
     FORMAT_VERSION,

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from supportgate_dagster.core.errors import GateError, InputError
 from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.brand import BrandSettings
-from supportgate_dagster.home.bots import note_change, read_versions
+from supportgate_dagster.home.bots import read_versions
 from supportgate_dagster.home.brand import Brand, Home
 from supportgate_dagster.live.release.alerts import alert, alert_urls, retry_alerts
 from supportgate_dagster.live.release.settling import settle
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.files import read_json, write_json
-from supportgate_dagster.systems.live import has_changed
+from supportgate_dagster.trials.asking_again import NIGHTLY_SAMPLE, ask_again
 from supportgate_dagster.trials.spot_checks import expire
 from supportgate_dagster.trials.standing import read_standing
 
@@ -66,12 +66,13 @@ def _report_build(home: Home, brand: str) -> None:
         alert(home, brand, "drift", None, "Drift is no longer found.")
 
 
-def sample_bots(brand: Brand) -> None:
-    """A bot that has changed while its `version` has not loses its cached answers, and is measured again."""
-    golden = Build(brand.home.build_folder(brand.name)).optional("golden_set")
-    for name in brand.settings.systems if golden is not None else ():
-        if has_changed(brand, name, golden):
-            note_change(brand, name)
+def sample_bots(brand: Brand, only: str | None = None) -> None:
+    """A bot that has changed while its `version` has not loses its stored answers, and is measured again.
+
+    Each is asked a few of its messages again, or else `only` one is asked all of them.
+    """
+    for name in brand.settings.systems:
+        if only in (None, name) and ask_again(brand, name, None if only else NIGHTLY_SAMPLE):
             text = f"The system {name} answers differently under the same version, so it is measured again."
             log.warning("%s: %s", brand.name, text)
             alert(brand.home, brand.name, f"system-{name}", str(read_versions(brand, name).changes), text)

@@ -64,12 +64,18 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { save, statu
   const yes = () => save({ ok: true });
   const no = (reason) => () => save({ ok: false, reason, answer: picker.chosen(), better_reply: better.value.trim() || null });
   const [yesLabel, noLabel] = [h("span"), h("span")];
+  let current = null;
+  const scenario = async () => {
+    const { entry, context } = current;
+    await no()();
+    await status.run(async () => status.say((await api.post("scenarios", { name: localStorage.getItem("name"), entry, context })).note, "good"));
+  };
   const element = h(
     "div.reviewing",
     shown,
     h(
       "section.card",
-      h("div.row", button([yesLabel, key("Y")], yes, ".primary"), button([noLabel, key("N")], no())),
+      h("div.row", button([yesLabel, key("Y")], yes, ".primary"), button([noLabel, key("N")], no()), button(["No, and make it a scenario", key("T")], scenario)),
       h("small", "Or say why not:"),
       h("div.choices", reasons.map((reason, index) => button([capital(reason), key(index + 1)], no(reason)))),
       teaching,
@@ -81,6 +87,7 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { save, statu
     above: bound,
     progress: (now) => fill(bound, progress(now)),
     show(reply) {
+      current = reply;
       picker.reset();
       [better.value, teaching.open] = ["", false];
       fill(shown, reply.is_whole ? shownConversation(reply) : shownReply(reply));
@@ -90,7 +97,7 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { save, statu
       // By the next frame the page is in place.
       requestAnimationFrame(() => element.scrollIntoView({ block: reply.is_whole ? "start" : "nearest" }));
     },
-    keys: [["y", yes], ["n", no()], ["a", teach], ...reasons.map((reason, index) => [String(index + 1), no(reason)])],
+    keys: [["y", yes], ["n", no()], ["t", scenario], ["a", teach], ...reasons.map((reason, index) => [String(index + 1), no(reason)])],
   };
 }
 
