@@ -44,7 +44,9 @@ class Answer:
             "escalate": not self.decision.send,
             "rule": self.decision.rule,
             "fired": list(self.decision.fired),
-            "reasons": {rule: list(found) for rule, found in signals.findings.items()},
+            "reasons": {
+                rule: list(found) for rule, found in signals.findings.items() if rule in self.decision.fired
+            },
             "language": signals.language,
             "would_send": self.decision.would_send,
             "earned": self.decision.earned,

@@ -42,12 +42,14 @@ def write_and_mend(
 
 
 def _faults(case: Case, guards: Guards, max_chars: int | None) -> tuple[str, ...]:
-    faults = [f"It asks for a secret: {each}" for each in guards.unsafe_requests(case.draft_text)]
+    faults = [
+        f"It asks for a secret: {each}" for each in guards.unsafe_requests(guards.unapproved_text(case))
+    ]
     if max_chars and len(case.draft_text) > max_chars:
         faults.append(
             f"With its links it has {len(case.draft_text)} characters, and {max_chars} are allowed."
         )
-    faults += [f"Nothing that it cites supports this: {each}" for each in guards.unsupported_claims(case)]
+    faults += [f"“{each.sentence}” {each.reason}" for each in guards.support(case).unsupported]
     return tuple(faults[:MOST_FAULTS])
 
 

@@ -10,7 +10,7 @@ from upath import UPath
 
 from supportgate_dagster.agent.answers.clarifying import is_clarifying, question_features
 from supportgate_dagster.agent.answers.drafting import answer_for_each_question, as_it_stands, has_answer
-from supportgate_dagster.agent.answers.letter import Letter
+from supportgate_dagster.agent.answers.letter import Letter, body_of
 from supportgate_dagster.agent.answers.sources import MOST_ANSWERS, find_sources
 from supportgate_dagster.agent.answers.writing import Writer, with_cited
 from supportgate_dagster.agent.examples import NO_EXAMPLES, Examples
@@ -25,6 +25,7 @@ from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.agent.replies.retrieval import PastReplies
 from supportgate_dagster.agent.rules import RULES, Rule
 from supportgate_dagster.agent.types import Case, Draft, Evidence, Prediction, Signals
+from supportgate_dagster.bots.bot import Bot
 from supportgate_dagster.core.errors import ModelError
 from supportgate_dagster.core.messages import Message
 from supportgate_dagster.core.settings.brand import EMBEDDED, AgentSettings
@@ -33,7 +34,6 @@ from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.index import AnswerIndex, Match
 from supportgate_dagster.knowledge.answers.taught import Hints
-from supportgate_dagster.models.bots.bot import Bot
 from supportgate_dagster.models.memo import clock
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster.models.types import Unusable
@@ -202,6 +202,8 @@ class Responder:
             case.features = question_features(case, self.models.encoder)
             return
         case.matches = with_cited(case)
+        if case.draft.source in ("given", "system"):
+            case.matches = [*case.matches, *self._drawn_on(case)]
         taken_from = case.best_answers if case.draft.source == "answer" else ()
         started = clock()
         case.features = read_draft(
@@ -215,6 +217,15 @@ class Responder:
         )
         case.note_support(self.guards.support(case))
         case.draft_seconds += clock() - started
+
+    def _drawn_on(self, case: Case) -> list[Match]:
+        """Another's draft may rest on an answer that the message's own search put a little lower."""
+        known = {match.answer.id for match in case.matches}
+        like_draft = self.search_answers(Message(body_of(case.draft_text)), None, case.withdrawn.answers)[:1]
+        if not (wanted := {match.answer.id for match in like_draft if not match.withdrawn} - known):
+            return []
+        found = self.search_answers(case.message, case.intent, case.withdrawn.answers, at_least=MOST_ANSWERS)
+        return [match for match in found if match.answer.id in wanted]
 
     def guard(self, case: Case) -> Prediction:
         started = clock()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
+from supportgate_dagster.agent.answers.letter import body_of
 from supportgate_dagster.agent.fit.signals import COPY, copied_share
 from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.agent.replies.addressing import GREETING
@@ -89,7 +90,7 @@ def _turned_down(case: Case, _responder: Asked) -> list[str]:
 
 
 def _already_said(case: Case, _responder: Asked) -> list[str]:
-    draft = _triples(case.draft_text) if case.message.context else set()
+    draft = _triples(body_of(case.draft_text)) if case.message.context else set()
     repeats = any(
         len(draft & _triples(turn.text)) > REPEATED_SHARE * len(draft) for turn in case.message.context
     )
