@@ -10,7 +10,18 @@ import supportgate_dagster as sg
 from supportgate_dagster.defs import assets
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.materialize import materialize
-from supportgate_dagster_tests.homes import BRAND, DEMOS, OTHER, built, release_id, rows, run, triage, unfresh
+from supportgate_dagster_tests.homes import (
+    BRAND,
+    DEMOS,
+    LOGGED,
+    OTHER,
+    built,
+    release_id,
+    rows,
+    run,
+    triage,
+    unfresh,
+)
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 FROM_PYTHON, EXTENSIONS, OWN_PROJECT = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
@@ -84,7 +95,7 @@ def test_a_teams_own_report_lives_beside_ours_and_reads_every_brand(home):
     result = definitions.resolve_implicit_global_asset_job_def().execute_in_process(
         asset_selection=[dg.AssetKey("report")]
     )
-    assert set(result.asset_value("report").brand) == set(DEMOS)
+    assert set(result.asset_value("report").brand) == set(DEMOS) - {LOGGED}  # a log has no gates
     (home.build_folder(BRAND) / "report.html").unlink()
     assert definitions.resolve_job_def("support_refresh").execute_in_process(partition_key=BRAND).success
     assert unfresh(home, BRAND) == {}

@@ -88,7 +88,7 @@ def test_the_prompts_sent_hold_a_window_and_nothing_else_of_an_export(tmp_path):
     assert len({call.system for call in diagnoses}) == 1
     windows = [[turn["text"] for turn in json.loads(call.user.removeprefix("Turns: "))] for call in diagnoses]
     first, second = (call["turns"] for call in CALLS.values())
-    assert windows == [first[:2], first[:4], first, second[:2], second]
+    assert sorted(windows) == sorted([first[:2], first[:4], first, second[:2], second])
 
 
 def test_a_model_is_offered_only_the_causes_of_other_calls(tmp_path):

@@ -16,10 +16,10 @@ FAULTS = {"incomplete": (-9.0, 3.0), "rival": (-7.0, 4.0)}
 PRIORS = {
     # The draft says what an approved answer says.
     ANSWER: WeightPriors(
-        base=(-0.1, 1.5),
+        base=(-0.9, 1.5),
         lead=(0.8, 0.4),
-        similarity=(0.0, 1.5),
-        words=(0.5, 2.5),
+        similarity=(1.0, 1.5),
+        words=(1.3, 2.5),
         departure=(-9.0, 2.0),
         margin=(0.0, 3.0),
         served=(2.0, 3.0),

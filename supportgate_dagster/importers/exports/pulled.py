@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from supportgate_dagster.importers.exports.fields import Record
 from supportgate_dagster.importers.exports.people import People
 from supportgate_dagster.importers.mail.automatic import HEADERS
-from supportgate_dagster.importers.tickets import Ticket
+from supportgate_dagster.importers.tickets import OUR_MARK, Post, Ticket
 
 NAME = "the desk"
 POSTS = "desk_posts"
@@ -25,12 +25,17 @@ def is_post(record: Record) -> bool:
     return False
 
 
+def _is_read(post: Post) -> bool:
+    is_ours = (post.author or "").startswith(OUR_MARK)
+    return post.role in ("customer", "agent") or (post.role == "bot" and not is_ours)
+
+
 def dump_ticket(ticket: Ticket) -> str:
-    """Without what no history or log reads: the text of notes and drafts, and most headers."""
+    """Without what nothing reads: most headers, and the text of notes, drafts and our own replies."""
     posts = [
         post._asdict()
         | {
-            "body": post.body if post.role in ("customer", "agent", "bot") else "",
+            "body": post.body if _is_read(post) else "",
             "at": post.at and post.at.isoformat(),
             "headers": post.headers
             and {name: post.headers[name] for name in HEADERS if name in post.headers},

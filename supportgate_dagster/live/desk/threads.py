@@ -13,13 +13,11 @@ from supportgate_dagster.importers.threads import MAX_CONTEXT_TURNS
 from supportgate_dagster.importers.tickets import OUR_MARK, Post, Ticket
 from supportgate_dagster.live.desk.ledger import Entry, Record
 
-NOTE_MARK = OUR_MARK
-
 _GREETING = re.compile(r"(?i)\A(?:(?:hi|hey|hello|dear)\b(?: [\w.]+){0,3}[,!]|\S+(?: \S+){0,3},\n)")
 
 
 def note_key(post: str) -> str:
-    return NOTE_MARK + digest(post)[:10]
+    return OUR_MARK + digest(post)[:10]
 
 
 def read_post(post: Post, subject: str | None = None) -> Mail:
@@ -71,8 +69,8 @@ def with_own_posts_marked(ticket: Ticket, record: Record) -> Ticket:
             earlier = (entry for entry in unseen if post.at is None or entry.received_at <= post.at)
             if entry := next((entry for entry in earlier if is_same_reply(post, entry)), None):
                 unseen.remove(entry)
-                post = post._replace(role="bot", author=NOTE_MARK + entry.post)
-        elif post.role == "note" and NOTE_MARK in post.body:
+                post = post._replace(role="bot", author=OUR_MARK + entry.post)
+        elif post.role == "note" and OUR_MARK in post.body:
             post = post._replace(role="event")
         posts.append(post)
     return replace(ticket, posts=posts)
@@ -80,7 +78,7 @@ def with_own_posts_marked(ticket: Ticket, record: Record) -> Ticket:
 
 def has_our_reply(ticket: Ticket, post: str) -> bool:
     """Whether we answered this post. The ticket must come from `with_own_posts_marked`."""
-    return any(each.author == NOTE_MARK + post for each in ticket.posts)
+    return any(each.author == OUR_MARK + post for each in ticket.posts)
 
 
 def is_persons_reply(post: Post) -> bool:
@@ -103,7 +101,7 @@ def message_of(ticket: Ticket, asked: Sequence[Post]) -> Message:
     """Several posts in a row are one message, as they are in the history."""
     earlier: list[Turn] = []
     for post in ticket.posts[: ticket.posts.index(asked[0])]:
-        is_ours = (post.author or "").startswith(NOTE_MARK)
+        is_ours = (post.author or "").startswith(OUR_MARK)
         if is_ours or (post.role in ("customer", "agent") and not read_post(post).automatic):
             mail = read_post(post, None if earlier else ticket.subject)
             earlier.append(

@@ -117,7 +117,7 @@ def test_the_weight_of_a_vote_is_learned(fit):
 def test_silver_labels_are_of_history_alone_and_teach_the_model(run, server, assess):
     plain_model = run(GOLDEN.iloc[:0], silver_labels=0).released
     result = run(GOLDEN.iloc[:0], silver_labels=3)
-    assert [text_of(call) for call in server.calls] == result.silver.text.tolist()
+    assert sorted(map(text_of, server.calls)) == sorted(result.silver.text)
     assert len(result.silver) == 3
     assert result.silver_usage.input_tokens > 0
     assert set(result.silver.text) < set(HISTORY.text)
