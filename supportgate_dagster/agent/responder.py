@@ -9,7 +9,12 @@ import numpy as np
 from upath import UPath
 
 from supportgate_dagster.agent.answers.clarifying import is_clarifying, question_features
-from supportgate_dagster.agent.answers.drafting import answer_for_each_question, as_it_stands, has_answer
+from supportgate_dagster.agent.answers.drafting import (
+    answer_for_each_question,
+    as_it_stands,
+    has_answer,
+    with_further_sections,
+)
 from supportgate_dagster.agent.answers.letter import Letter, body_of
 from supportgate_dagster.agent.answers.sources import MOST_ANSWERS, find_sources
 from supportgate_dagster.agent.answers.writing import Writer, with_cited
@@ -102,6 +107,8 @@ class Responder:
         case.by_question = () if case.withdrawn_answer else each
         quoted = {match.answer.id for match in case.by_question}
         others = [match for match in found if not match.withdrawn and match.answer.id not in quoted]
+        if others and not each and case.draft is None:
+            others[0] = with_further_sections(others[0], case.message, search)
         case.matches = [*case.by_question, *others]
         if self.writes:
             self._retrieve_for_model(case, hints)

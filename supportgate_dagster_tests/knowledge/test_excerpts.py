@@ -93,3 +93,28 @@ def test_sections_that_are_all_as_likely_do_not_make_an_endless_reply():
 def test_a_procedure_loses_its_mention_of_a_picture_and_no_step():
     text = "# Steps\n\n1. Press Till, as shown in the image below.\n2. Confirm."
     assert chosen(text, "How?").endswith("1. Press Till.\n2. Confirm.")
+
+
+def test_beside_another_section_a_heading_stays_even_if_its_words_are_in_the_text():
+    text = f"## Flex plan\n\nNo fee.\n\n{steps('End')}"
+    text += f"\n\n## Annual plan\n\nAn annual plan has a fee.\n\n{steps('Pay')}"
+    assert "Annual plan:\nAn annual plan has a fee." in chosen(text, "How do I leave?")
+
+
+def test_of_two_opposite_procedures_only_the_one_that_is_named_is_sent():
+    text = "\n\n".join(f"## Turn {way} the alarm\n\n{steps(way.title())}" for way in ("on", "off"))
+    found = chosen(text, "How do I switch the alarm off?", "Turn on")
+    assert "Choose Off" in found and "Choose On" not in found
+
+
+def test_steps_in_prose_can_win_against_numbered_ones():
+    text = f"## Pausing for a while\n\n{steps('Pause')}"
+    text += f"\n\n## Restarting early\n\nGo to Account and tap Resume.{MORE}"
+    assert "tap Resume" in chosen(text, "How do I restart?", "Restarting")
+
+
+@pytest.mark.parametrize(("question", "rows"), [("What does E02 mean?", 1), ("What do the codes mean?", 3)])
+def test_a_table_is_cut_to_the_row_that_is_asked_for(question, rows):
+    table = "\n".join(f"- Code: E0{number}; Meaning: Fault {number}" for number in (1, 2, 3))
+    found = chosen(f"Find your code.\n\n{table}\n\nCall us if it stays.", question)
+    assert found.count("- Code") == rows and "E02" in found and found.endswith("Call us if it stays.")

@@ -1,22 +1,24 @@
 """The draft from approved answers, without a language model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from supportgate_dagster.agent.answers.letter import Letter
-from supportgate_dagster.agent.answers.questions import questions_in
+from supportgate_dagster.agent.answers.questions import REQUEST, clauses_of, questions_in
 from supportgate_dagster.agent.fit.estimate import DEFAULTS
 from supportgate_dagster.agent.fit.faults import Search
 from supportgate_dagster.agent.fit.signals import answer_features
 from supportgate_dagster.agent.types import Case, Draft
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.knowledge.answers.excerpts import starts_with_yes_or_no
 from supportgate_dagster.knowledge.answers.index import Match
-from supportgate_dagster.knowledge.answers.sections import is_question
+from supportgate_dagster.knowledge.answers.sections import Section, is_question
 from supportgate_dagster.knowledge.answers.variables import filled
 
 # With less fit than this, an answer is not worth the time of the person who gets the message.
 WORTH_OFFERING = 0.2
 MOST_QUESTIONS = 3
+SURE = 0.4  # the chance that a question means this very section
 
 
 def has_answer(case: Case) -> bool:
@@ -37,7 +39,27 @@ def answer_for_each_question(message: Message, search: Search) -> list[Match]:
     # A macro is a whole reply, so it cannot be joined to another.
     if set.intersection(*plausible) or any(match.answer.macro for match in best.values()):
         return []
-    return list(best.values())
+    return list(best.values()) if len(best) == len(questions) else []
+
+
+def with_further_sections(best: Match, message: Message, search: Search) -> Match:
+    """The best answer, with the part that each further question of the message asks for."""
+    asked = [clause for clause in clauses_of(message.arrived.own_text) if REQUEST.search(clause)]
+    excerpts = [best.section]
+    for clause in asked[:MOST_QUESTIONS] if len(asked) > 1 else ():
+        for match in search(Message(clause, (*message.context, Turn("customer", message.text))))[:1]:
+            is_sure = match.answer == best.answer and match.share * match.section_share >= SURE
+            if is_sure and not any(match.section.text in each.text for each in excerpts):
+                excerpts.append(match.section)
+    if len(excerpts) == 1:
+        return best
+    paragraphs = [paragraph for each in excerpts for paragraph in _under_its_question(each).split("\n\n")]
+    return replace(best, section=replace(best.section, text="\n\n".join(dict.fromkeys(paragraphs))))
+
+
+def _under_its_question(section: Section) -> str:
+    label = "".join(section.path[-1:])
+    return f"{label}\n{section.text}" if is_question(label) and label not in section.text else section.text
 
 
 def as_it_stands(matches: Sequence[Match], letter: Letter) -> Draft:

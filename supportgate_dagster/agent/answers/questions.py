@@ -17,7 +17,8 @@ _CLAUSE = re.compile(
 NEW_TOPIC = re.compile(rf"(?i)^\W*(?:(?:and|oh),? )*{_TURNS}|\b(?:i|i'd|i’d|we|you) (?:would )?also\b")
 REFERS_BACK = re.compile(r"(?i)\b(?:it(?! (?:possible|takes?)\b)|this|that|they|them|those)\b")
 REQUEST = re.compile(
-    rf"(?i)[?？؟]|^\W*(?:\d\W+)?{_ASKS}|\b(?:i|we)(?:['’]d| would)? (?:need|want|like) to\b|\bplease \w"
+    rf"(?i)[?？؟]|(?:^\W*(?:\d\W+)?|: ){_ASKS}"
+    r"|\b(?:i|we)(?:['’]d| would)? (?:need|want|like) to\b|\bplease \w"
 )
 _TURNS_AWAY = re.compile(rf"(?i)\W*(?:(?:and|oh),? )*{_TURNS}")
 _NEXT_ITEM = re.compile(rf"(?i)^(?:\(?[2-9][.)]|\(?[b-d]\)|and (?:{_ASKS}|once|for|when|if|then))")

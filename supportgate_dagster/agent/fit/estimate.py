@@ -13,12 +13,13 @@ from supportgate_dagster.agent.fit.faults import (
     is_passed_over,
     is_solved,
     names_a_rival,
+    names_another_code,
     persists,
     unanswered_request,
     was_tried,
 )
 from supportgate_dagster.agent.fit.model import FitModel
-from supportgate_dagster.agent.fit.signals import answer_features, copied_share, features_of
+from supportgate_dagster.agent.fit.signals import MOSTLY, answer_features, copied_share, features_of
 from supportgate_dagster.agent.replies.purpose import gives_help, only_courtesy
 from supportgate_dagster.agent.types import Evidence, FitFeatures
 from supportgate_dagster.core.messages import Message
@@ -80,18 +81,22 @@ def read_draft(
         message, answered, encoder, used, search if rests_on else None
     )
     if len(questions) <= 1:
-        is_partial = bool(strays) and not rests_on
+        is_partial = bool(strays) and not matches
     elif taken_from and search:
         is_partial = any(is_beyond(each, answered, used, encoder, search) for each in questions[:MAX_PARTS])
     else:
         is_partial = any(is_passed_over(each, draft, encoder) for each in questions[:MAX_PARTS])
+    if taken_from and names_another_code(message.text, " ".join(each.answer.text for each in taken_from)):
+        faults.append("The message has a code that the answer does not list.")
     if is_partial:
         faults.append("The message has another request, which the draft does not answer.")
     signals = {**features.signals, "incomplete": float(bool(faults))}
     if rests_on:
+        # A writer chose its words for this message, so the search's doubts say less of them.
+        is_quoted = bool(taken_from) or copied_share(draft, rests_on[0].answer.text) >= MOSTLY
         doubts = {
             "aside": bool(strays),
-            "rival": len(rests_on) == 1 and names_a_rival(message, rests_on[0], matches),
+            "rival": is_quoted and len(rests_on) == 1 and names_a_rival(message, rests_on[0], matches),
             "asks_us": asks_us_to_act(message.text),
             "persists": persists(message.text),
         }

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from supportgate_dagster.agent.answers.questions import NEW_TOPIC, REFERS_BACK, REQUEST, clauses_of
+from supportgate_dagster.agent.fit.signals import MOSTLY, copied_share
 from supportgate_dagster.agent.replies.purpose import asks_or_complains
 from supportgate_dagster.agent.replies.words import content_words
 from supportgate_dagster.core.messages import Message
@@ -38,10 +39,11 @@ _TRIED = re.compile(
     r"|(?:i|we)(?:['’]ve| have)? (?=\w+ed\b[^.?!]{0,60}"
     r"\b(?:already|twice|\w+ times)\b))(\w{4,30})"
 )
+_CODE = re.compile(r"\b[A-Za-z]{1,5}-?\d{2,5}\b")
 _OF_OTHERS = re.compile(r"(?i)\b(?:who|that|which|he|she|they|has|is|are|was|were)(?: have| had)? already\b")
 _PERSISTS = re.compile(
     r"(?i)\b(?:tried|(?:twice|(?:\d+|three|four|five|several|many|multiple) times)\b(?! (?:a|per) )"
-    r"|still (?:not|no|nothing|\w+n['’]?t|cannot|missing|stuck|get|shows?|says|waiting)|no luck)\b"
+    r"|still (?:not|no|nothing|\w+n['’]?t|cannot|stuck|get|shows?|says|\w+ing)|no luck)\b"
 )
 # Asked to tell, an article will do. Asked anything else, somebody has to act.
 _TELL = (
@@ -149,7 +151,12 @@ def is_beyond(
     if _closest(question.text, FILLERS, encoder) >= FILLER:
         return False
     found = search(question)
-    is_found = any(match.answer.id in used and match.share >= PLAUSIBLE_SHARE for match in found)
+    is_found = any(
+        match.answer.id in used
+        and match.share >= PLAUSIBLE_SHARE
+        and (match.section_share < SURE_SHARE or copied_share(match.section.text, answered[0]) >= MOSTLY)
+        for match in found
+    )
     return not is_found and (_has_another_answer(found, used) or not _is_in_words(question.text, answered))
 
 
@@ -176,6 +183,17 @@ def names_a_rival(message: Message, used: Match, matches: Sequence[Match]) -> bo
     asked = _stems(" ".join(content_words(message.text))) - _stems(f"{used.answer.title} {used.answer.text}")
     rivals = [match.answer for match in matches if match.share >= RIVAL_SHARE]
     return any(asked & _stems(rival.title) & _stems(rival.text) for rival in rivals)
+
+
+def names_another_code(message: str, answer: str) -> bool:
+    """Whether it has a code of the kind that the answer lists, and the answer lacks that one.
+
+    >>> names_another_code("It shows E15", "E01 is heat"), names_another_code("Order B12", "E01 is heat")
+    (True, False)
+    """
+    asked, listed = ({code.upper() for code in _CODE.findall(text)} for text in (message, answer))
+    shapes = {re.sub(r"\d", "0", code) for code in listed}
+    return asked.isdisjoint(listed) and any(re.sub(r"\d", "0", code) in shapes for code in asked)
 
 
 def _stems(text: str) -> set[str]:

@@ -27,7 +27,7 @@ PRIORS = {
         other_section=(-1.0, 1.5),
         aside=(-0.5, 1.5),
         asks_us=(-3.0, 2.0),
-        persists=(-2.0, 2.0),
+        persists=(-4.5, 3.0),
         unsupported=(-3.0, 1.5),
         **FAULTS,
     ),

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import groupby
 
 import numpy as np
 
@@ -16,11 +17,15 @@ LIKELY = 0.15  # a further section with this chance of being the one asked for i
 REPLY_CHARS = 2400  # the likeliest section is sent whatever its length, and others while there is room
 SHORT_CHARS, FEW_SECTIONS = 500, 3  # an article within both is sent whole, unless it is a list of questions
 BRIEF_CHARS = 600  # an introduction up to this length goes with what it introduces
-TAB_WORDS, TAB_OVERLAP = 3, 0.5  # a tab has a short label, and this share of its words are another tab's
+TAB_WORDS = 3
+IN_PROSE = 0.7  # what steps count for where they are not numbered
+NAMING = 0.2  # a word with less weight than this names no heading or row
 
 _HOW = re.compile(r"(?i)\b(?:how (?:do|can|to|should|would|does one|i)|where|way to|steps|instructions)\b")
 _WANTS = re.compile(r"(?i)\b(?:can (?:i|we)|is it possible|(?:want|need|like|trying) to)\b")
 _SECOND_STEP = re.compile(r"(?m)^ *(?:[^\W\d]+ )?2[.):] ")
+_A_STEP = re.compile(r"(?im)(?:^|[.:,] |- )(?:go to|tap|click|select|open|choose|press)\b| > ")
+_ROW = re.compile(r"- (?:[^:;]{1,40}: )?([^;]{1,60}); [^:;]{1,60}: .*")
 _INTRODUCES = re.compile(r"(?i)\W*(?:overview|introduction|summary|about this \w+)\W*")
 _REQUIRES = re.compile(
     r"(?i)\W*(?:pre-?requisites?|requirements?|permissions?|before you \w+(?: started)?|who can \w.*"
@@ -43,23 +48,22 @@ def excerpt(
 
     `similarities` has the article's sections in order, and `words` weighs the question's stems.
     """
-    sections = list(similarities)
+    sections, named = list(similarities), {word for word, weight in words.items() if weight >= NAMING}
     is_short = len(sections) <= FEW_SECTIONS and sum(len(each.text) for each in sections) <= SHORT_CHARS
     if len(sections) == 1 or (is_short and sum(map(_is_entry, sections)) < 2):
-        return Section("", _joined(sections, language)), 1.0
+        kept = [sections[row] for row in _best_named(range(len(sections)), sections, named, language)]
+        return Section("", _with_rows_asked_for(_joined(kept, language), named, language)), 1.0
     asks_how = 1.0 if _HOW.search(question) else 0.5 if _WANTS.search(question) else 0.0
     chances = _chances(similarities, asks_how, words, language)
     best, *others = np.argsort(-chances, kind="stable").tolist()
+    likely = [best, *_tabs(best, sections), *(row for row in others if chances[row] >= LIKELY)]
+    best, *others = _best_named(likely, sections, named, language)
     chosen = _with_context(best, sections)
-    wanted = [
-        *_other_tabs(best, sections, words, language),
-        *(row for row in others if chances[row] >= LIKELY),
-    ]
-    for row in wanted:
+    for row in others:
         more = chosen | _with_context(row, sections)
         if sum(len(sections[each].text) for each in more) <= REPLY_CHARS:
             chosen = more
-    text = _joined([sections[row] for row in sorted(chosen)], language)
+    text = _with_rows_asked_for(_joined([sections[row] for row in sorted(chosen)], language), named, language)
     return Section(sections[best].heading, text), float(chances[sorted(chosen)].sum())
 
 
@@ -83,7 +87,8 @@ def _chances(
             + TEXT_WORDS * covered(text)
             + HEADING_WORDS * covered(stem_set(section.heading, language))
             + LOG_LENGTH * math.log(np.clip(len(section.text), 150, 1500))
-            + (STEPS + STEPS_ASKED_FOR * asks_how) * _has_steps(section)
+            + (STEPS + STEPS_ASKED_FOR * asks_how)
+            * (_has_steps(section) or IN_PROSE * _is_instruction(section))
             for (section, similarity), text in zip(similarities.items(), texts, strict=True)
         ]
     )
@@ -129,23 +134,40 @@ def _leading_up_to(row: int, sections: Sequence[Section]) -> Iterator[int]:
             yield earlier
 
 
-def _other_tabs(
-    row: int, sections: Sequence[Section], words: Mapping[str, float], language: str
+def _tabs(row: int, sections: Sequence[Section]) -> list[int]:
+    """The steps for the web, iOS and Android, or for each plan: side by side, under short labels."""
+    tabs = [
+        each
+        for each, section in enumerate(sections)
+        if section.path and section.path[:-1] == sections[row].path[:-1] and _has_steps(section)
+    ]
+    are_short = all(len(sections[each].path[-1].split()) <= TAB_WORDS for each in tabs)
+    return tabs if row in tabs and are_short else []
+
+
+def _best_named(
+    rows: Sequence[int], sections: Sequence[Section], named: Set[str], language: str
 ) -> list[int]:
-    """The same steps for the web, iOS and Android, where the question names none of them."""
-    own = sections[row]
+    """Of "Turn it on" and "Turn it off", or of "iOS" and "Android", the question may name one."""
+    names = {row: named & stem_set(sections[row].heading, language) for row in rows}
+    rivals = [row for row in rows if _is_instruction(sections[row]) and not _is_preface(sections[row])]
+    return [row for row in rows if row not in rivals or not any(names[row] < names[each] for each in rivals)]
 
-    def is_parallel(other: Section) -> bool:
-        if not (other.path and other.path[:-1] == own.path[:-1] and _has_steps(other)):
-            return False
-        ours, theirs = stem_set(own.text, language), stem_set(other.text, language)
-        is_alike = len(ours & theirs) >= TAB_OVERLAP * min(len(ours), len(theirs))
-        return is_alike and len(other.path[-1].split()) <= TAB_WORDS
 
-    tabs = [each for each, section in enumerate(sections) if is_parallel(section)]
-    labels = [stem_set(sections[each].path[-1], language) for each in tabs]
-    is_named = any(words.get(stem, 0) > 0.5 for label in labels for stem in label)
-    return tabs if row in tabs and not is_named else []
+def _with_rows_asked_for(text: str, named: Set[str], language: str) -> str:
+    """Of a table, only the rows whose labels the question names in full, if there are any."""
+    kept: list[str] = []
+    for is_table, run in groupby(text.split("\n"), lambda line: bool(_ROW.fullmatch(line))):
+        lines = list(run)
+        if is_table:
+            labels = [stem_set(_ROW.sub(r"\1", line), language) for line in lines]
+            asked = [label for label in labels if label and label <= named]
+            # Another row may speak of the one that was asked for.
+            lines = [
+                line for line in lines if any(each <= stem_set(line, language) for each in asked)
+            ] or lines
+        kept += lines
+    return "\n".join(kept)
 
 
 def _joined(sections: Sequence[Section], language: str) -> str:
@@ -167,8 +189,10 @@ def _needs_label(section: Section, has_neighbours: bool, language: str) -> bool:
         return False
     if _is_entry(section):
         return has_neighbours or starts_with_yes_or_no(section.text)
+    first_line = section.text.partition("\n")[0]
     named = {stem for stem in stem_set(section.path[-1], language) if len(stem) > 2}
-    return not named <= stem_set(section.text.partition("\n")[0], language)
+    # After another section, only a line such as "To delete it:" shows that something else begins.
+    return not named <= stem_set(first_line, language) or (has_neighbours and not first_line.endswith(":"))
 
 
 def starts_with_yes_or_no(text: str) -> bool:
@@ -177,6 +201,10 @@ def starts_with_yes_or_no(text: str) -> bool:
 
 def _has_steps(section: Section) -> bool:
     return bool(_SECOND_STEP.search(section.text))
+
+
+def _is_instruction(section: Section) -> bool:
+    return _has_steps(section) or bool(_A_STEP.search(section.text))
 
 
 def _is_entry(section: Section) -> bool:

@@ -106,3 +106,17 @@ def test_a_request_to_act_is_not_answered_with_an_article(ask):
 
 def test_what_other_people_did_already_is_not_advice_that_was_tried():
     assert not was_tried("Will pupils who already passed be marked again?", "Pupils who passed stay passed.")
+
+
+def test_two_questions_about_one_article_each_get_their_section(ask):
+    answer = ask("How do I descale the kettle? Can it show Celsius?")
+    assert answer["cites"] == ["kettle-guide"] and "vinegar" in answer["draft"]
+    assert "three seconds" in answer["draft"] and answer["draft"].count("Full article") == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I have tried the descaling three times and the kettle is chalky.", "My grinder is still jamming."],
+)
+def test_trouble_that_persists_goes_to_a_person(ask, text):
+    assert "poor_fit" in ask(text)["fired"]

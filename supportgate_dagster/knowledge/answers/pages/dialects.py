@@ -21,6 +21,7 @@ MEDIA = {"figure", "img", "image", "video", "youtube", "vimeo", "icon", "embed",
 GITBOOK = "hint|tabs?|stepper|step|code|content-ref|embed|file|columns?|updates?|raw|details|callout"
 
 _CODE = re.compile(r"(?ms)^[ \t>]*(`{3,}|~{3,})[^`\n]*\n.*?^[ \t>]*\1[`~]*[ \t]*$|(`+)[^`\n]+\2")
+_FOOTNOTE = re.compile(r"(?m)^\[\^([\w-]+)\]: *(.+(?:\n {2,}\S.*)*)")
 _HELD = re.compile("\ue000(\\d+)\ue001")
 _VALUE = r"""(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\})"""
 _JSX = re.compile(rf"<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*)(?P<rest>(?:\s+[\w:-]+(?:={_VALUE})?)*\s*/?)>")
@@ -41,7 +42,7 @@ _REWRITES = [
         (r"""\{\{[<%]\s*(?:rel)?ref\s[^{}]*\}\}""", "page.md"),
         (r"""(?<!\{)\{:? *(?:[#.][a-zA-Z][\w-]*|(?:width|target|align|loading)=)[^{}\n]*\}""", ""),
         (r"""\{(?:" "|' ')\}""", " "),
-        (r"(?m):(?:material|fontawesome|octicons|simple)-[\w-]+:|^\[TOC\]$|^\*\[.+\]: .*", ""),
+        (r"(?m):(?:material|fontawesome|octicons|simple)-[\w-]+:|^\[TOC\][ \t]*$|^\*\[.+\]: .*", ""),
         (r"(?<![\w+])\+\+([\w-]+(?:\+[\w-]+)*)\+\+", lambda keys: keys[1].title()),
         (r"(?<![\w=])(==|\^\^)(?=\w)([^=^\n]+)(?<=\S)\1(?![\w=])", r"\2"),
         (
@@ -75,7 +76,7 @@ def markdown_html(markdown: str) -> str:
         code.append(found[0])
         return f"\ue000{len(code) - 1}\ue001"
 
-    prose = _CODE.sub(hold, markdown.replace("\ue000", ""))
+    prose = _with_footnotes_in_place(_CODE.sub(hold, markdown.replace("\ue000", "")))
     for pattern, replacement in _REWRITES:
         prose = pattern.sub(replacement, prose)
     plain = "\n".join(_fenced_and_indented(_MODULE.sub("", prose)))
@@ -88,6 +89,16 @@ def markdown_html(markdown: str) -> str:
     for pattern, replacement in _LEFTOVERS:
         parts[::2] = [pattern.sub(replacement, part) for part in parts[::2]]
     return "".join(parts)
+
+
+def _with_footnotes_in_place(markdown: str) -> str:
+    """A reply may quote a sentence without the end of its page."""
+    notes = dict(_FOOTNOTE.findall(markdown))
+    return re.sub(
+        r"\[\^([\w-]+)\]",
+        lambda mark: f" ({' '.join(notes[mark[1]].split())})" if mark[1] in notes else mark[0],
+        _FOOTNOTE.sub("", markdown),
+    )
 
 
 @cache
@@ -109,15 +120,17 @@ def _callout(kind: str, title: str) -> str:
 def _fenced_and_indented(markdown: str) -> Iterator[str]:
     """Docusaurus closes `:::note` with `:::`. MkDocs' `!!!`, `???` and `===` end with their indent."""
     fenced: list[str] = []
-    indented: list[tuple[str, str]] = []
+    indented: list[tuple[int, str, str]] = []  # where each was opened, its indent now, and its end tag
     for row in markdown.split("\n"):
         width = len(row.expandtabs(4)) - len(row.expandtabs(4).lstrip())
-        while indented and row.strip() and width <= len(indented[-1][0]):
-            yield "\n{}{}\n".format(*indented.pop())
+        while indented and row.strip() and width <= indented[-1][0]:
+            yield "\n{}{}\n".format(*indented.pop()[1:])
+        if indented:
+            row = " " * max(width - 4 * len(indented), 0) + row.lstrip()
         if block := _INDENTED.fullmatch(row):
             indent, mark, kind, title = block.groups("")
             is_callout = mark == "!!!" or not title
-            indented.append((indent.expandtabs(4), "</aside>" if is_callout else "</details>"))
+            indented.append((width, indent.expandtabs(4), "</aside>" if is_callout else "</details>"))
             yield f"\n{indent}{_callout(kind.lower(), title) if is_callout else _panel(title)}\n"
         elif (fence := _FENCE.fullmatch(row)) and fence[2]:
             kind, title = fence[2].lower(), fence[3] or fence[4]
@@ -136,11 +149,13 @@ def _with_tags_replaced(markdown: str, syntax: re.Pattern[str]) -> str:
         name = tag["name"].lower()
         before = markdown[markdown.rfind("\n", 0, tag.start()) + 1 : tag.start()]
         is_empty = name not in closed or tag["rest"].endswith("/")
+        said = {key or "": "".join(value) for key, *value in reversed(_ATTRIBUTE.findall(tag["rest"]))}
+        if is_empty and name == "icon" and before.strip():  # in a sentence, it names what to press
+            return escape(re.sub(r"[-_]", " ", said.get("icon") or said.get("name") or said.get("", "")))
         if is_empty and name in MEDIA:
             return "<img>"
         if is_empty and syntax is _JSX and not tag["rest"].endswith("/"):
             return tag[0]  # a blank, such as <Name>
-        said = {key or "": "".join(value) for key, *value in reversed(_ATTRIBUTE.findall(tag["rest"]))}
         opening, closing = _component(name, said, has_steps="step" in closed)
         if is_empty and not opening:  # a value or a snippet that is kept elsewhere
             return "{{" + tag["name"] + "}}" if before.strip() or name in ("snippet", "include") else ""

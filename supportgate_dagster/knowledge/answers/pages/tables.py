@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 MAX_SPAN = 50
+# In a table these are words, and a reply in plain text must say them.
+MARKS = dict.fromkeys("✓✔✅☑", "Yes") | dict.fromkeys("✗✘✕✖❌×☒", "No")
 _ROWS = "tr | thead/tr | tbody/tr | tfoot/tr"
 
 
@@ -73,8 +75,8 @@ def _sentence(row: list[Cell], headings: list[list[Cell]]) -> str:
     parts = []
     for cell, columns in names.items():
         name = ", ".join(filter(None, dict.fromkeys(columns)))
-        if cell.text:
-            parts.append(f"{name}: {cell.text}" if name else cell.text)
+        if text := MARKS.get(cell.text.strip("\ufe0f"), cell.text):
+            parts.append(f"{name}: {text}" if name else text)
     if not headings and len(parts) > 1:
         parts[:2] = [f"{parts[0].rstrip(':')}: {parts[1]}"]
     return "; ".join([*(part.removesuffix(".") for part in parts[:-1]), *parts[-1:]])

@@ -52,7 +52,7 @@ def _properties(block: str, from_notion: bool) -> dict[str, str]:
 
 def split(path: Path) -> tuple[dict[str, str], str]:
     """The front matter's fields, and the Markdown below it."""
-    source = read_text(path)
+    source = read_text(path).replace("\xa0", " ")
     if not (front := _FRONT_MATTER.match(source)):
         return {}, source
     try:
