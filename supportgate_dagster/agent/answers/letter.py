@@ -49,7 +49,9 @@ class Letter:
     def to(cls, message: Message, settings: AgentSettings, language: str, max_chars: int | None) -> Self:
         is_short = max_chars is not None and max_chars <= SHORT_CHANNEL_CHARS
         greeting, before_link, closing = ("", "", "") if is_short else WORDS.get(language, ("", "", ""))
-        if language == settings.languages[0]:
+        if settings.greeting == settings.closing == "":
+            greeting = before_link = closing = ""
+        elif language == settings.languages[0]:
             greeting = greeting if settings.greeting is None else settings.greeting
             closing = closing if settings.closing is None else settings.closing
         values = known_values(message)

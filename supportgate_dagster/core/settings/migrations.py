@@ -17,6 +17,15 @@ def migrated_agent(agent: Any) -> Any:
     }
 
 
+def migrated_release(agent: Any) -> Any:
+    """A release stores every setting. One without `greeting` was frozen when replies had none.
+
+    >>> migrated_release({"top_k": 3}), migrated_release({"greeting": None, "closing": None})
+    ({'greeting': '', 'closing': '', 'top_k': 3}, {'greeting': None, 'closing': None})
+    """
+    return {"greeting": "", "closing": ""} | agent if isinstance(agent, dict) else agent
+
+
 def drop_past_replies(policy: Any) -> Any:
     """`policy.past_replies` allowed sending a past reply that nobody had approved."""
     return _without(policy, "past_replies") if isinstance(policy, dict) else policy

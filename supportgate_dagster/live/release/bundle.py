@@ -6,10 +6,10 @@ A candidate and a release are the same files in different places. None of them i
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 from upath import UPath
 
 from supportgate_dagster.agent.agent import Agent
@@ -25,6 +25,7 @@ from supportgate_dagster.bots.bot import Bot
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.settings.brand import AgentSettings, ModelSettings
 from supportgate_dagster.core.settings.intents import Taxonomy
+from supportgate_dagster.core.settings.migrations import migrated_release
 from supportgate_dagster.core.settings.systems import SYSTEM, SystemSettings
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
@@ -54,7 +55,7 @@ class BundleSpec(BaseModel):
     brand: str
     created_at: datetime
     models: ModelSettings
-    agent: AgentSettings
+    agent: Annotated[AgentSettings, BeforeValidator(migrated_release)]
     intents: Taxonomy
     policy: Policy
     index: str | None  # names the content of its vector_index
