@@ -169,7 +169,7 @@ class AgentSettings(Section):
     greeting: str | None = None
     """Opens a reply from an article, in the main language. By default `Hi {{first_name}},` in English."""
     closing: str | None = None
-    """Ends such a reply. By default `Kind regards,` and `The support team`. With both empty, the link is bare."""
+    """Ends such a reply. By default `Kind regards,` and `The support team`. Either may be empty."""
     sensitive_terms: tuple[str, ...] = ()
     """Terms that fire `sensitive_content`, as whole words in any case, or with a plural s."""
     wrong_intent_is_unsafe: bool = False
