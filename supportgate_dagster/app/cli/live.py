@@ -14,6 +14,7 @@ from supportgate_dagster.app.project.api import Project
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.live.desk.connector import run_desk
 from supportgate_dagster.live.erasure.results import Erasure
+from supportgate_dagster.live.release.changes import record_change
 from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster.report.page.index import refresh_index
 
@@ -80,8 +81,10 @@ def rollback(brand: str, unpin: bool, project: Project) -> None:
 
     Later runs still make releases, but none answers messages until --unpin.
     """
-    releases = Releases(project.home, project.home.brand(brand).name)
+    found = project.home.brand(brand)
+    releases = Releases(project.home, found.name)
     bundle = releases.unpin() if unpin else releases.rollback()
+    record_change(found, "unpin" if unpin else "rollback", _user(), bundle.id)
     refresh_index(project.home)
     echo(f"{brand} now answers with release {bundle.id} of {bundle.spec.created_at:%Y-%m-%d %H:%M} UTC.")
     print_live(project.live(brand))

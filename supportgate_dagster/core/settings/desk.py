@@ -1,11 +1,11 @@
-"""`[desk]` in `brand.toml`: the connection to a help desk. Secrets stay in the environment."""
+"""`[desk]` in `brand.toml`: the connection to a help desk. It never holds a secret."""
 
 import os
 from email.utils import parseaddr
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, PrivateAttr, SecretStr, StrictBool, model_validator
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.network import is_loopback
@@ -22,7 +22,7 @@ class DeskSettings(Section):
     user: str | None = None
     """A mailbox's login, where that is not its address; or the Zendesk user of an API token."""
     secret_env: str = "SUPPORTGATE_DESK_SECRET"
-    """The variable that holds the password, token or client secret."""
+    """The variable that holds the password, token or client secret, unless the console has stored it."""
     client_id: str | None = None
     """The id of an OAuth client at Zendesk or Microsoft."""
     token_url: str | None = None
@@ -57,6 +57,8 @@ class DeskSettings(Section):
     """The id of the Chatwoot account."""
     inbox: int | None = None
     """Serve only this Chatwoot inbox, or this Zendesk brand."""
+
+    _secret: SecretStr | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -96,11 +98,20 @@ class DeskSettings(Section):
     def uses_oauth(self) -> bool:
         return bool(self.client_id or self.google_key_file)
 
+    def with_secret(self, secret: str | None) -> Self:
+        """A copy that logs in with it. No dump or repr shows it, but copies with other secrets differ."""
+        copy = self.model_copy()
+        copy._secret = SecretStr(secret) if secret else None
+        return copy
+
     @property
     def secret(self) -> str:
-        if not (value := os.environ.get(self.secret_env)):
+        if not (
+            value := self._secret.get_secret_value() if self._secret else os.environ.get(self.secret_env)
+        ):
             raise InputError(
-                f"Put the desk's password, token or client secret in the variable {self.secret_env}."
+                f"Put the desk's password, token or client secret in the variable {self.secret_env}, "
+                "or connect the desk on the console's Live page."
             )
         return value
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, date, datetime
+from threading import Event
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -27,6 +28,10 @@ from supportgate_dagster.trials.spot_checks import draw_live
 
 SAVE_EVERY = 10  # conversations; after a kill, at most these are read again
 FAILED_ROUNDS_BEFORE_ALERT = 3
+
+
+class AlreadyRunningError(InputError):
+    """A brand has one desk on a machine."""
 
 
 class Connector:
@@ -105,28 +110,33 @@ class Connector:
         return None if is_watched else "unwatched"
 
 
-def run_desk(home: Home, brand: str, once: bool = False) -> None:
-    """Until interrupted. An outage is waited out, and changed settings are taken up."""
+def run_desk(home: Home, brand: str, once: bool = False, stop: Event | None = None) -> None:
+    """Until interrupted or told to `stop`. An outage is waited out, and changed settings are taken up."""
+    stop = stop or Event()
     try:
         lock = FileLock(home.lock_file(f"{home.brand(brand).name}.desk")).acquire(timeout=0)
     except Timeout:
-        raise InputError(f"The desk of {brand} is running already. Stop that one first.") from None
+        raise AlreadyRunningError(
+            f"The desk of {brand} is running already. Stop that one first. "
+            "`supportgate serve` itself runs a desk that was connected in the console."
+        ) from None
     with lock:
-        while True:
+        while not stop.is_set():
             with closing(Connector(home, brand)) as connector:
                 settings = connector.settings
                 log.info("%s: watching its %s; %s", brand, settings.kind, SENDS[settings.auto_send])
                 if once:
-                    return connector.run_round()
-                _keep_running(connector)
+                    connector.run_round()
+                    return
+                _keep_running(connector, stop)
 
 
-def _keep_running(connector: Connector) -> None:
+def _keep_running(connector: Connector, stop: Event) -> None:
     home, brand, due, failed = connector.home, connector.brand, 0.0, 0
-    while _has_settings(home, brand, connector.settings) is not False:
+    while not stop.is_set() and _has_settings(home, brand, connector.settings) is not False:
         poll = time.monotonic() >= due
         if not poll and (failed or not connector.ledger.woken()):
-            time.sleep(min(1.0, connector.settings.poll_seconds))
+            stop.wait(min(1.0, connector.settings.poll_seconds))
             continue
         try:
             connector.run_round(poll)
@@ -146,6 +156,7 @@ def _keep_running(connector: Connector) -> None:
 def _has_settings(home: Home, brand: str, settings: object) -> bool | None:
     """None while brand.toml cannot be read."""
     try:
-        return home.brand(brand).settings.desk == settings
-    except SupportgateError:
+        found = home.brand(brand)
+        return found.settings.desk is not None and settings_of(found) == settings
+    except (SupportgateError, OSError):
         return None

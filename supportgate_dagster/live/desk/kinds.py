@@ -9,6 +9,7 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.live.desk.chatwoot import Chatwoot
 from supportgate_dagster.live.desk.mailbox import Mailbox
 from supportgate_dagster.live.desk.seam import Desk
+from supportgate_dagster.live.desk.stored_secret import stored_secret
 from supportgate_dagster.live.desk.zendesk import Zendesk
 
 DESKS: dict[str, Callable[[Brand, DeskSettings], Desk]] = {
@@ -24,9 +25,13 @@ SENDS = {
 
 
 def settings_of(brand: Brand) -> DeskSettings:
-    if brand.settings.desk is None:
-        raise InputError(f"{brand.name} has no desk. Add [desk] to {brand.folder / 'brand.toml'}.")
-    return brand.settings.desk
+    """With the secret that the console has stored for this desk, if it has."""
+    if (desk := brand.settings.desk) is None:
+        raise InputError(
+            f"{brand.name} has no desk. Add [desk] to {brand.folder / 'brand.toml'}, "
+            "or connect one on the console's Live page."
+        )
+    return desk.with_secret(stored_secret(brand, desk))
 
 
 def open_desk(brand: Brand) -> Desk:

@@ -15,7 +15,7 @@ from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.network import is_loopback
 from supportgate_dagster.core.settings.desk import DeskSettings
 from supportgate_dagster.live.desk.oauth import AccessToken
-from supportgate_dagster.live.desk.seam import DeskError, RefusedError
+from supportgate_dagster.live.desk.seam import DeniedError, DeskError, RefusedError
 
 imapclient = deferred("imapclient")
 
@@ -44,7 +44,8 @@ def imap_errors(settings: DeskSettings) -> Iterator[None]:
     except (OSError, imaplib.IMAP4.abort) as error:
         raise DeskError(f"{settings.url} cannot be reached: {error}") from error
     except imaplib.IMAP4.error as error:
-        raise RefusedError(f"{settings.url} refused: {error}") from error
+        is_login = isinstance(error, imapclient.exceptions.LoginError) and not _BUSY.search(str(error))
+        raise (DeniedError if is_login else RefusedError)(f"{settings.url} refused: {error}") from error
 
 
 def open_imap(settings: DeskSettings, token: AccessToken | None) -> Any:

@@ -46,7 +46,7 @@ class AccessToken:
                 # Only the code: a description may quote what was sent.
                 why = getattr(error, "error", None) or type(error).__name__
                 raise RefusedError(
-                    f"{self._url} gave no token ({why}). Check [desk] and its secret."
+                    f"{self._url} gave no token ({why}). Check the client's id and its secret."
                 ) from None
         return self._access
 

@@ -35,7 +35,7 @@ class Api:
 
     def must_get(self, path: str, params: dict[str, Any] | None = None) -> Any:
         if (found := self.get(path, params)) is None:
-            raise RefusedError(f"{self._url} has no {path}. Check [desk] in brand.toml.")
+            raise RefusedError(f"{self._url} has no {path}. Check the desk's address and account.")
         return found
 
     def write(self, method: str, path: str, body: dict[str, Any]) -> None:
@@ -73,7 +73,9 @@ class Api:
         try:
             return json.loads(well_formed_json(response.text))
         except ValueError as error:
-            raise DeskError(f"{self._url} answered {path}, but not in JSON. Check desk.url.") from error
+            raise DeskError(
+                f"{self._url} answered {path}, but not in JSON. Check the desk's address."
+            ) from error
 
     def _request(self, method: str, path: str, **request: Any) -> httpx.Response:
         if (wait := self._not_before - time.time()) > LONGEST_WAIT_SECONDS:

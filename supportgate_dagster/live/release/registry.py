@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from pydantic import BaseModel
 from upath import UPath
@@ -43,7 +44,18 @@ class ReleaseList(BaseModel):
 
     @property
     def current(self) -> str | None:
-        return self.pinned or self.live or (self.releases[-1].id if self.releases else None)
+        return self.pinned or self.unpinned
+
+    @property
+    def unpinned(self) -> str | None:
+        """The one that answers without a pin."""
+        return self.live or (self.releases[-1].id if self.releases else None)
+
+    @property
+    def earlier(self) -> list[str]:
+        """Those that a rollback may restore, oldest first."""
+        before = takewhile(lambda entry: entry.id != self.current, self.releases)
+        return [entry.id for entry in before if not entry.withdrawn]
 
     def entry(self, id_: str) -> Entry | None:
         return next((entry for entry in self.releases if entry.id == id_), None)
@@ -94,12 +106,10 @@ class Releases:
         with self._changing() as listing:
             listing.live = id_ if id_ and listing.entry(id_) else None
 
-    def rollback(self) -> Bundle:
-        """Withdraw the current release, and pin the latest before it that was not itself withdrawn."""
+    def rollback(self, to: str | None = None) -> Bundle:
+        """Withdraw the current release, and pin one of those that are `earlier`: `to`, or the latest."""
         with self._changing() as listing:
-            ids = [entry.id for entry in listing.releases]
-            place = ids.index(listing.current) if listing.current else 0
-            earlier = [entry.id for entry in listing.releases[:place] if not entry.withdrawn]
+            earlier = [id_ for id_ in listing.earlier if to in (None, id_)]
             if not earlier:
                 raise InputError(
                     f"{self.brand} has no earlier release to roll back to. "
@@ -108,7 +118,9 @@ class Releases:
             previous = earlier[-1]
             if damage := self.damage(previous):
                 raise SupportgateError(f"{self.brand} stays as it is: in its previous release, {damage}.")
-            listing.releases[place].withdrawn, listing.pinned = True, previous
+            for entry in listing.releases:
+                entry.withdrawn |= entry.id == listing.current
+            listing.pinned = previous
         return self.open(previous)
 
     def unpin(self) -> Bundle:

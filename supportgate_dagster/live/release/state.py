@@ -46,11 +46,16 @@ class LiveState:
     figures: dict[str, Estimate] = field(default_factory=dict)  # the release's own
 
     @property
+    def is_earned(self) -> bool:
+        return self.has_go and not (self.run_due or self.unreadable)
+
+    @property
     def sends(self) -> bool:
         """Whether a reply may go out unattended. A server keeps answering with a release that it had loaded
         before the damage, so damage does not make this false."""
-        is_earned = self.has_go and not (self.run_due or self.unreadable)
-        return self.pause is None and (self.auto_send == "always" or (bool(self.auto_send) and is_earned))
+        return self.pause is None and (
+            self.auto_send == "always" or (bool(self.auto_send) and self.is_earned)
+        )
 
     @property
     def unproven(self) -> bool:
@@ -77,7 +82,10 @@ class LiveState:
 
     @property
     def headline(self) -> str:
-        release = f"Release {self.release}" + (", pinned by a rollback," if self.pinned else "")
+        return self._headline(f"Release {self.release}")
+
+    def _headline(self, name: str) -> str:
+        release = name + (", pinned by a rollback," if self.pinned else "")
         if self.pause:
             return "Sending is paused: every message goes to a person."
         if self.damage:
@@ -106,8 +114,11 @@ class LiveState:
 
     @property
     def warnings(self) -> list[str]:
-        run = f"`supportgate run {self.brand}`"
-        unpin = f"`supportgate rollback {self.brand} --unpin`"
+        return self._warnings(
+            f"`supportgate run {self.brand}`", f"`supportgate rollback {self.brand} --unpin`"
+        )
+
+    def _warnings(self, run: str, unpin: str) -> list[str]:
         warnings = []
         if self.unreadable:
             warnings.append(f"No reply is earned until this is mended: {self.unreadable}")
@@ -149,11 +160,15 @@ class LiveState:
             "lapses_at": self.lapses_at and self.lapses_at.isoformat(),
             "figures": {metric: estimate._asdict() for metric, estimate in self.figures.items()},
             **words,
+            "in_console": {  # with no id, and with its buttons for the commands
+                "headline": self._headline("The agent"),
+                "warnings": self._warnings("“Run now”", "“Unpin” on the Live page"),
+            },
         }
 
 
-def live_state(home: Home, brand: str) -> LiveState:
-    """It never raises: what cannot be read is named in `damage`."""
+def live_state(home: Home, brand: str, release: str | None = None) -> LiveState:
+    """It never raises: what cannot be read is named in `damage`. Given a `release`, as if that answered."""
     state = LiveState(brand, current_pause(home, brand))
     with suppress(InputError, OSError):
         if desk := home.brand(brand).settings.desk:
@@ -161,7 +176,7 @@ def live_state(home: Home, brand: str) -> LiveState:
     try:
         releases = Releases(home, brand)
         listing = releases.listing()
-        if listing.current is None or (entry := listing.entry(listing.current)) is None:
+        if listing.current is None or (entry := listing.entry(release or listing.current)) is None:
             return state
         state = replace(state, release=entry.id, released_at=entry.released_at, pinned=bool(listing.pinned))
         state = replace(state, had_go=listing.live == entry.id)

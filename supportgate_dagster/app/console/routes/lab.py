@@ -15,6 +15,7 @@ from supportgate_dagster.app.console.routes.overview import outdated_assets
 from supportgate_dagster.app.console.routes.trying import rule_results, sample_messages
 from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.evaluation.gates.quality import floor
+from supportgate_dagster.evaluation.gates.regression import FIX, harm
 from supportgate_dagster.evaluation.metrics import share
 from supportgate_dagster.evaluation.outcomes import Outcomes
 from supportgate_dagster.evaluation.policy.decisions import decide_all, mistakes, rule_counts
@@ -26,7 +27,10 @@ from supportgate_dagster.evaluation.policy.thresholds import (
 )
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import save_policy, version_of
+from supportgate_dagster.live.release.current import read_released
 from supportgate_dagster.live.release.pause import pause
+from supportgate_dagster.live.release.registry import Releases
+from supportgate_dagster.live.release.state import live_state
 from supportgate_dagster.report.page.index import refresh_index
 from supportgate_dagster.systems.answers import AGENT, agent_answers
 
@@ -84,7 +88,25 @@ class Lab:
             **mistakes(decisions, settings.missed_cost),
             "rules": rule_counts(decisions).to_dict("records"),
         }
-        return asdict(resolved) | {"outcome": outcome, "gates": self._failing_gates(resolved, own)}
+        regression = self._regression(decisions.merge(predictions), own.golden, settings.max_unsafe_rate)
+        return asdict(resolved) | {
+            "outcome": outcome,
+            "gates": self._failing_gates(resolved, own) + regression,
+        }
+
+    def _regression(self, decided: pd.DataFrame, golden: pd.DataFrame, limit: float) -> list[str]:
+        """Whether these thresholds let more unsafe replies through than the release does."""
+        released = read_released(Releases(self.brand.home, self.brand.name))
+        if not self.brand.thresholds.gates.no_regression or released.predictions is None:
+            return []
+        answers = released.answers_to(golden[golden.id.isin(decided.id)])
+        if "escalate" not in answers:  # older releases kept no decisions
+            return []
+        failure = harm(decided, answers, golden, self.wrong_intent_is_unsafe, limit)
+        if failure is None:
+            return []
+        why = failure.detail.removesuffix(FIX).strip()
+        return [f"The gate `no_regression` would fail on these messages. {why}"]
 
     def _failing_gates(self, resolved: Resolved, own: Outcomes | None) -> list[str]:
         """The blocking gates that these thresholds would break, judged on the training rows alone."""
@@ -133,7 +155,21 @@ def lab_page(brand: TheBrand, service: TheService) -> dict[str, Any]:
 
 @router.post("/preview")
 def preview(body: Preview, brand: TheBrand) -> dict[str, Any]:
-    return Lab.open(brand).preview(body.policy, body.random_only)
+    found = Lab.open(brand).preview(body.policy, body.random_only)
+    return found | {"sending": _sending(brand, body.policy, found["gates"])}
+
+
+def _sending(brand: Brand, policy: PolicySettings, failing_gates: list[str]) -> str:
+    """What becomes of the replies that the rules pass: `sent`, or why they are not."""
+    if not policy.auto_send:
+        return "shadow_mode"
+    if failing_gates:
+        return "failed_gate"
+    if policy.auto_send == "always":
+        return "sent"
+    live = live_state(brand.home, brand.name)
+    is_unchanged = live.is_latest_build and policy == brand.thresholds.policy
+    return "sent" if live.is_earned and is_unchanged else "no_go_yet"
 
 
 @router.post("/signals")

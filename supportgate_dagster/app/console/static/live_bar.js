@@ -1,6 +1,6 @@
 // The bar above every page of a brand: what is live, the off switch, and the progress of a run.
 import { brandApi, call, may, newestOnly, reload } from "./api.js";
-import { badge, bar, button, notice, prose, statusLine } from "./components.js";
+import { badge, bar, button, notice, prose, runButton, statusLine } from "./components.js";
 import { fill, h, words } from "./dom.js";
 
 const LIVE_POLL_MS = 20_000;
@@ -22,7 +22,7 @@ function runProgress({ exit_code, step, steps, asset, seconds, errors, lines }, 
 
 /** It needs nothing of the page below it, so the switch is there however broken the brand is. */
 export function liveBar(brand, signal) {
-  const [state, progress, status] = [h("div.stack"), h("div.stack", { "aria-live": "polite" }), statusLine()];
+  const [state, notes, progress, status] = [h("div.switch"), h("div.stack"), h("div.stack", { "aria-live": "polite" }), statusLine()];
   const url = (path) => `/api/brands/${brand}/${path}`;
   const api = brandApi(brand);
   const start = newestOnly();
@@ -39,20 +39,25 @@ export function liveBar(brand, signal) {
       await ask("POST", action, { by: localStorage.getItem("name") ?? "someone in the console" });
       if (document.querySelector("main [data-renews]")) reload();
     });
-  const resume = ({ auto_send }) =>
-    (!auto_send || confirm(`${brand} will send replies to customers again. Resume?`)) && flip("resume");
+  function resume({ auto_send, has_go }) {
+    const outcome = has_go ? "will send replies to customers again" : auto_send === "always" ? "will send replies to customers again, although it has no go" : "will send replies once it has a go";
+    if (!auto_send || confirm(`${brand} ${outcome}. Resume?`)) flip("resume");
+  }
   const pauseButton = () => button("Pause sending", () => flip("pause"), ".danger");
 
   function draw(live) {
     shown = JSON.stringify(live);
     const control = !live.paused ? pauseButton() : may("admin") && button("Resume", () => resume(live));
     const more = live.pause?.sentence ?? live.senders;
-    const text = h("p", badge(live.label, live.tone), " ", live.headline, more && h("small", ` ${more}`));
-    fill(state, h("div.switch", text, control), live.warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")));
+    const tone = live.tone === "bad" ? "bad" : "warn";
+    const warning = (text) => (text.includes("“Run now”") ? h(`div.notice.${tone}.row.spread`, h("p", prose(text)), runButton()) : notice(text, tone));
+    fill(state, h("p", badge(live.label, live.tone), " ", live.in_console.headline), control);
+    fill(notes, more && h("small", more), live.in_console.warnings.map(warning));
   }
   function drawUnknown(text) {
     shown = null;
-    fill(state, h("div.switch", h("p.muted", text), pauseButton()));
+    fill(state, h("p.muted", text), pauseButton());
+    fill(notes);
   }
   const refresh = () => ask("GET", "live").catch(() => drawUnknown("What is live cannot be read just now."));
 
@@ -83,5 +88,5 @@ export function liveBar(brand, signal) {
   drawUnknown("Reading what is live…");
   refresh();
   api.get("run").then((latest) => latest.run?.exit_code === null && follow(latest)).catch(() => {});
-  return [state, status.element, progress];
+  return [state, h("div.live-notes", notes, status.element, progress)];
 }

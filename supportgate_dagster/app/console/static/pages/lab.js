@@ -65,7 +65,14 @@ function controls(policy, resolved, replies, changed) {
   return { element, draw };
 }
 
-function effects({ outcome, policy, certificate, warnings, gates }, saved) {
+// Why replies that pass the rules would not go out, by the server's `sending`.
+const UNSENT = {
+  shadow_mode: "In shadow mode nothing is sent. The figures are about the replies that would pass the rules.",
+  failed_gate: "A version that fails a gate is not released, so these thresholds would send nothing.",
+  no_go_yet: "These thresholds send nothing until their version has a go. The figures are about the replies that would pass the rules.",
+};
+
+function effects({ outcome, policy, certificate, warnings, gates, sending }, saved) {
   const failing = gates.map((gate) => notice(gate, "bad"));
   const notes = [certificate && notice(certificate.detail), warnings.map((warning) => notice(warning))];
   if (!outcome) return [failing, notice("There is no labelled training message to try these on. Calibration and test rows are never used for choosing."), notes];
@@ -73,16 +80,17 @@ function effects({ outcome, policy, certificate, warnings, gates }, saved) {
     const [now, before] = [show(outcome), show(saved.outcome ?? outcome)];
     return stat(label, now, [note, h("span.was", now === before ? "as saved" : `saved: ${before}`)]);
   };
-  const interval = ({ low, high }) => (low == null ? "nothing is sent" : `95%: ${percent(low)} to ${percent(high)}`);
+  const interval = ({ low, high }) => (low == null ? "none passes" : `95%: ${percent(low)} to ${percent(high)}`);
   const rule = ({ rule, decided }) => barRow(capital(words(rule)), decided / outcome.messages, decided.toLocaleString("en"));
   const leftOut = outcome.held_out ? ` ${count(outcome.held_out, "calibration or test row")} stay out of it.` : "";
   return [
     failing,
+    UNSENT[sending] && notice(UNSENT[sending]),
     h(
       "div.stats.outcomes",
-      tile("Automated", ({ auto_rate }) => percent(auto_rate.value, 1), interval(outcome.auto_rate)),
+      tile(sending === "sent" ? "Automated" : "Would pass, but not be sent", ({ auto_rate }) => percent(auto_rate.value, 1), interval(outcome.auto_rate)),
       tile("Unsafe, of those", ({ unsafe_rate }) => percent(unsafe_rate.value, 1), interval(outcome.unsafe_rate)),
-      tile("Missed", ({ missed }) => missed.toLocaleString("en"), "sent, but unsafe"),
+      tile("Missed", ({ missed }) => missed.toLocaleString("en"), "passed, but unsafe"),
       tile("Needless", ({ needless }) => needless.toLocaleString("en"), "held, but safe"),
       tile("Cost", ({ cost }) => decimal(cost), "for a message"),
     ),
@@ -151,7 +159,7 @@ export default async function lab({ api }) {
       status.say(`Saved.${stopped} The release keeps its thresholds until a run takes these through the gates.`, "good");
       status.element.append(runButton());
     });
-  const saveButton = button("Save to thresholds.toml", save, ".primary");
+  const saveButton = button("Save", save, ".primary");
   const resetButton = button("Reset", () => adopt(saved));
   saveButton.disabled = resetButton.disabled = true;
   panel.draw();

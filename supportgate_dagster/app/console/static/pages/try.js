@@ -1,6 +1,6 @@
 // Try it: one message through classify, retrieve, draft and decide.
 import { newestOnly } from "../api.js";
-import { decimal, fill, h, percent } from "../dom.js";
+import { capital, decimal, fill, h, percent } from "../dom.js";
 import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine, webLink } from "../components.js";
 import { scorecard } from "../scorecard.js";
 
@@ -43,11 +43,21 @@ function retrieved({ answer, answer: { cites }, milliseconds, replies }) {
   return stage(2, "Retrieve", replies ? milliseconds.retrieve : null, found);
 }
 
+/** How well the evidence bears the draft out, and each sentence that it does not. */
+function supported({ source, support, unsupported }) {
+  const isApproved = source === "answer" && support === 1;
+  const sentence = ({ sentence, reason, words }) => h("li.notice.bad", h("q", { dir: "auto" }, sentence), h("br"), capital(reason), words && ` (${words})`);
+  return [
+    support != null && h("small", isApproved ? "Support: it is approved text, word for word." : `Support: a ${chance(support)} chance that the evidence bears out all of it.`),
+    unsupported.length > 0 && [h("h3", "Not supported"), h("ul.stack.unsupported-sentences", unsupported.map(sentence))],
+  ];
+}
+
 function drafted({ answer, answer: { cites }, milliseconds, replies }) {
   const used = answer.answers.find(({ id }) => id === answer.answer_id);
   const origin = used ? ["From the approved answer ", webLink(used.url, used.title || used.id)] : cites.length > 0 && `Cites conversation ${cites.join(", ")}`;
   const draft = answer.draft
-    ? [bubble("agent", answer.draft, "Draft", ".current"), h("small", origin), h("small", `The chance that it answers the message: ${chance(answer.fit)}.`)]
+    ? [bubble("agent", answer.draft, "Draft", ".current"), h("small", origin), h("small", `The chance that it answers the message: ${chance(answer.fit)}.`), supported(answer)]
     : h("p.muted", replies ? "The agent has no draft to offer." : "There is nothing to draft from.");
   return stage(3, "Draft", replies ? milliseconds.draft : null, draft);
 }
@@ -63,7 +73,7 @@ function turnEditor({ role, text }) {
 }
 
 export default async function tryIt({ brand, api }) {
-  const { source, id, samples } = await api.get("try");
+  const { source, samples } = await api.get("try");
   const status = statusLine();
   const result = h("div.stack.result");
   const turns = h("div.turns");
@@ -86,7 +96,7 @@ export default async function tryIt({ brand, api }) {
       fill(
         result,
         h("div.columns", h("div.stack", classified(trace), retrieved(trace)), h("div.stack", drafted(trace), stage(4, "Decide", null, ruleResults(trace.decision)))),
-        h("small", `Answered by ${trace.source} ${trace.id}.`),
+        h("details", h("summary", "Details"), h("small", `Answered by ${trace.source} ${trace.id}.`)),
       );
       result.scrollIntoView({ block: "nearest" });
     });
@@ -115,7 +125,7 @@ export default async function tryIt({ brand, api }) {
     ],
   );
   return [
-    heading("Try it", "See what the agent would do with a message, stage by stage.", source === "release" ? badge(`Release ${id}`) : badge("Candidate", "warn")),
+    heading("Try it", "See what the agent would do with a message, stage by stage.", source === "release" ? badge("The live version") : badge("Candidate", "warn")),
     source === "candidate" &&
       notice(`${brand} has no release, so the latest build answers here, whatever its gates said. The API waits for a release.`, "warn"),
     form,
