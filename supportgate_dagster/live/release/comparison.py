@@ -32,6 +32,7 @@ def trial_figures(standing: Standing, trial: Trial) -> dict[str, Any]:
         "drawn": sum(not row.by_team for row in trial.rows),
         "reviewed": tally.reviewed,
         "bad": tally.bad,
+        "gaps": tally.gaps,
         "bound": tally.high if has_bound else None,
     }
 

@@ -144,9 +144,19 @@ class LiveState:
         if self.run_due:
             warnings.append(
                 "A run is due: the installed rules differ from those that the release was measured with, "
-                f"so no reply is earned. {run} measures them."
+                f"so no reply is earned until {run} measures them."
             )
         return warnings
+
+    @property
+    def _in_console(self) -> dict[str, Any]:
+        """With no id and no command. To a support lead, "sending" means that her desk does."""
+        only_may = self.label == "Sending" and self.has_go and not self.desk_sends
+        return {
+            "label": "May send" if only_may else self.label,
+            "headline": "The agent has a go." if only_may else self._headline("The agent"),
+            "warnings": self._warnings("the next run", "“Unpin” on the Live page"),
+        }
 
     def to_json(self) -> dict[str, Any]:
         words = {
@@ -160,10 +170,7 @@ class LiveState:
             "lapses_at": self.lapses_at and self.lapses_at.isoformat(),
             "figures": {metric: estimate._asdict() for metric, estimate in self.figures.items()},
             **words,
-            "in_console": {  # with no id, and with its buttons for the commands
-                "headline": self._headline("The agent"),
-                "warnings": self._warnings("“Run now”", "“Unpin” on the Live page"),
-            },
+            "in_console": self._in_console,
         }
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from supportgate_dagster.live.desk.ledger import Ledger
 from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster_tests.console.browser.steps import open_as
 from supportgate_dagster_tests.console.servers import serving
@@ -60,6 +61,7 @@ def test_a_lead_compares_connects_sends_rolls_back_and_unpins(page, shop_with_a_
         confirm(page, "Switch sending on", "The live version has a go")
         expect(page.get_by_text("Ada switched sending on")).to_be_visible()
         sent = desk.customer_writes("Hello. Can I use vinegar to descale it?")
+        Ledger(shop.home.brand(BRAND).desk_folder).wake(str(sent))  # as a webhook does, to spare the poll
         [reply] = eventually(lambda: desk.replies(sent))
         assert (NEW in reply, desk.replies(drafted)) == (True, [])
 

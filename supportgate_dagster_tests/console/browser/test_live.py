@@ -53,8 +53,9 @@ def test_the_off_switch_is_on_every_page_even_one_that_cannot_be_shown(page, url
     page.get_by_role("button", name="Pause sending").click()
     expect(page.locator("#live")).to_contain_text("Paused by Ada")
     assert rule(page, url) == "paused"
-    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_role("dialog")).to_contain_text("although the agent has no go")
+    page.get_by_role("dialog").get_by_role("button", name="Resume").click()
     expect(page.locator("#live")).to_contain_text("is sending")
     assert rule(page, url) is None
 

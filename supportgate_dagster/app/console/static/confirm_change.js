@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 export const nameInput = () => h("input", { required: true, maxlength: 80, pattern: ".*\\S.*", autocomplete: "name", value: localStorage.getItem("name") ?? "" });
 export const nameField = (input) => field("Your name", input, "The change is recorded under it.");
 
-/** `change(by)` makes the call. The page is then shown anew, with the bar above it. */
+/** `change(by)` makes the call. The page is then shown anew, unless somebody may be typing on it. */
 export function confirmChange(title, consequences, label, change) {
   const [status, name, submit] = [statusLine(), nameInput(), h("button.primary", label)];
   async function onsubmit(event) {
@@ -15,7 +15,7 @@ export function confirmChange(title, consequences, label, change) {
     if (await status.run(() => change(name.value))) {
       localStorage.setItem("name", name.value.trim());
       dialog.close();
-      reload();
+      if (document.querySelector("main [data-renews]")) reload();
     }
     submit.disabled = false;
   }
@@ -32,6 +32,6 @@ export function confirmChange(title, consequences, label, change) {
       h("div.row", submit, button("Cancel", () => dialog.close())),
     ),
   );
-  document.querySelector("main").append(dialog);
+  document.body.append(dialog);
   dialog.showModal();
 }

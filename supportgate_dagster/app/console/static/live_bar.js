@@ -1,6 +1,7 @@
 // The bar above every page of a brand: what is live, the off switch, and the progress of a run.
 import { brandApi, call, may, newestOnly, reload } from "./api.js";
-import { badge, bar, button, notice, prose, runButton, statusLine } from "./components.js";
+import { badge, bar, button, notice, prose, statusLine } from "./components.js";
+import { confirmChange } from "./confirm_change.js";
 import { fill, h, words } from "./dom.js";
 
 const LIVE_POLL_MS = 20_000;
@@ -33,26 +34,29 @@ export function liveBar(brand, signal) {
     const live = await call(method, url(path), body);
     if (isNewest() && JSON.stringify(live) !== shown) draw(live);
   }
-  const flip = (action) =>
+  const pause = () =>
     status.run(async () => {
       status.say();
-      await ask("POST", action, { by: localStorage.getItem("name") ?? "someone in the console" });
+      await ask("POST", "pause", { by: localStorage.getItem("name") ?? "someone in the console" });
       if (document.querySelector("main [data-renews]")) reload();
     });
   function resume({ auto_send, has_go }) {
-    const outcome = has_go ? "will send replies to customers again" : auto_send === "always" ? "will send replies to customers again, although it has no go" : "will send replies once it has a go";
-    if (!auto_send || confirm(`${brand} ${outcome}. Resume?`)) flip("resume");
+    const outcomes = {
+      false: "The agent is in shadow mode, so still nothing is sent.",
+      earned: has_go ? "Replies that its go covers reach customers again, wherever sending is on." : "Nothing is sent until the agent has a go.",
+      always: `Replies reach customers again${has_go ? "" : ", although the agent has no go"}.`,
+    };
+    confirmChange("End the pause?", [outcomes[auto_send]], "Resume", (by) => ask("POST", "resume", { by }));
   }
-  const pauseButton = () => button("Pause sending", () => flip("pause"), ".danger");
+  const pauseButton = () => button("Pause sending", pause, ".danger");
 
   function draw(live) {
     shown = JSON.stringify(live);
     const control = !live.paused ? pauseButton() : may("admin") && button("Resume", () => resume(live));
     const more = live.pause?.sentence ?? live.senders;
-    const tone = live.tone === "bad" ? "bad" : "warn";
-    const warning = (text) => (text.includes("“Run now”") ? h(`div.notice.${tone}.row.spread`, h("p", prose(text)), runButton()) : notice(text, tone));
-    fill(state, h("p", badge(live.label, live.tone), " ", live.in_console.headline), control);
-    fill(notes, more && h("small", more), live.in_console.warnings.map(warning));
+    const { label, headline, warnings } = live.in_console;
+    fill(state, h("p", badge(label, live.tone), " ", headline), control);
+    fill(notes, more && h("small", more), warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")));
   }
   function drawUnknown(text) {
     shown = null;

@@ -96,6 +96,6 @@ export function connectDesk({ brand, api, link }, present = {}) {
   draw();
   return [
     heading(present.kind ? "Change the desk's login" : "Connect a desk"),
-    h("div.columns", form, card("What will happen", h("ul.consequences", consequences.map((text) => h("li", text))))),
+    h("div.columns", card("What will happen", h("ul.consequences", consequences.map((text) => h("li", text)))), form),
   ];
 }

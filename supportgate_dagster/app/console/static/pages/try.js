@@ -1,6 +1,6 @@
 // Try it: one message through classify, retrieve, draft and decide.
 import { newestOnly } from "../api.js";
-import { capital, decimal, fill, h, percent } from "../dom.js";
+import { decimal, fill, h, percent } from "../dom.js";
 import { badge, barRow, bubble, button, field, heading, ruleResults, notice, sampleButtons, select, statusLine, webLink } from "../components.js";
 import { scorecard } from "../scorecard.js";
 
@@ -46,9 +46,9 @@ function retrieved({ answer, answer: { cites }, milliseconds, replies }) {
 /** How well the evidence bears the draft out, and each sentence that it does not. */
 function supported({ source, support, unsupported }) {
   const isApproved = source === "answer" && support === 1;
-  const sentence = ({ sentence, reason, words }) => h("li.notice.bad", h("q", { dir: "auto" }, sentence), h("br"), capital(reason), words && ` (${words})`);
+  const sentence = ({ sentence, reason }) => h("li.notice.bad", h("q", { dir: "auto" }, sentence), h("br"), reason);
   return [
-    support != null && h("small", isApproved ? "Support: it is approved text, word for word." : `Support: a ${chance(support)} chance that the evidence bears out all of it.`),
+    support != null && h("small", isApproved ? "Support: it is approved text, word for word." : `Support, the chance that the evidence bears out all of it: ${chance(support)}.`),
     unsupported.length > 0 && [h("h3", "Not supported"), h("ul.stack.unsupported-sentences", unsupported.map(sentence))],
   ];
 }

@@ -17,6 +17,8 @@ function standing({ damage, trial, has_go, is_earned }) {
 function figures(versions, limit) {
   const row = (label, cell) => h("tr", h("th", { scope: "row" }, label), versions.map((version) => h("td", cell(version))));
   const reviewed = (cell) => ({ trial }) => (trial?.reviewed ? cell(trial) : "None reviewed yet");
+  const atMost = ({ bound, gaps }) =>
+    bound == null ? "Not known" : [h("b", percent(bound, 1)), h("small", `the limit is ${percent(limit, 1)}`), gaps > 0 && h("small", `${count(gaps, "unreviewed reply", "unreviewed replies")} may be bad`)];
   return h(
     "table.versions",
     h("thead", h("tr", h("td"), versions.map((_, place) => h("th", { scope: "col" }, place ? "Its successor" : "Live now")))),
@@ -26,7 +28,7 @@ function figures(versions, limit) {
       row("Standing", standing),
       row("Share it sends under a go", ({ trial }) => (trial?.share == null ? "Not known yet" : [h("b", percent(trial.share)), h("small", `of ${count(trial.drawn, "random message")}`)])),
       row("Bad replies found", reviewed(({ bad, reviewed }) => `${bad} of ${reviewed}`)),
-      row("Bad replies, at most", reviewed(({ bound }) => (bound == null ? "Not known" : [h("b", percent(bound, 1)), h("small", `the limit is ${percent(limit, 1)}`)]))),
+      row("Bad replies, at most", reviewed(atMost)),
     ),
   );
 }
@@ -34,11 +36,12 @@ function figures(versions, limit) {
 function replies({ shared, added, held, reworded, waiting, replies }) {
   if (!shared) return h("p.muted", "The two were tried on different messages, so their replies cannot be set side by side.");
   if (added + held + reworded === 0) return h("p", `They do the same with all ${count(shared, "message")} that both were tried on.`);
+  const changes = [added && `answers ${added} more`, held && `hands ${held} more to a person`, reworded && `has another reply to ${reworded}`];
   const verdicts = { true: "judged good", false: "judged bad", null: "not reviewed" };
   const side = (caption, said) => (said ? bubble("agent", said.reply, `${caption}: ${verdicts[said.ok]}`) : h("p.notice.info", `${caption}: hands it to a person.`));
   const pair = ({ text, live, successor }) => h("li.stack.difference", bubble("customer", text), h("div.columns", side("Live now", live), side("Its successor", successor)));
   return [
-    h("p", `Of ${count(shared, "message")} that both were tried on, the successor answers ${added} more, hands ${held} more to a person, and gives ${reworded} another reply.`),
+    h("p", `Of ${count(shared, "message")} that both were tried on, the successor ${new Intl.ListFormat("en-GB").format(changes.filter(Boolean))}.`),
     waiting > 0 && h("p.muted", `${count(waiting, "difference stays", "differences stay")} hidden until reviewed, so that reviewers judge afresh.`),
     replies.length > 0 && h("details", h("summary", `Read ${count(replies.length, "reply that differs", "replies that differ")}`), h("ul.stack", replies.map(pair))),
   ];
