@@ -9,7 +9,7 @@ import pytest
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.live.desk import connector, hosting
 from supportgate_dagster.live.desk.handling import Proposal
-from supportgate_dagster.live.desk.kinds import settings_of
+from supportgate_dagster.live.desk.kinds import SENDS, settings_of
 from supportgate_dagster.live.desk.pulling import pull
 from supportgate_dagster.live.release.registry import Entry, ReleaseList, Releases
 from supportgate_dagster_tests.console.servers import client_of, ok
@@ -59,9 +59,9 @@ def test_a_desk_is_connected_drafts_and_sends_only_when_switched_on_and_earned(
         return desk.replies(thread) == [DRAFT]
 
     def switch(on):
-        caplog.clear()
+        start = len(caplog.text)
         ok(client.post(f"{KETTLE}/desk/sending", json={"on": on, "by": "Bo"}))
-        eventually(lambda: "watching its" in caplog.text, 20)
+        eventually(lambda: SENDS[on and "earned"] in caplog.text[start:], 20)  # the desk has taken it up
 
     with client_of(bare) as client:
         refused = client.post(f"{KETTLE}/desk/connect", json=login | {"secret": "not-the-one"})
@@ -72,7 +72,6 @@ def test_a_desk_is_connected_drafts_and_sends_only_when_switched_on_and_earned(
         answers = [client.post(f"{KETTLE}/desk/connect", json=login)]
         file.write_text(file.read_text() + "poll_seconds = 0.05\n")
         assert not is_sent()
-        logged = caplog.text
         switch(on=True)
         assert is_sent()
         agent.earned = False
@@ -86,7 +85,7 @@ def test_a_desk_is_connected_drafts_and_sends_only_when_switched_on_and_earned(
     assert changes == [("sending_off", "Bo"), ("sending_on", "Bo"), ("connect", "Ada")]
     assert pull(bare.brand("kettle")) == 4  # as a run does, in any process
     assert file.read_text().startswith("# Ours.\n")
-    shown = [logged, caplog.text, repr(settings_of(bare.brand("kettle"))), *(each.text for each in answers)]
+    shown = [caplog.text, repr(settings_of(bare.brand("kettle"))), *(each.text for each in answers)]
     assert desk.secret not in "".join(shown)
     files = [path for path in bare.root.rglob("*") if path.is_file()]
     assert [path.parent.name for path in files if desk.secret.encode() in path.read_bytes()] == ["secrets"]
