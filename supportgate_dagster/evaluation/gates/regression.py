@@ -30,20 +30,23 @@ def no_regression(measured: Measured) -> Result:
     intents = _intent_quality(agent, Outcomes.align("release", agent.golden, answers))
     if not intents.is_met or "escalate" not in answers:  # older releases kept no decisions
         return intents
-    return _harm(measured, answers) or intents
+    decided = measured.build.table("decisions").merge(measured.build.table("predictions"))
+    strict = measured.build.facts("policy")["wrong_intent_is_unsafe"]
+    return harm(decided, answers, agent.golden, strict, measured.limit) or intents
 
 
-def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
-    """A failure, if the unsafe rate has risen, is over the limit, and not by chance."""
-    build, old = measured.build, answers.dropna(subset="escalate").set_index("id")
-    new = build.table("decisions").merge(build.table("predictions")).set_index("id").loc[old.index]
-    truth = measured.agent.golden.set_index("id").loc[old.index]
+def harm(
+    decided: pd.DataFrame, answers: pd.DataFrame, golden: pd.DataFrame, strict: bool, limit: float
+) -> Result | None:
+    """A failure, if the unsafe rate has risen from the release's `answers`, is over the limit, and not by
+    chance. `strict` says whether a wrong intent is unsafe."""
+    old = answers.dropna(subset="escalate").set_index("id")
+    new, truth = decided.set_index("id").loc[old.index], golden.set_index("id").loc[old.index]
     sent, was_sent = ~new.escalate, ~old.escalate.astype(bool)
-    strict = build.facts("policy")["wrong_intent_is_unsafe"]
     bad, was_bad = sent & new.unsafe, was_sent & unsafe(truth, old.intent.tolist(), strict)
     rate, before = bad.sum() / max(sent.sum(), 1), was_bad.sum() / max(was_sent.sum(), 1)
     worse, better = int((bad & ~was_bad).sum()), int((was_bad & ~bad).sum())
-    if worse <= better or rate <= max(before, measured.limit):
+    if worse <= better or rate <= max(before, limit):
         return None
     by_chance = special.bdtrc(worse - 1, worse + better, 0.5)  # the sign test
     signals = [name for name in ("risk", "fit") if name in old]
@@ -51,8 +54,8 @@ def _harm(measured: Measured, answers: pd.DataFrame) -> Result | None:
     if loosened:
         # No refitting moved these: the policy lets more through, and it matters how bad those are.
         added = int(((sent & ~was_sent) | (bad & ~was_bad)).sum())
-        by_chance = min(by_chance, special.bdtrc(worse - 1, added, measured.limit))
-    if not ((loosened and before <= measured.limit) or round(by_chance, 9) <= SIGNIFICANCE):
+        by_chance = min(by_chance, special.bdtrc(worse - 1, added, limit))
+    if not ((loosened and before <= limit) or round(by_chance, 9) <= SIGNIFICANCE):
         return None
     stated = (
         f"The unsafe rate rose from {before:.1%} ({was_bad.sum():,} of {was_sent.sum():,}) for the "

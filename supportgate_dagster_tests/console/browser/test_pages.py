@@ -33,7 +33,7 @@ def test_the_policy_lab(page, url, home):
     page.get_by_role("combobox", name="Intent").select_option("billing")
     expect(page.locator(".outcome")).to_contain_text("sensitive intent")
 
-    automated = page.locator(".stat", has_text="Automated").locator("b")
+    automated = page.locator(".outcomes .stat").first.locator("b")
     expect(automated).not_to_have_text("0.0%")
     page.get_by_label("Lowest confidence").press("End")
     expect(automated).to_have_text("0.0%")
