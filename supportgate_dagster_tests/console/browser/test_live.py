@@ -27,8 +27,8 @@ def test_after_a_rollback_every_screen_describes_the_release_that_answers(page, 
     page.goto(url)
     expect(page.locator(".brand", has_text=BRAND)).to_contain_text("Sending")
     page.locator(".brand", has_text=BRAND).click()
-    expect(page.locator("#live")).to_contain_text("Release sending, pinned by a rollback, is sending")
-    expect(page.locator("#live")).to_contain_text(f"supportgate rollback {BRAND} --unpin")
+    expect(page.locator("#live")).to_contain_text("The agent, pinned by a rollback, is sending")
+    expect(page.locator("#live")).to_contain_text("“Unpin” on the Live page")
     expect(page.locator(".live-release")).to_contain_text("80.0%")
     expect(page.locator(".verdict")).to_contain_text("Verdict of the release that answers")
     expect(page.get_by_role("table").first).to_be_visible()
@@ -53,8 +53,9 @@ def test_the_off_switch_is_on_every_page_even_one_that_cannot_be_shown(page, url
     page.get_by_role("button", name="Pause sending").click()
     expect(page.locator("#live")).to_contain_text("Paused by Ada")
     assert rule(page, url) == "paused"
-    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_role("dialog")).to_contain_text("although the agent has no go")
+    page.get_by_role("dialog").get_by_role("button", name="Resume").click()
     expect(page.locator("#live")).to_contain_text("is sending")
     assert rule(page, url) is None
 

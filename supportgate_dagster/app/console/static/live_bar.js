@@ -1,6 +1,7 @@
 // The bar above every page of a brand: what is live, the off switch, and the progress of a run.
 import { brandApi, call, may, newestOnly, reload } from "./api.js";
 import { badge, bar, button, notice, prose, statusLine } from "./components.js";
+import { confirmChange } from "./confirm_change.js";
 import { fill, h, words } from "./dom.js";
 
 const LIVE_POLL_MS = 20_000;
@@ -22,7 +23,7 @@ function runProgress({ exit_code, step, steps, asset, seconds, errors, lines }, 
 
 /** It needs nothing of the page below it, so the switch is there however broken the brand is. */
 export function liveBar(brand, signal) {
-  const [state, progress, status] = [h("div.stack"), h("div.stack", { "aria-live": "polite" }), statusLine()];
+  const [state, notes, progress, status] = [h("div.switch"), h("div.stack"), h("div.stack", { "aria-live": "polite" }), statusLine()];
   const url = (path) => `/api/brands/${brand}/${path}`;
   const api = brandApi(brand);
   const start = newestOnly();
@@ -33,26 +34,34 @@ export function liveBar(brand, signal) {
     const live = await call(method, url(path), body);
     if (isNewest() && JSON.stringify(live) !== shown) draw(live);
   }
-  const flip = (action) =>
+  const pause = () =>
     status.run(async () => {
       status.say();
-      await ask("POST", action, { by: localStorage.getItem("name") ?? "someone in the console" });
+      await ask("POST", "pause", { by: localStorage.getItem("name") ?? "someone in the console" });
       if (document.querySelector("main [data-renews]")) reload();
     });
-  const resume = ({ auto_send }) =>
-    (!auto_send || confirm(`${brand} will send replies to customers again. Resume?`)) && flip("resume");
-  const pauseButton = () => button("Pause sending", () => flip("pause"), ".danger");
+  function resume({ auto_send, has_go }) {
+    const outcomes = {
+      false: "The agent is in shadow mode, so still nothing is sent.",
+      earned: has_go ? "Replies that its go covers reach customers again, wherever sending is on." : "Nothing is sent until the agent has a go.",
+      always: `Replies reach customers again${has_go ? "" : ", although the agent has no go"}.`,
+    };
+    confirmChange("End the pause?", [outcomes[auto_send]], "Resume", (by) => ask("POST", "resume", { by }));
+  }
+  const pauseButton = () => button("Pause sending", pause, ".danger");
 
   function draw(live) {
     shown = JSON.stringify(live);
     const control = !live.paused ? pauseButton() : may("admin") && button("Resume", () => resume(live));
     const more = live.pause?.sentence ?? live.senders;
-    const text = h("p", badge(live.label, live.tone), " ", live.headline, more && h("small", ` ${more}`));
-    fill(state, h("div.switch", text, control), live.warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")));
+    const { label, headline, warnings } = live.in_console;
+    fill(state, h("p", badge(label, live.tone), " ", headline), control);
+    fill(notes, more && h("small", more), warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")));
   }
   function drawUnknown(text) {
     shown = null;
-    fill(state, h("div.switch", h("p.muted", text), pauseButton()));
+    fill(state, h("p.muted", text), pauseButton());
+    fill(notes);
   }
   const refresh = () => ask("GET", "live").catch(() => drawUnknown("What is live cannot be read just now."));
 
@@ -83,5 +92,5 @@ export function liveBar(brand, signal) {
   drawUnknown("Reading what is live…");
   refresh();
   api.get("run").then((latest) => latest.run?.exit_code === null && follow(latest)).catch(() => {});
-  return [state, status.element, progress];
+  return [state, h("div.live-notes", notes, status.element, progress)];
 }
