@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,24 +19,40 @@ from supportgate_dagster.knowledge.answers.sites import mirror
 from supportgate_dagster.knowledge.answers.sites.fetching import FetchError
 from supportgate_dagster.knowledge.answers.sources import markdown
 from supportgate_dagster.storage.files import file_digest, fingerprint
+from supportgate_dagster.storage.records import read_text
 from supportgate_dagster.storage.replace import replace_file
 
 SAVED_FIELDS = ("id", "title", "url", "intent", "language", "valid_until", "macro")
 PROBLEMS_NAMED = 10
+DISMISSED = "dismissed.txt"
 
 
 def brand_answers(brand: Brand) -> list[ApprovedAnswer]:
     """Every answer, in use or not. They are read again only when a file has changed."""
-    paths = [path for root in (*brand.answer_sources, brand.answers_folder) for path in answer_files(root)]
-    stamps = tuple((path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in paths)
-    answers = _read(tuple(brand.answer_sources), brand.answers_folder, stamps)
-    for answer in answers:
-        if answer.intent and brand.taxonomy and answer.intent not in brand.taxonomy and not answer.left_out:
-            raise InputError(
-                f"{answer.origin}: the answer {answer.id!r} is tied to the intent {answer.intent!r}, "
-                "which this brand does not have. Correct it, or add it to intents.toml."
-            )
+    sources = tuple(brand.answer_sources)
+    return _read(sources, brand.answers_folder, _stamps([*sources, brand.answers_folder]))
+
+
+def imported_answers(brand: Brand) -> list[ApprovedAnswer]:
+    """As their sources have them, whatever was edited or retired here."""
+    return _read(tuple(brand.answer_sources), None, _stamps(brand.answer_sources))
+
+
+def checked_answers(brand: Brand) -> list[ApprovedAnswer]:
+    """For a run. Pages read `brand_answers`, so that a faulty answer can be opened and mended."""
+    answers = brand_answers(brand)
+    if answer := next((each for each in answers if has_lost_intent(brand, each)), None):
+        raise InputError(
+            f"{answer.origin}: the answer {answer.id!r} is tied to the intent {answer.intent!r}, "
+            "which this brand does not have. Correct it there or on the Answers page, or add it to "
+            "intents.toml."
+        )
     return answers
+
+
+def has_lost_intent(brand: Brand, answer: ApprovedAnswer) -> bool:
+    is_tied = bool(answer.intent and brand.taxonomy and not answer.left_out)
+    return is_tied and answer.intent not in brand.taxonomy
 
 
 def fetch_sites(brand: Brand) -> None:
@@ -67,7 +83,7 @@ def approved_texts(brand: Brand) -> Iterator[str]:
 
 def describe_answers(brand: Brand) -> str:
     """How many are in use and why the others are not. It warns of what would silently go unanswered."""
-    answers = brand_answers(brand)
+    answers = checked_answers(brand)
     states = Counter(answer.state(today()) for answer in answers)
     in_use = states.pop(None, 0)
     if unknown := unknown_answers(brand.labels, {answer.id for answer in answers}):
@@ -119,8 +135,24 @@ def is_own(brand: Brand, answer: ApprovedAnswer) -> bool:
     return path.is_relative_to(brand.answers_folder) and path.suffix.lower() == ".md"
 
 
-@lru_cache(maxsize=2)
-def _read(sources: tuple[Path, ...], own_folder: Path, _stamps: object) -> list[ApprovedAnswer]:
+def dismissed(brand: Brand) -> frozenset[str]:
+    """What is no longer to be suggested: the ids of proposals, and the keys of messages."""
+    path = brand.folder / DISMISSED
+    return frozenset(read_text(path).split() if path.exists() else ())
+
+
+def save_dismissed(brand: Brand, keys: Iterable[str]) -> None:
+    """Hold the brand's lock."""
+    replace_file(brand.folder / DISMISSED, "".join(f"{key}\n" for key in sorted(keys)).encode(), read_text)
+
+
+def _stamps(roots: Iterable[Path]) -> object:
+    paths = [path for root in roots for path in answer_files(root)]
+    return tuple((path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in paths)
+
+
+@lru_cache(maxsize=4)
+def _read(sources: tuple[Path, ...], own_folder: Path | None, _stamps: object) -> list[ApprovedAnswer]:
     return read_answers(sources, own_folder)
 
 

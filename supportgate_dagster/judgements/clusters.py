@@ -14,6 +14,7 @@ from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.text import plain
 from supportgate_dagster.core.vectors import unit
+from supportgate_dagster.importers.mail.wording import pattern
 from supportgate_dagster.models.types import Vectors
 
 sklearn_cluster, sklearn_text = deferred("sklearn.cluster"), deferred("sklearn.feature_extraction.text")
@@ -24,7 +25,20 @@ ITERATIONS = 25
 TERMS = 8
 EXAMPLES = 5
 EXAMPLE_CHARS = 280
+CLOSING_CHARS = 120
 COLUMNS = {"cluster": "int64", "size": "int64", "share": "float64", "terms": "string", "examples": "string"}
+_GREETING = (
+    r"h+i+|hello|hey+|hiya|howdy|greetings|dear|good (?:morning|afternoon|evening|day)|to whom it may concern"
+    r"|hallo|guten (?:tag|morgen|abend)|sehr geehrte[rs]?|liebe[rs]?|hola|buen[oa]s \w+|estimad[oa]s?|bonjour"
+    r"|bonsoir|salut|ch[eè]re?s?|ciao|buongiorno|salve|gentile|ol[aá]|bom dia|prezad[oa]s?|hoi|geachte|hej"
+)
+# With whoever is greeted, where a comma or the end of the line shows how far that goes.
+_SALUTATION = re.compile(
+    rf"(?im)(?:^|(?<=[.!?] ))[^\w\n]*(?:{_GREETING})\b"
+    r"(?:(?: (?!(?:i|my|we|our|the)\b)[\w./'’-]+){0,4} ?(?:[,:!]|\n))?[\s,.!:-]*"
+)
+# Words of politeness, wherever they stand.
+_POLITE = re.compile(rf"(?i)\b(?:{_GREETING}|thanks?|thx|please|pl[sz]|kindly|sorry|regards|sincerely)\b")
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ def find_clusters(exchanges: pd.DataFrame, encode: Callable[[list[str]], Vectors
     """Where the history has hardly any openers, all its exchanges stand in for them."""
     openers_only = bool(exchanges.is_opener.sum() >= min(MIN_OPENERS, len(exchanges) / 2))
     chosen = exchanges[exchanges.is_opener] if openers_only else exchanges
-    chosen = chosen.assign(text=[plain(text) for text in chosen.text.tolist()])
+    chosen = chosen.assign(as_written=chosen.text, text=[plain(text) for text in chosen.text.tolist()])
     chosen = chosen[chosen.text != ""]
     chosen = chosen.iloc[shuffled(chosen.exchange_id.tolist(), f"clusters {seed}")]
     texts = chosen.text.tolist()
@@ -49,7 +63,8 @@ def find_clusters(exchanges: pd.DataFrame, encode: Callable[[list[str]], Vectors
         similarity = vectors @ _centres(vectors[:MAX_FITTED]).T
         labels = _by_size(similarity.argmax(axis=1))
         typical_first = np.argsort(-similarity.max(axis=1), kind="stable")
-        terms = _distinctive_terms(texts[:MAX_FITTED], labels[:MAX_FITTED], labels.max() + 1)
+        said = [_POLITE.sub(" ", plain(without_courtesies(text))) for text in chosen.as_written[:MAX_FITTED]]
+        terms = _distinctive_terms(said, labels[:MAX_FITTED], labels.max() + 1)
         for cluster, size in enumerate(np.bincount(labels)):
             typical = dict.fromkeys(
                 texts[row][:EXAMPLE_CHARS] for row in typical_first[labels[typical_first] == cluster]
@@ -60,6 +75,17 @@ def find_clusters(exchanges: pd.DataFrame, encode: Callable[[list[str]], Vectors
             rows.append((cluster, size, size / len(texts), *lists))
     members = pd.DataFrame({"exchange_id": chosen.exchange_id.array, "cluster": labels})
     return Clusters(pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), members, openers_only)
+
+
+def without_courtesies(text: str) -> str:
+    """A message without its salutation, and without its closing and the name below that.
+
+    >>> without_courtesies("Dear Sir or Madam, my kettle leaks. Kind regards, Ana Silva")
+    'my kettle leaks.'
+    """
+    closing = pattern("closing", r"(?:(?<=[.!?] )|(?<=\n)){}(?:[,.!\n]\s*(?:[\w.'’-]++\s?){0,3})?\Z")
+    text = _SALUTATION.sub("", text).strip()
+    return text[:-CLOSING_CHARS] + closing.sub("", text[-CLOSING_CHARS:]).rstrip()
 
 
 def _centres(vectors: Vectors) -> Vectors:

@@ -51,3 +51,18 @@ def test_the_proposal_is_a_valid_file_whatever_the_messages(texts):
     intents = IntentsFile.model_validate(tomllib.loads(proposal)).root
     assert [name for name, intent in intents.items() if intent.fallback] == ["other"]
     assert not any(intent.sensitive or intent.examples for intent in intents.values())
+
+
+@pytest.mark.parametrize(
+    "letter",
+    [
+        "Dear Fernhollow team,\n\nmy {}.\n\nKind regards,\nAna Silva",
+        "Hello my {}, please. Thanks",
+        "Good morning Sir or Madam! My {}. Yours faithfully, Ana",
+        "Sehr geehrte Damen und Herren,\n{}\nMit freundlichen Grüßen\nAna",
+    ],
+)
+def test_no_courtesy_names_a_cluster(letter):
+    texts = [letter.format("parcel")] * 20 + ["my invoice"] * 20
+    found = find_clusters(exchanges(texts), encode, seed=0)
+    assert {term for terms in found.rows.terms for term in json.loads(terms)} == {"parcel", "invoice"}

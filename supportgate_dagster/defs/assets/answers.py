@@ -14,7 +14,7 @@ from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
 from supportgate_dagster.defs.tracking import tracked
-from supportgate_dagster.home.answers import answers_digest, brand_answers
+from supportgate_dagster.home.answers import answers_digest, checked_answers
 from supportgate_dagster.knowledge.answers.approved import answers_table
 from supportgate_dagster.knowledge.answers.index import FORMER, AnswerIndex
 from supportgate_dagster.knowledge.answers.indexing import index_answers
@@ -40,7 +40,7 @@ def answers(
     """One row is an approved answer: an article, a macro, or one approved in the console. They are also
     stored with their vectors in LanceDB. With a history, the part `proposed` lists the replies that recur
     in it, and `gaps` the topics that no answer covers."""
-    read, language = brand_answers(brand), brand.settings.agent.languages[0]
+    read, language = checked_answers(brand), brand.settings.agent.languages[0]
     approved = [answer for answer in read if not answer.left_out]
     left_out = Counter(answer.left_out for answer in read if answer.left_out)
     folder = build.new_folder("answers") if brand.has_answers else None

@@ -8,6 +8,7 @@ import pandas as pd
 
 from supportgate_dagster.agent.built import DRAFTING, built_agent, drafting_id, terms_id, version_id
 from supportgate_dagster.agent.policy import Policy
+from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
@@ -16,6 +17,7 @@ from supportgate_dagster.evaluation.gates.gate import Measured, Released
 from supportgate_dagster.evaluation.gates.verdict import failures_of
 from supportgate_dagster.evaluation.judging.likely_bad import likely_bad
 from supportgate_dagster.evaluation.judging.logs import likely_bad_conversations
+from supportgate_dagster.home.answers import DISMISSED, dismissed
 from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.knowledge.answers.approved import today
@@ -24,6 +26,7 @@ from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster.live.release.settling import verdict_tables
 from supportgate_dagster.storage.build import Build, Manifest, Output
 from supportgate_dagster.storage.skipped import log_skipped
+from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.trials import spot_checks
 from supportgate_dagster.trials.answering import AgentReplies
 from supportgate_dagster.trials.in_common import in_common
@@ -31,6 +34,7 @@ from supportgate_dagster.trials.ledger import Ledger, SpotChecks, dumped, path_o
 from supportgate_dagster.trials.planning import Plan
 from supportgate_dagster.trials.queue import examples, queue, with_current
 from supportgate_dagster.trials.standing import Standing, digest_of, record, standing_for_run
+from supportgate_dagster.trials.to_write import to_write
 from supportgate_dagster.trials.verdicts import trial_table
 
 PLAN = "plan.json"
@@ -115,14 +119,18 @@ def _standing(brand: Brand, build: Build) -> Standing:
 
 
 @dg.asset(
-    deps=["trials", "replies", "predictions", "systems", "golden_set", "judge_scores", "logs", "criteria"]
+    deps=[
+        *("trials", "replies", "predictions", "systems", "golden_set", "judge_scores", "logs", "criteria"),
+        *("traffic", "answers", "lessons", "policy"),
+    ]
 )
-@tracked(sources=sources.REVIEWS, applies=has_verdict)
-def reviews(brand: BrandResource, build: BuildResource) -> Output:
+@tracked(sources={**sources.REVIEWS, DISMISSED: lambda brand: sorted(dismissed(brand))}, applies=has_verdict)
+def reviews(brand: BrandResource, models: ModelsResource, build: BuildResource) -> Output:
     """One row is a review, and whether a system still gives that reply. The part `to_review` is the top of
     the one queue: spot checks, then what a trial waits for, then what teaches. The part `likely_bad` has the
     judged replies by the chance that a reader would refuse them; no gate or verdict rests on it. The part
-    `in_common` has what a log's bad conversations share."""
+    `in_common` has what a log's bad conversations share. The part `to_write` ranks the gaps and the answers
+    that are turned down by the share of traffic that mending each stands to win."""
     standing, prospects = _standing(brand, build), build.facts("replies")["prospects"]
     waiting = queue(standing, build.table("replies", "teaching"), prospects)
     rows = with_current(brand.reviews, standing, build)
@@ -133,6 +141,11 @@ def reviews(brand: BrandResource, build: BuildResource) -> Output:
         "to_review": len(waiting),
     }
     parts = {"to_review": waiting.reset_index(drop=True)}
+    if brand.has_agent and prospects[AGENT]["replies"]:
+        is_written = brand.settings.models.drafter != EMBEDDED
+        parts["to_write"], facts["to_write"] = to_write(
+            build, standing, dismissed(brand), models.encoder, is_written
+        )
     if build.has("judge_scores"):
         parts["likely_bad"], facts["likely_bad"] = likely_bad(build, brand.reviews)
     if brand.has_logs:

@@ -12,7 +12,7 @@ def test_answers_are_edited_retired_and_approved_by_keyboard(page, url, home):
         return {each.id: each for each in brand_answers(home.brand(MAIL))}
 
     keys, status = page.keyboard, page.locator("main > .status")
-    page.goto(f"{url}/#/{MAIL}/answers")
+    page.goto(f"{url}/#/{MAIL}/answers/approved")
     expect(page.locator("button.answer")).to_have_count(11)
     keys.type("/prepaid\n")
     expect(page.locator("button.answer")).to_have_count(1)
@@ -24,8 +24,9 @@ def test_answers_are_edited_retired_and_approved_by_keyboard(page, url, home):
     expect(status).to_contain_text("Retired")
     assert saved()["returns"].left_out == "retired"
 
-    keys.press("2")
+    keys.press("3")
     expect(page.locator(".chosen")).to_contain_text("Customers wrote")
+    page.locator("button.answer").filter(has_not_text="check it").first.click()
     keys.press("a")
     expect(status).to_contain_text("Approved")
     assert any(id_.startswith("proposed-") for id_ in saved())

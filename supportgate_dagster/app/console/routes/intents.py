@@ -1,6 +1,7 @@
 """The Intents page: turns clusters into the tables of `intents.toml`, edits those, and maps a desk's tags."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -11,6 +12,7 @@ from supportgate_dagster.app.console.context import TheBrand
 from supportgate_dagster.app.console.schemas import Body, Name, Text
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import Intent, IntentsFile
+from supportgate_dagster.home.answers import as_written, brand_answers, is_own, save_answer
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import (
     ConflictError,
@@ -22,6 +24,7 @@ from supportgate_dagster.home.editing import (
 )
 from supportgate_dagster.importers.conversations import LISTED_TAGS, count_tags
 from supportgate_dagster.judgements.tags import tag_intents
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.storage.cells import fold
 
 router = APIRouter(prefix="/intents")
@@ -79,8 +82,8 @@ def save(body: Save, brand: TheBrand) -> None:
     name, was, intent = body.name, body.was, Intent(**body.model_dump(include=set(Intent.model_fields)))
     with editing(brand) as fresh, toml_document(fresh, FILE, IntentsFile) as document:
         # Intents that only the labels name so far must be listed too, or those labels would become errors.
-        for known in fresh.taxonomy:
-            document.setdefault(known, tomlkit.table())
+        for known, implied in fresh.taxonomy.items():
+            document.setdefault(known, implied.model_dump(mode="json", exclude_defaults=True))
         if name != was and was not in fresh.taxonomy and fresh.taxonomy.get(name) == intent:
             return  # a retry
         if name != was and (twins := [each for each in document if each != was and fold(each) == fold(name)]):
@@ -94,8 +97,11 @@ def save(body: Save, brand: TheBrand) -> None:
         if was is None:
             document[name] = tomlkit.table()
         elif name != was:
-            _refuse_if_used(fresh, was)
+            tied = _tied_to(fresh, was)
+            _refuse_if_used(fresh, was, [answer for answer in tied if not is_own(fresh, answer)])
             document[name] = document.pop(was)
+            for answer in tied:
+                save_answer(fresh, replace(as_written(fresh, answer), intent=name), answer)
         table, before = document[name], fresh.taxonomy.get(was or "", Intent()).model_dump(mode="json")
         for key, value in intent.model_dump(mode="json").items():
             if value != before[key]:
@@ -110,11 +116,21 @@ def save(body: Save, brand: TheBrand) -> None:
 def remove(body: Remove, brand: TheBrand) -> None:
     with editing(brand) as fresh, toml_document(fresh, FILE, IntentsFile) as document:
         if is_new_change(fresh.taxonomy.get(body.name), None, body.version, f"the intent {body.name}"):
-            _refuse_if_used(fresh, body.name)
+            _refuse_if_used(fresh, body.name, _tied_to(fresh, body.name))
             document.pop(body.name, None)
 
 
-def _refuse_if_used(brand: Brand, name: str) -> None:
+def _tied_to(brand: Brand, name: str) -> list[ApprovedAnswer]:
+    return [answer for answer in brand_answers(brand) if answer.intent == name and not answer.left_out]
+
+
+def _refuse_if_used(brand: Brand, name: str, answers: list[ApprovedAnswer]) -> None:
+    if answers:
+        others = f" and {len(answers) - 1:,} more are" if answers[1:] else " is"
+        raise ConflictError(
+            f"The answer “{answers[0].title}”{others} only for {name}. "
+            "Choose another intent there first, on the Answers page."
+        )
     if tags := [tag for tag, intent in brand.settings.tags.items() if fold(intent) == fold(name)]:
         raise ConflictError(f"{name} is the intent of the tag {tags[0]}. Map that tag to another first.")
     if used := int((brand.labels.intent == name).sum()):

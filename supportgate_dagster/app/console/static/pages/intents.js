@@ -1,9 +1,10 @@
 // Intents: name and merge the history's clusters, and edit what intents.toml holds.
 import { count, fill, h, oneLine, percent } from "../dom.js";
 import { badge, bar, button, checkbox, field, heading, runButton, statusLine } from "../components.js";
+import { openDialog } from "../form_dialog.js";
 import { tagsCard } from "../tags.js";
 
-const LEAD = "Clusters only propose. Name those that a person would answer alike; each change is saved to `intents.toml`.";
+const LEAD = "Clusters only propose. Name those that a person would answer alike.";
 const BLANK = { name: "", description: "", sensitive: false, fallback: false, keywords: [], examples: [], labels: 0 };
 const KEYWORDS_PER_CLUSTER = 4;
 
@@ -43,29 +44,25 @@ function editor(intent, clusters, api, done) {
     send("intents", body, `Saved ${name.value.trim()}.`);
   };
   const remove = () => confirm(`Remove ${intent.name}?`) && send("intents/remove", { name: intent.name, version: intent.version }, `Removed ${intent.name}.`);
-  const dialog = h(
-    "dialog",
-    { onclose: () => dialog.remove(), "aria-label": "Intent" },
+  const form = h(
+    "form.card",
+    { onsubmit },
+    h("h2", intent.name ? "Edit the intent" : "New intent", clusters.length > 0 && `, with ${count(clusters.length, "cluster")}`),
+    clusters.slice(0, 4).map(({ examples: [typical] }) => h("small", h("q", { dir: "auto" }, oneLine(typical)))),
+    field("Name", name, intent.labels > 0 && `${count(intent.labels, "label")} use this name, so it stays.`),
+    field("Description", description, "Labellers read this, and the agent learns from it."),
+    field("Keywords", keywords, "Separated by commas."),
+    field("Examples", examples, "One a line, in your own words. The agent learns from them."),
+    sensitive,
+    fallback,
+    status.element,
     h(
-      "form.card",
-      { onsubmit },
-      h("h2", intent.name ? "Edit the intent" : "New intent", clusters.length > 0 && `, with ${count(clusters.length, "cluster")}`),
-      clusters.slice(0, 4).map(({ examples: [typical] }) => h("small", h("q", { dir: "auto" }, oneLine(typical)))),
-      field("Name", name, intent.labels > 0 && `${count(intent.labels, "label")} use this name, so it stays.`),
-      field("Description", description, "Labellers read this, and the agent learns from it."),
-      field("Keywords", keywords, "Separated by commas."),
-      field("Examples", examples, "One a line, in your own words. The agent learns from them."),
-      sensitive,
-      fallback,
-      status.element,
-      h(
-        "div.row.spread",
-        h("div.row", h("button.primary", "Save"), button("Cancel", () => dialog.close())),
-        intent.name && !intent.labels && button("Remove", remove, ".quiet"),
-      ),
+      "div.row.spread",
+      h("div.row", h("button.primary", "Save"), button("Cancel", () => dialog.leave())),
+      intent.name && !intent.labels && button("Remove", remove, ".quiet"),
     ),
   );
-  return dialog;
+  const dialog = openDialog("Intent", form);
 }
 
 function clusterCard({ cluster, size, share, terms, examples, intents }, largest, onchange) {
@@ -89,7 +86,7 @@ export default async function intents({ api, link }) {
   async function show(note) {
     const { intents, clusters, tags } = await api.get("intents");
     const chosen = () => clusters.filter(({ cluster }) => body.querySelector(`.cluster input[value="${cluster}"]`).checked);
-    const edit = (intent, from) => body.appendChild(editor(intent, from, api, show)).showModal();
+    const edit = (intent, from) => editor(intent, from, api, show);
     const target = h("select", { "aria-label": "Intent to merge into" }, intents.map(({ name }, index) => h("option", { value: index }, name)));
     const tally = h("b");
     const actions = h(
