@@ -34,7 +34,7 @@ _GREETING = (
 )
 # With whoever is greeted, where a comma or the end of the line shows how far that goes.
 _SALUTATION = re.compile(
-    rf"(?im)(?:^|(?<=[.!?] ))[^\w\n]*(?:{_GREETING})\b"
+    rf"(?im)^[^\w\n]*(?:{_GREETING})\b"
     r"(?:(?: (?!(?:i|my|we|our|the)\b)[\w./'’-]+){0,4} ?(?:[,:!]|\n))?[\s,.!:-]*"
 )
 # Words of politeness, wherever they stand.

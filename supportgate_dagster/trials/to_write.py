@@ -20,7 +20,6 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.replies.masking import masked
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.core.messages import Message, messages_of
-from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.intervals import wilson
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.judgements.clusters import without_courtesies
@@ -250,10 +249,10 @@ def _row(group: Sequence[Asked], answer: ApprovedAnswer | None, basis: Mapping[s
         {"key": key, "text": _masked(each.message.text)[:SHOWN_CHARS], "reviewed": each.review is not None}
         for key, each in list(distinct.items())[:MOST_SHOWN]
     ]
-    typical = _masked(group[0].message.text)
+    typical = group[0].message.text
     return {
         "kind": "turned_down" if answer else "gap",
-        "topic": answer.title if answer else _shortened(without_courtesies(typical) or typical),
+        "topic": answer.title if answer else _shortened(_masked(without_courtesies(typical) or typical)),
         "answer_id": answer and answer.id,
         "share": share,
         "low": low,
@@ -274,5 +273,4 @@ def _masked(text: str) -> str:
 
 
 def _shortened(text: str) -> str:
-    line = plain(text) or text
-    return line if len(line) <= TOPIC_CHARS else f"{textwrap.wrap(line, TOPIC_CHARS)[0]}…"
+    return text if len(text) <= TOPIC_CHARS else f"{textwrap.wrap(text, TOPIC_CHARS)[0]}…"

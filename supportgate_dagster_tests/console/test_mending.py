@@ -161,8 +161,10 @@ def test_a_gap_of_a_help_centre_is_found_written_and_won(tmp_path):
     assert shown.isdisjoint(map(message_key, for_trials))
 
     title, text, _ = ANSWERS["descaling"]
-    lead.post("answers", id="descaling", title=title, text=text, written_for=gap["keys"])
+    for row in lead.rows("next"):  # wordings that differ much are separate gaps
+        if {MESSAGES[each["text"]] for each in row["messages"]} == {"descaling"}:
+            lead.post("answers", id="descaling", title=title, text=text, written_for=row["keys"])
     assert gap not in lead.rows("next")
     replies = shop.run().triage(fresh("descaling"))
     assert set(gap["keys"]).isdisjoint(key for row in lead.rows("next") for key in row["keys"])
-    assert (replies.would_send & (replies.answer_id == "descaling")).mean() > 0.5
+    assert (replies.would_send & (replies.answer_id == "descaling")).mean() > 0.8

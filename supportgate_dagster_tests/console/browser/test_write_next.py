@@ -45,6 +45,13 @@ def test_the_page_opens_on_what_to_write_and_keeps_what_is_typed(page, tmp_path)
         expect(page.locator(".chosen")).to_contain_text("Check, then approve")
         keys.press("d")
         expect(status).to_contain_text("Dismissed")
+
+        page.goto(f"{url}/#/{BRAND}/intents")
+        page.get_by_role("button", name="Add an intent").click()
+        page.get_by_label("Name").fill("repairs")
+        keys.press("Escape")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("main")).to_contain_text("Saved repairs")
     assert {"Call a mechanic.", "Half an ans"} <= {
         each.text for each in brand_answers(shop.home.brand(BRAND))
     }

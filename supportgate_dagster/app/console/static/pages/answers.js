@@ -61,7 +61,7 @@ function taskDetails(row, { sampled, sent }) {
     ? `${found} ${count(reviewed, "message")}${reasons && ` (${reasons})`}.${more}`
     : `The agent found no good answer for ${count(unreviewed, "message")}. Nobody has reviewed these, so it may only have missed one.`;
   const need = `${roughly(share)} of messages need this, perhaps ${Math.floor(low * 100)}% to ${Math.ceil(high * 100)}%.`;
-  const won = sent ? `Expect to win ${roughly(gain)} of all messages.` : "The agent would send nothing yet, so winning them also takes reviews.";
+  const won = sent ? `As sure as the agent is today, it would answer ${percent(gain, 1)} by itself.` : "The agent would send nothing yet, so winning them also takes reviews.";
   return [
     sampled > 0 && h("p", h("b", need), " ", won),
     h("p", evidence),
