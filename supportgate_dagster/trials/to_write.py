@@ -133,16 +133,11 @@ def gather(
     vetoed = {key for rows in (drawn, labelled) for key in rows.key[rows.is_vetoed.astype(bool)]}
     last = {review.message: review for review in sorted(reviews, key=lambda review: review.by_person)}
     messages = dict(zip(sample.key, messages_of(sample), strict=True))
-    asked = [
-        Asked(
-            key,
-            messages.get(key) or read_mail(review.text).message(),
-            copies.get(key, 0) * each_share,
-            *((GAP, 0) if key in vetoed else _fault(review, answers, is_written)),
-            review,
-        )
-        for key, review in list(last.items())[-MOST_REVIEWED:]
-    ]
+    asked = []
+    for key, review in list(last.items())[-MOST_REVIEWED:]:
+        needs, chance = (GAP, 0.0) if key in vetoed else _fault(review, answers, is_written)
+        message = messages.get(key) or read_mail(review.text).message()
+        asked.append(Asked(key, message, copies.get(key, 0) * each_share, needs, chance, review))
     unreviewed = sample[~sample.key.isin(last)]
     is_free = ~unreviewed.key.isin([*taken, *labelled.key])
     answered = unreviewed[is_free].merge(drawn.drop(columns="key").drop_duplicates("id"), on="id")
@@ -234,7 +229,7 @@ def _gaps(asked: Sequence[Asked], similarity: NDArray[Any]) -> Iterator[list[Ask
         members = [at for at in np.argsort(-close[centre], kind="stable") if left[at] and close[centre, at]]
         left[members] = False
         pull -= close[:, members] @ chances[members]
-        group = [asked[rows[at]] for at in members]
+        group = [asked[int(rows[at])] for at in members]
         if len(group) > 1 or group[0].review:  # one unreviewed message is no topic
             yield group
 

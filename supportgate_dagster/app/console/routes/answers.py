@@ -35,6 +35,7 @@ from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
 from supportgate_dagster.knowledge.answers.reading import containing
 from supportgate_dagster.knowledge.answers.variables import filled, variables_in
 from supportgate_dagster.live.desk.evidence import proposed_answers
+from supportgate_dagster.storage.sheets import Cells
 from supportgate_dagster.trials.standing import read_standing, teaching_reviews
 
 SHOWN, MAX_ANSWER_CHARS = 100, 200_000
@@ -177,7 +178,7 @@ def _teach(brand: Brand, answer_id: str, messages: Keys) -> None:
     """A review that says "none" teaches the search that no answer will do, the new one included. So a later
     row names that one, for each such message that it was written for."""
     latest = {each.message: each for each in teaching_reviews(brand) if each.message in messages}
-    said = {"ok": False, "answer": answer_id, "purpose": TEACH}
+    said: Cells = {"ok": False, "answer": answer_id, "purpose": TEACH}
     judgements = [
         Judgement(
             {name: getattr(review, name) or None for name in ("id", "system", "text", "reply", "judged_by")},
