@@ -20,6 +20,7 @@ from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.replies.masking import masked
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.core.messages import Message, messages_of
+from supportgate_dagster.core.text import plain
 from supportgate_dagster.evaluation.intervals import wilson
 from supportgate_dagster.importers.mail.reading import read_mail
 from supportgate_dagster.judgements.clusters import without_courtesies
@@ -219,7 +220,7 @@ def _by_nearest_reviews(asked: Sequence[Asked], similarity: NDArray[Any]) -> Ite
 def _gaps(asked: Sequence[Asked], similarity: NDArray[Any]) -> Iterator[list[Asked]]:
     """A gap is a typical message and those close to it, so that one answer could serve them all. Clusters
     that take in every message would add up topics, and promise what no single answer wins."""
-    rows = np.flatnonzero([each.needs == GAP and each.chance >= LIKELY for each in asked])
+    rows = [row for row, each in enumerate(asked) if each.needs == GAP and each.chance >= LIKELY]
     close = np.where(similarity >= ALIKE, similarity, 0)[np.ix_(rows, rows)]
     np.fill_diagonal(close, 1)
     chances, left = np.array([asked[row].chance for row in rows]), np.ones(len(rows), bool)
@@ -229,7 +230,7 @@ def _gaps(asked: Sequence[Asked], similarity: NDArray[Any]) -> Iterator[list[Ask
         members = [at for at in np.argsort(-close[centre], kind="stable") if left[at] and close[centre, at]]
         left[members] = False
         pull -= close[:, members] @ chances[members]
-        group = [asked[int(rows[at])] for at in members]
+        group = [asked[rows[at]] for at in members]
         if len(group) > 1 or group[0].review:  # one unreviewed message is no topic
             yield group
 
@@ -264,7 +265,7 @@ def _row(group: Sequence[Asked], answer: ApprovedAnswer | None, basis: Mapping[s
 
 
 def _masked(text: str) -> str:
-    return " ".join(masked(text, lambda _detail: False).split())
+    return masked(plain(text), lambda _detail: False)
 
 
 def _shortened(text: str) -> str:
