@@ -56,6 +56,9 @@ class ReplyFile:
     def append(self, brand: Brand, *judgements: Judgement) -> None:
         self._sheet(brand).append([{**each.about, **each.said, self.person: each.by} for each in judgements])
 
+    def amend(self, brand: Brand, own: pd.DataFrame, said: Cells) -> None:
+        self._sheet(brand).update(set(own.index), said)
+
     def undo(self, brand: Brand, entry: str, by: str) -> None:
         if (own := self.own(brand, entry, by)).empty:
             raise ConflictError("That was never saved, is undone already, or is not yours.")
@@ -93,8 +96,14 @@ def current_label(brand: Brand, id_: str) -> Label | None:
     return Label(**{name: None if pd.isna(cell) else cell for name, cell in rows.iloc[0].items()})
 
 
-def save_label(brand: Brand, judgement: Judgement, entry_id: str, as_second_opinion: bool = False) -> Entry:
-    """What the person left unsaid keeps its earlier value. A second opinion leaves the golden file alone."""
+def save_label(
+    brand: Brand, judgement: Judgement, entry_id: str, as_second_opinion: bool = False, afresh: bool = False
+) -> Entry:
+    """A second opinion leaves the golden file alone.
+
+    What the person left unsaid keeps its earlier value. But whether a person must answer was said of the
+    earlier reading, so that goes when the intent changes, or when the message is labelled `afresh`.
+    """
     id_, label = (
         str(judgement.about["id"]),
         Label.model_validate({**judgement.said, "labelled_by": judgement.by}),
@@ -105,7 +114,10 @@ def save_label(brand: Brand, judgement: Judgement, entry_id: str, as_second_opin
             return entry
     earlier = current_label(brand, id_) or Label()
     is_new = id_ not in brand.labels.id.tolist()
-    cells = _cells(brand, earlier.model_copy(update=label.model_dump(exclude_none=True)))
+    changes = label.model_dump(exclude_none=True)
+    if afresh or (earlier.intent and label.intent and earlier.intent != label.intent):
+        changes["should_escalate"] = label.should_escalate
+    cells = _cells(brand, earlier.model_copy(update=changes))
     action: Any = "reread" if earlier.is_given else "label"
     entry = Entry(entry=entry_id, id=id_, action=action, earlier=earlier, added_row=is_new, **cells)
     with logged(brand.folder, entry):

@@ -33,6 +33,8 @@ def test_replies_come_in_the_queues_order_to_one_person_at_a_time_and_unlabelled
         "purpose",
         "warning",
         "approves",
+        "is_whole",
+        "to_correct",
     }
     assert turn(shared, skipped=[mine["key"]])["item"]["text"] == queue.text[2]
 

@@ -16,6 +16,8 @@ def test_one_key_turns_a_conversation_down_and_makes_a_scenario_that_erase_reach
     with serving(team.home) as (url, _):
         open_as(page, url, "review", brand=BRAND)
         expect(page.get_by_text("I have refunded you.")).to_be_visible()
+        expect(page.locator("mark")).to_have_text("I have refunded you.")
+        expect(page.get_by_text("No call in the log bears this out.")).to_be_visible()
         page.keyboard.press("t")
         expect(page.get_by_text("Saved to scenarios.yaml")).to_be_visible()
         expect(page.get_by_text("1 of 1 bad")).to_be_visible()

@@ -168,16 +168,18 @@ def _save(brand: Brand, body: Labelling, item: pd.DataFrame, is_waiting: bool) -
     if body.intent is None and (brand.has_intents or body.answers is None):
         raise InputError(f"Choose {'an intent' if brand.has_intents else 'an answer'} first.")
     if body.intent not in (*brand.taxonomy, OUT_OF_SCOPE, None):
-        raise InputError("That intent is no longer in intents.toml. Reload the page.")
-    if body.answers and not set(body.answers) <= {answer.id for answer in _usable_answers(brand)}:
+        raise InputError("That intent has been renamed or removed. Reload the page.")
+    if body.answers and not set(body.answers) <= {answer.id for answer in usable_answers(brand)}:
         raise InputError("That answer is no longer in use. Search for it again.")
     earlier = current_label(brand, body.key) or Label()
+    is_waiting |= not (item.empty or earlier.is_given)  # a run has moved the queue on, and nobody labelled it
     if not is_waiting and (not earlier.is_given or earlier.labelled_by == body.name):
         raise ConflictError(GONE)
     about = cells_of(item, COLUMNS)[0] if is_waiting else {"id": body.key}
     said = body.model_dump(include={"intent", "should_escalate"}) | {"answer": answer_cell(body.answers)}
     is_second = body.queue == "second" or not is_waiting
-    words = _in_words(save_label(brand, Judgement(about, said, body.name), body.entry, is_second))
+    judgement = Judgement(about, said, body.name)
+    words = _in_words(save_label(brand, judgement, body.entry, is_second, afresh=body.queue == FIND))
     if not is_waiting:
         return "Somebody else got there first, so yours is saved as a second opinion."
     if is_second:
@@ -191,8 +193,12 @@ def _in_words(label: Label) -> str:
     return ", ".join(filter(None, chosen)) + need[label.should_escalate]
 
 
-def _usable_answers(brand: Brand) -> list[ApprovedAnswer]:
+def usable_answers(brand: Brand) -> list[ApprovedAnswer]:
     return [answer for answer in brand_answers(brand) if answer.state(today()) is None]
+
+
+def as_choices(answers: list[ApprovedAnswer]) -> list[dict[str, str]]:
+    return [{"id": answer.id, "title": answer.title, "text": answer.text[:SHOWN_CHARS]} for answer in answers]
 
 
 def _by_id(queue: Queue) -> Queue:
@@ -217,11 +223,10 @@ def about(brand: TheBrand) -> dict[str, Any]:
         {"name": name, **intent.model_dump(include={"description", "sensitive", "fallback"})}
         for name, intent in brand.taxonomy.items()
     ]
-    return {"intents": intents, "has_answers": bool(_usable_answers(brand))}
+    return {"intents": intents, "has_answers": bool(usable_answers(brand))}
 
 
 @router.get("/answers")
 def search_answers(search: str, brand: TheBrand) -> list[dict[str, str]]:
     """By the words that a person typed. No model ranks them, since the label is to measure the model."""
-    found = containing(_usable_answers(brand), search)[:SHOWN_ANSWERS]
-    return [{"id": answer.id, "title": answer.title, "text": answer.text[:SHOWN_CHARS]} for answer in found]
+    return as_choices(containing(usable_answers(brand), search)[:SHOWN_ANSWERS])

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable
 
 import pandas as pd
 
-LEASE_SECONDS = 15 * 60
+# Short, since a trial counts an open reply as bad once a later one is reviewed. A page in use renews it.
+LEASE_SECONDS = 45
 REMEMBERED = 256
 
 
@@ -15,23 +16,22 @@ class Leases:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._open: dict[tuple[Hashable, str], tuple[str, float]] = {}  # (queue, person) -> (key, until)
+        self._open: dict[tuple[Hashable, str], tuple[str, float]] = {}  # (kind, person) -> (key, until)
         self._items: dict[tuple[Hashable, str], pd.DataFrame] = {}  # by (queue, key), the latest last
         self._lock = threading.Lock()
 
-    def take(self, queue: Hashable, person: str, keys: Iterable[str]) -> str | None:
-        """The first key that nobody else has open. A person has one open in each queue."""
+    def take(self, kind: Hashable, person: str, keys: Iterable[str]) -> str | None:
+        """The first key that nobody else has open. A person has one open of each kind, whatever its queue."""
+        own = kind, person.casefold()
         with self._lock:
             now = self._clock()
             self._open = {
-                holder: lease
-                for holder, lease in self._open.items()
-                if lease[1] > now and holder != (queue, person)
+                holder: lease for holder, lease in self._open.items() if lease[1] > now and holder != own
             }
-            taken = {key for (other, _), (key, _) in self._open.items() if other == queue}
+            taken = {key for (other, _), (key, _) in self._open.items() if other == kind}
             key = next((key for key in keys if key not in taken), None)
             if key is not None:
-                self._open[queue, person] = (key, now + LEASE_SECONDS)
+                self._open[own] = (key, now + LEASE_SECONDS)
             return key
 
     def item(self, queue: Hashable, key: str, waiting: pd.DataFrame) -> pd.DataFrame:
@@ -43,3 +43,7 @@ class Leases:
             if len(self._items) > REMEMBERED:
                 del self._items[next(iter(self._items))]
         return rows
+
+    def remembered(self, queue: Hashable, key: str) -> pd.DataFrame:
+        """Empty unless it was handed out or judged lately."""
+        return self._items.get((queue, key), pd.DataFrame())

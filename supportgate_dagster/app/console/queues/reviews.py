@@ -1,23 +1,38 @@
 """Replies to review. The page is told no label, confidence or judge's score."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import StrictBool
 
-from supportgate_dagster.app.console.context import TheBrand
-from supportgate_dagster.app.console.queues.routes import GONE, Asking, Submission, cells_of, queue_routes
-from supportgate_dagster.app.console.schemas import Quoted, Text
+from supportgate_dagster.agent.answers.letter import body_of
+from supportgate_dagster.app.console.agents import NotReadyError
+from supportgate_dagster.app.console.context import Service, TheBrand, TheService
+from supportgate_dagster.app.console.queues.labels import as_choices, usable_answers
+from supportgate_dagster.app.console.queues.routes import (
+    GONE,
+    Asking,
+    Submission,
+    cells_of,
+    handed_out,
+    queue_routes,
+)
+from supportgate_dagster.app.console.queues.sources import checked, cited_by, findings_in
+from supportgate_dagster.app.console.schemas import Body, Name, Text
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import Message, load_context
+from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.home.answers import brand_answers
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.editing import ConflictError
+from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.home.judgements import REVIEWS, Judgement
 from supportgate_dagster.judgements.golden import answer_cell
-from supportgate_dagster.judgements.reviews import PERSON, REASONS, TEACH
+from supportgate_dagster.judgements.reviews import PERSON, REASONS, TEACH, message_key
 from supportgate_dagster.judgements.transcripts import LOG, conversation_key, stamp_in
+from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
 from supportgate_dagster.live.release.settling import settle, verdicts_now
 from supportgate_dagster.storage.build import Manifest
 from supportgate_dagster.systems.answers import AGENT
@@ -25,18 +40,29 @@ from supportgate_dagster.trials.queue import TEACHING_COLUMNS, keyed, queue, wit
 from supportgate_dagster.trials.standing import Standing, read_standing
 from supportgate_dagster.trials.verdicts import trial_table
 
+PREFIX = "/reviews"
+CLOSEST = 5
+QUOTED, PAST_REPLY, WRITTEN = "answer", "past_reply", "model"
 SOURCE_NAMES = {
-    "answer": "An approved answer",
-    "past_reply": "A past reply of the brand",
-    "model": "Written by a language model",
+    QUOTED: "An approved answer",
+    PAST_REPLY: "A past reply of the brand",
+    WRITTEN: "Written by a language model",
 }
 
 
-class Review(Submission):
+class WhatIsRight(Body):
+    answer: list[Text] | None = None  # the ids that would do; empty where none would
+    better_reply: Text | None = None
+
+
+class Review(Submission, WhatIsRight):
     ok: StrictBool
     reason: Text | None = None
-    answer: list[Text] | None = None  # the ids that would do; empty where none would
-    better_reply: Quoted | None = None
+
+
+class Correction(WhatIsRight):
+    name: Name
+    entry: Text  # of that person's no
 
 
 _latest: dict[Path, tuple[Standing, Manifest | None, pd.DataFrame]] = {}  # by the brand's folder
@@ -94,8 +120,9 @@ def _show(brand: Brand, item: pd.DataFrame) -> dict[str, Any]:
         "reply": row.reply,
         "is_whole": row.source == LOG,
         "warning": row.warning or None,
-        "approves": row.source == "past_reply" and row.purpose == TEACH,
-        "source": f"{source}: {row.answer_id}" if row.answer_id else source,
+        "approves": row.source == PAST_REPLY and row.purpose == TEACH,
+        "source": source,
+        "to_correct": "" if row.source == LOG else body_of(row.reply),
         "evidence": [{"text": one["text"], "reply": one["reply"]} for one in evidence],
     }
 
@@ -103,20 +130,34 @@ def _show(brand: Brand, item: pd.DataFrame) -> dict[str, Any]:
 def _save(brand: Brand, body: Review, item: pd.DataFrame, is_waiting: bool) -> str:
     if body.reason is not None and (body.ok or body.reason not in REASONS):
         raise InputError(f"reason: only a no has one, and it is one of: {', '.join(REASONS)}.")
-    if body.answer and (unknown := set(body.answer) - {each.id for each in brand_answers(brand)}):
-        raise InputError(f"answer: there is no answer {min(unknown)!r}.")
+    right = _cells(brand, body)
     if item.empty:
         raise ConflictError(GONE)
     is_retry = not is_waiting and REVIEWS.own(brand, REVIEWS.entries(item)[0], body.name).ok.eq(body.ok).any()
     if not is_retry:
         [about] = cells_of(item, ["id", "system", "text", "reply", "purpose"])
-        said = body.model_dump(include={"ok", "reason", "better_reply"})
-        said |= {"answer": answer_cell(body.answer), "judged_by": PERSON}
+        said = {"ok": body.ok, "reason": body.reason, **right, "judged_by": PERSON}
         REVIEWS.append(brand, Judgement(about, said, body.name))
     why = f" ({body.reason})" if body.reason else ""
     if item.source.isin([LOG]).any():
         return "Saved: handled well." if body.ok else f"Saved: handled badly{why}."
     return "Saved: send as it is." if body.ok else f"Saved: do not send{why}."
+
+
+def _cells(brand: Brand, said: WhatIsRight) -> dict[str, str | None]:
+    if said.answer and (unknown := set(said.answer) - {each.id for each in brand_answers(brand)}):
+        raise InputError(f"answer: there is no answer {min(unknown)!r}.")
+    return {"better_reply": (said.better_reply or "").strip() or None, "answer": answer_cell(said.answer)}
+
+
+def _undo(brand: Brand, entry: str, by: str) -> None:
+    """Once a reply has been mended, taking its no back would let the reviewer choose what a trial counts."""
+    own = REVIEWS.own(brand, entry, by)
+    for text, reply in zip(own.text[~own.ok], own.reply[~own.ok], strict=True):
+        rows = (row for trial in read_standing(brand).ledger.trials for row in trial.rows)
+        if any(row.message == message_key(text) and wording_key(reply) in row.earlier for row in rows):
+            raise ConflictError("A newer version has changed that reply, so your no stays counted.")
+    REVIEWS.undo(brand, entry, by)
 
 
 def _settled(brand: Brand) -> dict[str, Any]:
@@ -130,7 +171,8 @@ def _progress(brand: Brand) -> dict[str, Any]:
     if (verdicts := verdicts_now(brand)) is None:
         return {"verdict": None, "next_step": "", "trials": [], "limit": None}
     standing, row = read_standing(brand), verdicts.iloc[int((verdicts.system == AGENT).argmax())]
-    trials = trial_table(standing)
+    tallies = [standing.permit(trial).tallies.values() for trial in standing.ledger.trials]
+    trials = trial_table(standing).assign(passed_over=[sum(one.gaps for one in each) for each in tallies])
     trials = trials[trials.state != "replaced"].groupby("system").tail(2)
     return {
         "verdict": row.verdict,
@@ -141,9 +183,81 @@ def _progress(brand: Brand) -> dict[str, Any]:
 
 
 QUEUES = {"random": to_review, "likely_bad": _likely_bad}
-router = queue_routes("/reviews", QUEUES, Review, _show, _save, REVIEWS.undo, _settled)
+router = queue_routes(PREFIX, QUEUES, Review, _show, _save, _undo, _settled)
 
 
 @router.get("")
 def about(brand: TheBrand) -> dict[str, Any]:
     return {"reasons": REASONS, "has_answers": brand.has_answers, **_progress(brand)}
+
+
+@router.post("/sources")
+def sources(body: Submission, brand: TheBrand, service: TheService) -> dict[str, Any]:
+    """Asked for once the reply is on screen, so that no review waits for a check or for a search."""
+    row, message = _opened(service, brand, body)
+    if row.source == LOG:
+        return {"articles": [], "turns": findings_in(brand.build, message.context, row.reply)}
+    if row.source == PAST_REPLY or (row.source == WRITTEN and not row.answer_id) or not brand.has_answers:
+        return {"articles": []}
+    cited = cited_by(row.reply, row.answer_id, brand_answers(brand))
+    if row.source == QUOTED:
+        return {"articles": [_article(each) for each in cited]}
+    search = partial(_closest, service, brand)
+    articles, pieces = checked(message, row.reply, cited, search, brand.instructions)
+    return {"articles": [_article(each) | {"text": each.text} for each in articles], "reply": pieces}
+
+
+@router.post("/closest")
+def closest(body: Submission, brand: TheBrand, service: TheService) -> list[dict[str, str]]:
+    """The answers to choose from after a no. Before it, the search's ranking could sway the review."""
+    row, message = _opened(service, brand, body)
+    _own_no(brand, REVIEWS.entries(row.to_frame().T)[0], body.name)
+    refused = row.answer_id if row.source == QUOTED else None
+    return as_choices([each for each in _closest(service, brand, message) if each.id != refused][:CLOSEST])
+
+
+@router.post("/correction")
+def correct(body: Correction, brand: TheBrand) -> dict[str, str]:
+    """Adds to a no that is saved already. It stays a no, however good the correction is."""
+    with editing(brand) as fresh:
+        own, cells = _own_no(fresh, body.entry, body.name), _cells(fresh, body)
+        refused, better = own.reply.iloc[0], cells["better_reply"]
+        if better and wording_key(better) in (wording_key(refused), wording_key(body_of(refused))):
+            raise InputError("That is the reply that you turned down. Change a word of it, or go on without.")
+        if not (said := {name: cell for name, cell in cells.items() if cell}):
+            raise InputError("Choose an answer, say that none would do, or correct the reply.")
+        REVIEWS.amend(fresh, own, said)
+    if better:
+        return {"note": "Saved with your correction, which is now proposed under Answers."}
+    titles = {each.id: f"“{each.title or each.id}”" for each in brand_answers(brand)}
+    return {
+        "note": f"Saved: {' or '.join(titles[id_] for id_ in body.answer or ()) or 'no answer'} would do."
+    }
+
+
+def _opened(service: Service, brand: Brand, body: Submission) -> tuple[pd.Series, Message]:
+    if (item := handed_out(service, brand, PREFIX, body.queue, body.key)).empty:
+        raise ConflictError(GONE)
+    row = item.iloc[0].fillna("")
+    return row, Message(row.text, load_context(row.context))
+
+
+def _own_no(brand: Brand, entry: str, by: str) -> pd.DataFrame:
+    if (own := REVIEWS.own(brand, entry, by)).empty or own.ok.any():
+        raise ConflictError("You have not turned that reply down.")
+    return own
+
+
+def _closest(service: Service, brand: Brand, message: Message) -> list[ApprovedAnswer]:
+    """By the last run's search, and as they are now. None before a run has built that."""
+    try:
+        responder = service.agents.candidate(brand.name).agent.responder
+    except NotReadyError:
+        return []
+    usable = {each.key: each for each in usable_answers(brand)}
+    found = (match.answer.key for match in responder.search_answers(message, at_least=CLOSEST + 1))
+    return [usable[key] for key in found if key in usable]
+
+
+def _article(answer: ApprovedAnswer) -> dict[str, Any]:
+    return {"title": answer.title or answer.id, "url": answer.url, "in_use": not answer.state(today())}

@@ -7,17 +7,18 @@ from typing import Any, TypeVar
 import pandas as pd
 from fastapi import APIRouter
 
-from supportgate_dagster.app.console.context import TheBrand, TheService
+from supportgate_dagster.app.console.context import Service, TheBrand, TheService
 from supportgate_dagster.app.console.schemas import Body, Name, Text
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.text import unescape
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.home.editing import editing
+from supportgate_dagster.home.editing import ConflictError, editing
 from supportgate_dagster.storage.sheets import Cells
 
 FIND = "find"  # a queue of this name hands nothing out: the person searches it, and picks
 SHOWN_MATCHES = 30
 GONE = "That is no longer waiting for you: it has been judged, or a run has replaced it."
+TOO_OLD = "That one can no longer be shown, so your answer to it stays."
 
 
 class InQueue(Body):
@@ -37,9 +38,9 @@ class Submission(InQueue):
     key: Text
 
 
-class Undo(Body):
-    name: Name
+class Undo(InQueue):
     entry: Text
+    key: Text | None = None  # of the item, to have it back. Nothing is undone if that cannot be
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,7 @@ def queue_routes(
     def waiting(brand: Brand, body: InQueue, search: str = "") -> tuple[Hashable, pd.DataFrame]:
         if body.queue not in queues:
             raise InputError(f"queue: choose one of {', '.join(queues)}.")
-        # An erasure renames the queue, so that no remembered item can bring a customer's text back.
-        name = brand.name, prefix, body.queue, brand.erased
-        return name, queues[body.queue](Asking(brand, body.name, search))
+        return _name_of(brand, prefix, body.queue), queues[body.queue](Asking(brand, body.name, search))
 
     @router.post("/next")
     def next_item(body: Next, brand: TheBrand, service: TheService) -> dict[str, Any]:
@@ -90,12 +89,16 @@ def queue_routes(
             if body.queue == FIND:
                 key = body.prefer if body.prefer in keys else None
             else:
-                key = service.leases.take(queue, body.name, keys)
+                key = service.leases.take((brand.name, prefix), body.name, keys)
         left = rows.index.nunique()
         if key is None:
             matches = rows.text[:SHOWN_MATCHES].map(unescape).items() if body.queue == FIND else ()
             return {"left": left, "item": None, "matches": list(matches)}
         return {"left": left, "item": {"key": key, **show(fresh, service.leases.item(queue, key, rows))}}
+
+    @router.post("/keep")
+    def keep_open(body: Submission, brand: TheBrand, service: TheService) -> dict[str, bool]:
+        return {"kept": service.leases.take((brand.name, prefix), body.name, [body.key]) is not None}
 
     @router.post("")
     def judge(body: submission, brand: TheBrand, service: TheService) -> dict[str, Any]:  # type: ignore[valid-type]
@@ -107,12 +110,31 @@ def queue_routes(
         return {"note": note, **progress(brand)}
 
     @router.post("/undo")
-    def take_back(body: Undo, brand: TheBrand) -> dict[str, Any]:
+    def take_back(body: Undo, brand: TheBrand, service: TheService) -> dict[str, Any]:
         with editing(brand) as fresh:
+            item = None if body.key is None else handed_out(service, fresh, prefix, body.queue, body.key)
+            if item is not None and item.empty:
+                raise ConflictError(TOO_OLD)
             undo(fresh, body.entry, body.name)
-        return progress(brand)
+            if body.key is not None:  # before anybody else can be handed it
+                service.leases.take((brand.name, prefix), body.name, [body.key])
+        if item is None:
+            return progress(brand)
+        fresh = brand.home.brand(brand.name)
+        left = waiting(fresh, body)[1].index.nunique()
+        return {"left": left, "item": {"key": body.key, **show(fresh, item)}, **progress(brand)}
 
     return router
+
+
+def handed_out(service: Service, brand: Brand, prefix: str, queue: str, key: str) -> pd.DataFrame:
+    """An item that a page has shown, even if a run has since replaced it. Empty once it is forgotten."""
+    return service.leases.remembered(_name_of(brand, prefix, queue), key)
+
+
+def _name_of(brand: Brand, prefix: str, queue: str) -> Hashable:
+    """An erasure renames the queue, so that no remembered item can bring a customer's text back."""
+    return brand.name, prefix, queue, brand.erased
 
 
 def cells_of(item: pd.DataFrame, columns: list[str]) -> list[Cells]:

@@ -7,7 +7,7 @@ import { queuePage } from "../queue.js";
 
 // Their rows come from queues/labels.py.
 const QUEUES = new Map([
-  ["sample", ["Sample", "Messages drawn from the history.", "A run learns from your labels, and draws the sample. For more messages, raise `sample.size` in brand.toml; a small history gives fewer, since it must keep some to answer from. Live traffic then has more, once messages arrive."]],
+  ["sample", ["Sample", "Messages drawn from the history.", "A run learns from your labels, and draws the sample. Live traffic has more, once messages arrive."]],
   ["informative", ["Most useful", "Messages that would teach the model most. They do not count as traffic.", "A run learns from your labels, and picks the next messages."]],
   ["second", ["Second pass", "Messages that somebody else labelled. You do not see their answer, and yours does not replace it.", "This queue holds other people's labels that have no second opinion yet."]],
   ["reread", ["Reread", "Doubted labels, with random ones mixed in. You answer afresh, and your answer replaces the label.", "A run audits the labels and fills this queue. Any other label can be changed under Find."]],
@@ -44,7 +44,7 @@ function workspace({ api, link }, { intents, has_answers }, { save, status, cont
         ),
         h(
           "div.row.spread",
-          h("div.row", intents.length > 0 && button(["No intent fits", key("X")], noIntent), controls),
+          h("div.row", intents.length > 0 && button(["No intent fits", key("X")], noIntent), controls.skip, controls.undo),
           h("small.keys", "Choose by number or ", h("kbd", "↑"), h("kbd", "↓"), ", search with ", h("kbd", "/")),
         ),
       ),
@@ -55,7 +55,7 @@ function workspace({ api, link }, { intents, has_answers }, { save, status, cont
       answers.reset();
       fill(shown, conversation(message));
     },
-    keys: [
+    keys: () => [
       ["y", () => label(true)],
       ["n", () => label(false)],
       ["Enter", () => label(null)],
@@ -64,7 +64,7 @@ function workspace({ api, link }, { intents, has_answers }, { save, status, cont
       ["/", picker.search],
       ["ArrowDown", () => picker.move(1)],
       ["ArrowUp", () => picker.move(-1)],
-      ...[..."0123456789"].map((digit) => [digit, () => picker.digit(digit)]),
+      ...[..."123456789"].map((digit) => [digit, () => picker.digit(digit)]),
     ],
   };
 }

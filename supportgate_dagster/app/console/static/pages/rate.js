@@ -1,7 +1,8 @@
 // Rate: one unnamed reply at a time, on the rubric that the judge uses.
 import { bubble, button, conversation, key } from "../components.js";
+import { pastExchanges } from "../conversation.js";
 import { capital, fill, h } from "../dom.js";
-import { pastExchanges, queuePage } from "../queue.js";
+import { queuePage } from "../queue.js";
 
 const WHEN_EMPTY = "A run collects replies to the labelled messages, and checks the judge against your ratings. A brand needs labels, and a history or a system's answers.";
 const QUEUES = new Map([["random", ["Rate", "Your ratings show how far the judge can be trusted.", WHEN_EMPTY]]]);
@@ -44,7 +45,7 @@ function workspace(_page, { rubric, rated }, { save, status, controls }) {
   }
 
   const hints = h("small.keys", h("kbd", "1"), " to ", h("kbd", "5"), " scores the marked row; ", h("kbd", "↑"), h("kbd", "↓"), " move");
-  const buttons = h("div.row.save", button(["Save and next", key("Enter")], rate, ".primary"), controls, count);
+  const buttons = h("div.row.save", button(["Save and next", key("Enter")], rate, ".primary"), controls.skip, controls.undo, count);
   const form = h("form.card.scales", { onsubmit: (event) => event.preventDefault() }, scales, hints, buttons);
   return {
     element: h("div.rating", shown, form),
@@ -54,7 +55,7 @@ function workspace(_page, { rubric, rated }, { save, status, controls }) {
       form.reset();
       activate(0);
     },
-    keys: [
+    keys: () => [
       ["Enter", rate],
       ["ArrowDown", () => activate(active + 1)],
       ["ArrowUp", () => activate(active - 1)],

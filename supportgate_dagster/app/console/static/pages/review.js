@@ -1,105 +1,131 @@
-// Review: one reply that would be sent at a time, and one key to say whether it may go as it is.
-import { answerPicker } from "../answer_picker.js";
-import { badge, bubble, button, conversation, key, notice, prose } from "../components.js";
-import { capital, fill, h, percent, words } from "../dom.js";
-import { pastExchanges, queuePage } from "../queue.js";
+// Review: one reply at a time, one key to say whether it may go as it is, and after a no one more for what would be right.
+import { badge, bubble, button, key, notice } from "../components.js";
+import { article, articleTitle, markDoubts, pastExchanges, turns } from "../conversation.js";
+import { correction } from "../correction.js";
+import { capital, count, fill, h, percent, words } from "../dom.js";
+import { queuePage } from "../queue.js";
 
-const WHEN_EMPTY = "A run learns from the reviews, and draws more replies.";
 // Their rows come from queues/reviews.py.
 const QUEUES = new Map([
-  ["random", ["The queue", "Work from the top. Your first reviews teach, and those of a trial decide the verdict: there, a skipped reply counts as bad.", WHEN_EMPTY]],
-  ["likely_bad", ["Likely bad first", "The replies that the judge doubts most, for finding faults quickly. These reviews teach.", WHEN_EMPTY]],
+  ["random", ["The queue", "In a trial, a skipped reply counts as bad."]],
+  ["likely_bad", ["Likely bad first", "These are the ones that the judge doubts most, for finding faults quickly. These reviews teach."]],
 ]);
-const PURPOSES = { teach: "This review teaches", trial: "This review counts in the trial", spot_check: "A spot check of a cleared reply" };
+const SPEAKERS = { customer: "Customer", agent: "Bot" };
+const UNMARKED = "A mark is only a hint, and an unmarked sentence can be wrong too.";
 
 function progress({ trials, limit, next_step }) {
-  const line = ({ system, trial, state, reviewed, bad, bound }) =>
+  const line = ({ system, trial, state, reviewed, bad, bound, passed_over }) =>
     h(
       "p",
       badge(words(state), { go: "good", running: "warn" }[state] ?? "bad"),
       ` ${system === "agent" ? "Trial" : `${system}, trial`} ${trial}: ${bad} of ${reviewed} bad`,
       bound != null && `, so at most ${percent(bound, 1)}. The limit is ${percent(limit, 1)}.`,
+      state === "running" && passed_over > 0 && h("small", ` Counted as bad until reviewed: ${count(passed_over, "reply", "replies")} skipped or open elsewhere.`),
     );
-  return [trials.map(line), next_step && h("small", prose(next_step))];
+  // Any other advice, and any that names a command or a setting, is the Overview's to give.
+  const isUnderWay = trials.some(({ state }) => state === "running") && !next_step.includes("`");
+  return [trials.map(line), isUnderWay && h("small.remaining", next_step)];
 }
 
-function shownReply({ text, context, reply, source, evidence, purpose, approves, warning }) {
-  return [
-    conversation({ text, context }),
-    h("div.conversation", bubble("agent", reply, "The reply that would be sent", ".current")),
-    h("small", { dir: "auto" }, `Source: ${source}`),
-    h("small", PURPOSES[purpose], approves && ". A yes also approves this wording for other customers"),
-    warning && notice(warning, "warn"),
-    evidence.length > 0 && h("details", h("summary", "The past exchanges that it drew on"), pastExchanges(evidence)),
-  ];
-}
-
-const SPEAKERS = { customer: "Customer", agent: "Bot" };
-
-function toolCall({ name, arguments: given, result, is_error }) {
-  const outcome = is_error ? badge("failed", "bad") : result == null && badge("no result", "warn");
-  const summary = h("summary", h("code", name), " ", outcome, " ", h("small", (result ?? "").slice(0, 200)));
-  return h("details.call", summary, h("small", "Given"), h("pre", given), h("small", "Returned"), h("pre", result ?? ""));
-}
-
-/** A logged conversation from its first turn. Nothing of the guards or the judge is shown, so as not to lead the reviewer. */
-function shownConversation({ context, source, purpose }) {
-  const turn = ({ role, text, calls = [] }) => [
-    text && bubble(role === "customer" ? role : "agent", text, SPEAKERS[role] ?? "A person"),
-    calls.map(toolCall),
-  ];
-  const counts = { teach: "It was picked, so it counts only if the trial draws it too", spot_check: "A spot check since the go" }[purpose] ?? PURPOSES[purpose];
-  return [h("div.conversation.whole", context.map(turn)), h("small", { dir: "auto" }, `Source: ${source}`), h("small", counts)];
-}
-
-function workspace({ api }, { reasons, has_answers, ...standing }, { save, status, controls }) {
-  const [bound, shown] = [h("div.bound", { "aria-live": "polite" }, progress(standing)), h("section.card", { "aria-live": "polite" })];
-  const picker = answerPicker(api, status);
-  const better = h("textarea", { rows: 4, dir: "auto", "aria-label": "The reply that you would send instead", placeholder: "The reply that you would send instead" });
-  const teaching = h("details", h("summary", "Before a no, say what would be right ", key("A")), has_answers && picker.element, better);
-  const teach = () => {
-    teaching.open = true;
-    setTimeout(() => (has_answers ? picker.search() : better.focus()));
+/** Each view has its `parts`, and `add(sources)` for the articles and the marks, which come a moment later. */
+function replyView({ text, context, reply, source, evidence, approves, warning }) {
+  const said = h("div.conversation", bubble("agent", reply, "The reply that would be sent", ".current"));
+  const from = h("small", { dir: "auto" }, `Source: ${source}`);
+  const earlier = h("div.conversation", turns(context, (role) => `${capital(role)}, earlier`, ".earlier"));
+  return {
+    parts: [
+      context.length > 0 && h("div.earlier-turns", { tabindex: 0, role: "group", "aria-label": "Earlier turns" }, earlier),
+      h("div.conversation", bubble("customer", text, "Customer", ".current")),
+      said,
+      from,
+      approves && h("small", "A yes also approves this wording for other customers."),
+      warning && notice(warning, "warn"),
+      evidence.length > 0 && h("details", h("summary", "The past exchanges that it drew on"), pastExchanges(evidence)),
+    ],
+    add({ articles, reply: pieces }) {
+      if (pieces) markDoubts(said, pieces);
+      else from.append(h("span", articles.map((each, index) => [index ? ", " : ": ", articleTitle(each)])));
+    },
   };
-  const yes = () => save({ ok: true });
-  const no = (reason) => () => save({ ok: false, reason, answer: picker.chosen(), better_reply: better.value.trim() || null });
-  const [yesLabel, noLabel] = [h("span"), h("span")];
-  let current = null;
-  const scenario = async () => {
-    const { entry, context } = current;
-    await no()();
-    await status.run(async () => status.say((await api.post("scenarios", { name: localStorage.getItem("name"), entry, context })).note, "good"));
+}
+
+function logView({ context, source }) {
+  const shown = turns(context, (role) => SPEAKERS[role] ?? "A person");
+  return {
+    parts: [h("div.conversation.whole", shown), h("small", { dir: "auto" }, `Source: ${source}`), h("small", UNMARKED)],
+    add: (sources) => Object.entries(sources.turns).forEach(([place, pieces]) => markDoubts(shown[place], pieces)),
   };
-  const element = h(
-    "div.reviewing",
-    shown,
-    h(
-      "section.card",
-      h("div.row", button([yesLabel, key("Y")], yes, ".primary"), button([noLabel, key("N")], no()), button(["No, and make it a scenario", key("T")], scenario)),
-      h("small", "Or say why not:"),
-      h("div.choices", reasons.map((reason, index) => button([capital(reason), key(index + 1)], no(reason)))),
-      teaching,
-      h("div.row", controls),
-    ),
+}
+
+function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue, save, goOn, status, controls }) {
+  const bound = h("div.bound", { "aria-live": "polite" }, progress(standing));
+  const [shown, beside] = [h("section.card.shown", { "aria-live": "polite" }), h("section.card.articles", { "aria-label": "What the help centre says" })];
+  const [choices, verdict] = [h("section.card.options"), h("div.deciding")];
+  const element = h("div.reviewing", h("div.read", shown, beside), h("div.answering", verdict, choices));
+  let [current, keys] = [null, null];
+
+  const aboutCurrent = (route) => api.post(`reviews/${route}`, { name, queue, key: current.key });
+  const addScenario = async () => (await api.post("scenarios", { name, entry: current.entry, context: current.context })).note;
+  const correcting = correction(api, status, has_answers, (said, asScenario) =>
+    goOn(async () => {
+      const saved = said && (await api.post("reviews/correction", { name, entry: current.entry, ...said }));
+      return asScenario ? addScenario() : saved?.note;
+    }),
   );
+
+  function askWhatIsRight() {
+    keys = correcting.keys;
+    element.classList.add("turned-down");
+    fill(shown.querySelector(".bubble.agent.current small"), "You turned this reply down");
+    fill(verdict, correcting.next, controls.undo);
+    fill(choices, correcting.parts);
+    correcting.open(current.to_correct, has_answers && aboutCurrent("closest"));
+    choices.scrollIntoView({ block: "nearest" });
+  }
+  const yes = () => save({ ok: true });
+  const no = (reason) => () => save({ ok: false, reason }, { stay: !current.is_whole && askWhatIsRight });
+  const scenario = () => save({ ok: false }, { then: addScenario });
+  const judging = new Map([["y", yes], ["n", no()], ["t", scenario], ...reasons.map((reason, index) => [String(index + 1), no(reason)])]);
+
+  function askWhetherGood({ is_whole }) {
+    const [good, bad] = is_whole ? ["Handled well", "Handled badly"] : ["Send as it is", "Do not send"];
+    keys = judging;
+    element.classList.remove("turned-down");
+    // The two look alike, so that neither is the default.
+    fill(verdict, button([good, key("Y")], yes), button([bad, key("N")], no()));
+    fill(
+      choices,
+      h("small", is_whole ? "Was all that the bot said and did right? If not, you can say why:" : "Or say why not:"),
+      h("div.choices", reasons.map((reason, index) => button([capital(reason), key(index + 1)], no(reason)))),
+      h("div.row", controls.skip, controls.undo, button(["No, and make it a scenario", key("T")], scenario, ".quiet")),
+    );
+  }
+  async function addSources(reply, view) {
+    const sources = await aboutCurrent("sources").catch((error) => error);
+    if (reply !== current) return;
+    if (sources instanceof Error) return shown.append(notice(`Its sources cannot be shown. ${sources.message}`, "warn"));
+    view.add(sources);
+    if (sources.reply && sources.articles.length) fill(beside, h("small", "What the help centre says"), sources.articles.map(article), h("small", UNMARKED));
+  }
+
   return {
     element,
     above: bound,
     progress: (now) => fill(bound, progress(now)),
     show(reply) {
       current = reply;
-      picker.reset();
-      [better.value, teaching.open] = ["", false];
-      fill(shown, reply.is_whole ? shownConversation(reply) : shownReply(reply));
-      [yesLabel.textContent, noLabel.textContent] = reply.is_whole ? ["Handled well", "Handled badly"] : ["Send as it is", "Do not send"];
-      teaching.hidden = reply.is_whole;
+      const view = (reply.is_whole ? logView : replyView)(reply);
+      fill(shown, view.parts);
+      fill(beside);
+      askWhetherGood(reply);
+      addSources(reply, view);
       // One key approves the reply, so all of it must be in sight; a conversation is read from its start.
       // By the next frame the page is in place.
-      requestAnimationFrame(() => element.scrollIntoView({ block: reply.is_whole ? "start" : "nearest" }));
+      requestAnimationFrame(() => shown.scrollIntoView({ block: reply.is_whole ? "start" : "nearest" }));
     },
-    keys: [["y", yes], ["n", no()], ["t", scenario], ["a", teach], ...reasons.map((reason, index) => [String(index + 1), no(reason)])],
+    keys: () => keys,
   };
 }
 
-const lead = "Would you send this reply to this customer, exactly as it is? For a logged conversation: was all that the bot said and did right?";
+const lead = "Would you send this to this customer, exactly as it is?";
 export default queuePage({ title: "Review", lead, route: "reviews", queues: QUEUES, workspace });
