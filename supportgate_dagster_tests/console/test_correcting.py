@@ -64,6 +64,8 @@ def test_two_people_get_different_replies_and_undo_only_their_own(desk):
 
 
 def test_after_a_run_undo_shows_what_it_takes_back_and_a_mended_no_stays(shop, desk):
+    for _ in range(40):  # or one no would end the trial, and leave nothing to inherit
+        desk.say(desk.top(), True)
     refused = desk.top()
     desk.say(refused, False)
     desk.say(accepted := desk.top(), True)

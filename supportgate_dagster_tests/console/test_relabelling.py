@@ -6,7 +6,7 @@ from supportgate_dagster_tests.homes import BRAND
 
 
 def with_intents(root, count):
-    """A brand that has never run, with one message labelled `topic_1` that needs a person, and two to label."""
+    """A brand with one message labelled `topic_1` that needs a person, and two to label."""
     home = Home(root)
     folder = home.brand_folder(BRAND)
     folder.mkdir(parents=True)

@@ -94,7 +94,7 @@ def test_marking_never_changes_a_text():
 def test_an_open_reply_is_kept_while_it_is_renewed_and_is_free_within_a_minute_after():
     now = 0
     leases = Leases(lambda: now)
-    for now in range(0, 10 * LEASE_SECONDS, LEASE_SECONDS - 1):  # noqa: B007
+    for now in range(0, 10 * LEASE_SECONDS, LEASE_SECONDS - 1):
         assert [leases.take("reviews", "Bo", "ab" if now else "b"), leases.take("reviews", "ada", "a")] == [
             "b",
             "a",

@@ -75,7 +75,7 @@ def test_a_long_reply_is_in_sight_before_a_key_can_approve_it(page, url):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.route("**/reviews/next", lengthen)
     open_as(page, url, "review")
-    for part in (".bubble.customer.current", ".bubble.agent.current", ".reviewing .primary"):
+    for part in (".bubble.customer.current", ".bubble.agent.current", ".deciding"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 

@@ -31,6 +31,7 @@ from supportgate_dagster.judgements.log import Label, not_undone, read_log
 from supportgate_dagster.judgements.sample import COLUMNS
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer, today
 from supportgate_dagster.knowledge.answers.reading import containing
+from supportgate_dagster.knowledge.answers.variables import filled
 from supportgate_dagster.live.release.audit import AuditLog
 
 SUSPECTS_PER_RANDOM_ROW = 2
@@ -198,7 +199,9 @@ def usable_answers(brand: Brand) -> list[ApprovedAnswer]:
 
 
 def as_choices(answers: list[ApprovedAnswer]) -> list[dict[str, str]]:
-    return [{"id": answer.id, "title": answer.title, "text": answer.text[:SHOWN_CHARS]} for answer in answers]
+    return [
+        {"id": each.id, "title": each.title, "text": filled(each.text, {})[:SHOWN_CHARS]} for each in answers
+    ]
 
 
 def _by_id(queue: Queue) -> Queue:

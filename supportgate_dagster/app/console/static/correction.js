@@ -57,6 +57,7 @@ export function correction(api, status, hasAnswers, finish) {
   function edit() {
     editor.hidden = false;
     better.focus();
+    editor.scrollIntoView({ block: "nearest" });
   }
 
   const leaveSearch = ({ key }) => (key === "Enter" || key === "Escape") && search.blur();
@@ -66,7 +67,7 @@ export function correction(api, status, hasAnswers, finish) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) goOn();
   };
   const better = h("textarea", { rows: 7, dir: "auto", "aria-label": "The reply that you would send instead", oninput: draw, onkeydown });
-  const editor = h("div.field", better, h("small", "Leave out this customer's details: it becomes a proposed answer.", h("span.keys", " Ctrl+Enter saves.")));
+  const editor = h("div.field.correcting", better, h("small", "Leave out this customer's details: it becomes a proposed answer.", h("span.keys", " Ctrl+Enter saves.")));
   const [several, nextLabel] = [button(["Several would do", key("M")], toggleSeveral, ".quiet"), h("span")];
   const find = () => search.focus();
   const numbers = Array.from({ length: NUMBERED }, (_, index) => [String(index + 1), () => pick(found[index])]);
@@ -75,9 +76,9 @@ export function correction(api, status, hasAnswers, finish) {
       h("h2", hasAnswers ? "Which answer would do?" : "What would you send instead?"),
       hasAnswers && [list, h("div.finding", search, h("span.keys", key("/")))],
       h("div.choices", hasAnswers && button(["None would do", key("0")], none), button(["Correct the reply", key("E")], edit)),
-      editor,
-      h("div.row", hasAnswers && several, button(["Make it a scenario", key("T")], scenario, ".quiet")),
     ],
+    more: [hasAnswers && several, button(["Make it a scenario", key("T")], scenario, ".quiet")],
+    editor,
     next: button([nextLabel, key("Enter")], goOn, ".primary"),
     open(text, answers) {
       picked.clear();

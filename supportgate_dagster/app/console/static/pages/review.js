@@ -8,7 +8,7 @@ import { queuePage } from "../queue.js";
 // Their rows come from queues/reviews.py.
 const QUEUES = new Map([
   ["random", ["The queue", "In a trial, a skipped reply counts as bad."]],
-  ["likely_bad", ["Likely bad first", "These are the ones that the judge doubts most, for finding faults quickly. These reviews teach."]],
+  ["likely_bad", ["Likely bad first", "The most doubtful come first, for finding faults. These reviews teach."]],
 ]);
 const SPEAKERS = { customer: "Customer", agent: "Bot" };
 const UNMARKED = "A mark is only a hint, and an unmarked sentence can be wrong too.";
@@ -44,7 +44,7 @@ function replyView({ text, context, reply, source, evidence, approves, warning }
     ],
     add({ articles, reply: pieces }) {
       if (pieces) markDoubts(said, pieces);
-      else from.append(h("span", articles.map((each, index) => [index ? ", " : ": ", articleTitle(each)])));
+      else from.append(h("span", articles.map((each) => [" · ", articleTitle(each)])));
     },
   };
 }
@@ -77,10 +77,12 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue
     keys = correcting.keys;
     element.classList.add("turned-down");
     fill(shown.querySelector(".bubble.agent.current small"), "You turned this reply down");
-    fill(verdict, correcting.next, controls.undo);
-    fill(choices, correcting.parts);
+    shown.append(correcting.editor);
+    // Nothing is where the yes will be, so a second tap cannot approve the next reply unread.
+    fill(verdict, h("small", "Your no is saved."), correcting.next);
+    fill(choices, correcting.parts, h("div.row", controls.undo, correcting.more));
     correcting.open(current.to_correct, has_answers && aboutCurrent("closest"));
-    choices.scrollIntoView({ block: "nearest" });
+    choices.firstChild.scrollIntoView({ block: matchMedia("(max-width: 860px)").matches ? "start" : "nearest" });
   }
   const yes = () => save({ ok: true });
   const no = (reason) => () => save({ ok: false, reason }, { stay: !current.is_whole && askWhatIsRight });
@@ -101,7 +103,9 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue
     );
   }
   async function addSources(reply, view) {
+    const pending = shown.appendChild(h("small.pending", "Checking it against its sources…"));
     const sources = await aboutCurrent("sources").catch((error) => error);
+    pending.remove();
     if (reply !== current) return;
     if (sources instanceof Error) return shown.append(notice(`Its sources cannot be shown. ${sources.message}`, "warn"));
     view.add(sources);
@@ -127,5 +131,5 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue
   };
 }
 
-const lead = "Would you send this to this customer, exactly as it is?";
+const lead = "Is this right for this customer, exactly as it stands?";
 export default queuePage({ title: "Review", lead, route: "reviews", queues: QUEUES, workspace });
