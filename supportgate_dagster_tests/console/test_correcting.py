@@ -74,7 +74,8 @@ def test_after_a_run_undo_shows_what_it_takes_back_and_a_mended_no_stays(shop, d
     assert last_review(shop).text == accepted["text"]
 
     for id_, (_, text, _) in ANSWERS.items():
-        shop.write(id_, f"{text} That is all it takes.")
+        if text in refused["reply"] + accepted["reply"]:
+            shop.write(id_, f"{text} That is all it takes.")
     shop.run()
     assert (
         desk.post("reviews/undo", name="Sam", key=accepted["key"], entry=accepted["entry"])["item"]
