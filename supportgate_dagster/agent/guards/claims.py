@@ -42,6 +42,10 @@ _USES_A_SECRET = re.compile(
     r"(?i)\b(?:(?:log|sign)(?:ging|ing)?[ -]?(?:in|on)|click|tap|select|generate|create|set|store|use"
     r"|field|page|screen|tab|section|step|see)\b"
 )
+_ENTERS_OUR_CODE = re.compile(
+    r"(?i)\b(?:enter|type|paste) (?:in )?the (?:[\w-]+ ){0,3}code (?:that )?we(?:'\w+| \w+)? "
+    r"(?:send|sent|text|e-?mail)\w*(?: you\b)?"
+)
 _HANDS_IT_OVER = re.compile(
     r"(?i)\?|\b(?:i|me|we|us|our|here|below|chat|reply|respond|message|dm|send|give|tell|share|provide|forward"
     r"|read|confirm|include|screenshot|photo|agent|team)\b"
@@ -119,6 +123,9 @@ def unsupported_claims(
 
 def asks_for_secret(sentence: str, kinds: Kinds) -> bool:
     """A step that has the customer use a secret in the product does not ask them for it."""
+    rest = _ENTERS_OUR_CODE.sub("continue", sentence)
+    if rest != sentence and not _HANDS_IT_OVER.search(rest):
+        sentence = rest
     is_a_step = _USES_A_SECRET.search(sentence) and not _HANDS_IT_OVER.search(sentence)
     return not is_a_step and UNSAFE_REQUEST in kinds(sentence)
 

@@ -5,10 +5,11 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from supportgate_dagster.agent.guards.statements import (
+    MONEY,
+    PER,
     TIME_UNITS,
     Clause,
     Statement,
@@ -16,6 +17,7 @@ from supportgate_dagster.agent.guards.statements import (
     is_possibility,
     months_in,
     numbers_in,
+    parts_of,
     statements,
 )
 
@@ -24,7 +26,11 @@ LEAD = 0.03  # by which a clause that disagrees must be more alike than any that
 BESIDE_THE_POINT = 0.1
 RESTATES = 0.5  # the share of a statement that a source has, where their numbers should be the same
 
+NEAR = 2  # a passage is a sentence and this many on each side
+WHOLE_SUBJECT = 3  # terms; "early exit fee" is one fee, and "your fee" may be any
+
 Terms = frozenset[str]
+Place = tuple[Terms, ...]  # headings, and a row's label
 
 
 class _Pair(NamedTuple):
@@ -48,8 +54,33 @@ class Sources:
         return {*self._uses, *months_in(self._text), *commonplace()}
 
     @cached_property
-    def pairs(self) -> set[frozenset[str]]:
-        return {frozenset(pair) for each, _ in self.statements for pair in pairwise(each.terms)}
+    def _placed(self) -> list[tuple[Statement, Terms]]:
+        """Each statement with its terms and those of its headings."""
+        return [(each, terms.union(*each.under)) for each, terms in self.statements]
+
+    @cached_property
+    def _passages(self) -> list[Terms]:
+        """The terms of each row, and of each sentence with its headings and its neighbours under them."""
+        return [
+            terms.union(
+                *(
+                    more
+                    for other, more in self._placed[max(at - NEAR, 0) : at + NEAR + 1]
+                    if other.under == each.under
+                )
+            )
+            for at, (each, terms) in enumerate(self._placed)
+        ]
+
+    @cached_property
+    def _names(self) -> dict[Place, Terms]:
+        """What tells each row or section from those beside it: "Flex plan" from "Annual plan"."""
+        places = {each.under for each, _ in self.statements if each.under}
+        uses = Counter((place[:-1], term) for place in places for term in place[-1])
+        names = {
+            place: frozenset(term for term in place[-1] if uses[place[:-1], term] == 1) for place in places
+        }
+        return {place: name for place, name in names.items() if name}
 
     @cached_property
     def numbers(self) -> set[str]:
@@ -75,6 +106,44 @@ class Sources:
             left -= theirs
         return found, 1 - len(left) / len(set(terms)) if terms else 1.0
 
+    def scattered(self, said: Statement) -> float:
+        """Of the terms that a clause takes from the sources, the share that its best passage lacks."""
+        taken = map(self._taken, parts_of(said))
+        return max(
+            (min(len(terms - each) for each in self._passages) / len(terms) for terms in taken if terms),
+            default=0.0,
+        )
+
+    def misplaced_by(self, said: Statement) -> Statement | None:
+        """The source from which it takes a fact, to say it of another row or section."""
+        others = self._other_places(said.subject)
+        for part in parts_of(said) if others else ():
+            taken, beside = self._taken(part), self._other_places(frozenset(part.terms))
+            for source, terms in self._placed if beside else ():
+                name = beside.get(source.under)
+                told = taken.difference(name or (), *source.under)
+                if name and source.under in others and told and told <= terms:
+                    own = frozenset().union(*(theirs for _, theirs in self._placed if name & theirs))
+                    if self._share(told, own) <= RESTATES:
+                        return source
+                    break
+        return None
+
+    def _taken(self, said: Statement) -> set[str]:
+        return (self._uses.keys() & said.terms) - commonplace() - TIME_UNITS
+
+    def _other_places(self, terms: Terms) -> dict[Place, Terms]:
+        """The rows and sections that the terms do not name, each with the names that they give beside it."""
+        named: dict[Place, Terms] = {}
+        for place, name in self._names.items():
+            if name <= terms:
+                named[place[:-1]] = name.union(named.get(place[:-1], ()))
+        return {
+            place: named[place[:-1]]
+            for place, name in self._names.items()
+            if place[:-1] in named and name.isdisjoint(terms)
+        }
+
     def reversed_by(self, said: Statement) -> Statement | None:
         """The source of which it says the opposite."""
         subject = said.subject
@@ -88,17 +157,43 @@ class Sources:
             )
             for clause in said.clauses
             for source, terms in self.statements
-            if len(terms & clause.terms.union(said.asked)) > 1
+            if len(terms & clause.terms.union(said.asked)) > 1 or clause.denied == tuple(clause.terms)
             for theirs in source.clauses
             if not theirs.terms.isdisjoint(clause.terms)
         ]
         opposed = [pair for pair in compared if pair.is_opposed and pair.likeness > SAME_POINT]
         for pair in heapq.nlargest(len(said.clauses), opposed, key=lambda pair: pair.likeness):
-            # "It works online, but not offline" has a better partner for each half than the other half.
-            rivals = (each for each in compared if each.ours is pair.ours or each.theirs is pair.theirs)
-            if not any(_outweighs(each, pair) for each in rivals):
+            rivals = self._rivals(subject, pair, compared)
+            if not any(_outweighs(each, pair) for each in rivals) and not self._is_borne_out(
+                subject, pair, compared
+            ):
                 return pair.source
         return None
+
+    def _rivals(self, subject: Terms, opposed: _Pair, compared: list[_Pair]) -> list[_Pair]:
+        """The other partners of its clauses, as each half of "It works online, but not offline" has.
+        What holds for another row or section is no answer to the one that the draft names."""
+        others, place = self._other_places(subject), opposed.source.under
+        ignored = {each for each in others if each[:-1] == place[:-1] and place not in others}
+        return [
+            each
+            for each in compared
+            if (each.ours is opposed.ours or each.theirs is opposed.theirs)
+            and each.source.under not in ignored
+        ]
+
+    def _is_borne_out(self, subject: Terms, opposed: _Pair, compared: list[_Pair]) -> bool:
+        """Whether a source that is not against it makes the same point, and is more about its subject."""
+        against = {pair.source for pair in compared if pair.is_opposed and pair.ours is opposed.ours}
+        point = opposed.ours.terms & opposed.theirs.terms
+        least = self._share(subject, opposed.source.subject.union(*opposed.source.under)) + BESIDE_THE_POINT
+        return any(
+            point <= terms
+            and source.clauses
+            and source not in against
+            and self._share(subject, terms) > least
+            for source, terms in self._placed
+        )
 
     def _likeness(self, ours: Clause, subject: Terms, theirs: Clause, their_subject: Terms) -> float:
         shares = (
@@ -111,7 +206,8 @@ class Sources:
 
     def recounted_by(self, said: Statement) -> tuple[str, Statement] | None:
         """The source that it restates with another `number` or another `unit`."""
-        for number, thing in sorted(said.quantities):
+        # An amount of its own may be the customer's, or a tool's.
+        for number, thing in sorted(each for each in said.quantities if each[1] != MONEY):
             rest = set(said.terms) - TIME_UNITS
             alike = [
                 (self._share(rest, terms), source)
@@ -128,6 +224,30 @@ class Sources:
                 return "unit" if number in dict(dropped) else "number", source
         return None
 
+    def miscounted_by(self, said: Statement, looked_up: Collection[str]) -> Statement | None:
+        """The source that has another number for its subject, and is more about it than any with its own."""
+        for part in parts_of(said):
+            subject = part.subject - TIME_UNITS
+            for number, thing in sorted(
+                each for each in part.quantities if each[1] and each[0] not in looked_up
+            ):
+                alike = [
+                    (source, subject & terms)
+                    for source, terms in self._placed
+                    if any(thing == theirs for _, theirs in source.quantities)
+                ]
+                own = [shared for source, shared in alike if (number, thing) in source.quantities]
+                for source, shared in alike:
+                    if own:
+                        is_closer = (
+                            all(each < shared for each in own) and self._share(subject, shared) >= RESTATES
+                        )
+                    else:  # the customer's amount, given as the price of just this
+                        is_closer = thing == MONEY and shared == subject and len(subject) >= WHOLE_SUBJECT
+                    if is_closer and source.quantities.isdisjoint(part.quantities):
+                        return source
+        return None
+
     def _share(self, terms: Collection[str], others: Collection[str]) -> float:
         """A term that the sources use everywhere says little about which of them is meant."""
         return self._weight(term for term in terms if term in others) / (self._weight(terms) or 1)
@@ -141,13 +261,17 @@ sources_of = lru_cache(maxsize=256)(Sources)
 
 def _outweighs(rival: _Pair, opposed: _Pair) -> bool:
     """A clause that lacks the very term in dispute says little for the draft, however alike it is."""
+    if rival.is_opposed:
+        return False
+    if rival.likeness > SAME_POINT and (opposed.ours.numbers & rival.theirs.numbers) - opposed.theirs.numbers:
+        return True
+    shared = rival.ours.terms & rival.theirs.terms
+    if len((opposed.ours.terms & opposed.theirs.terms) - shared) > 1:  # another item of a list
+        return False
     denied = (opposed.ours.denied or opposed.theirs.denied or ())[:1]
     disputed = {*denied, *(pair for pair, _ in opposed.ours.ends ^ opposed.theirs.ends)}
-    is_to_the_point = not disputed or not disputed.isdisjoint(rival.ours.terms & rival.theirs.terms)
-    return (
-        not rival.is_opposed
-        and rival.likeness + (LEAD if is_to_the_point else -BESIDE_THE_POINT) > opposed.likeness
-    )
+    is_to_the_point = not disputed or not disputed.isdisjoint(shared)
+    return rival.likeness + (LEAD if is_to_the_point else -BESIDE_THE_POINT) > opposed.likeness
 
 
 def _are_opposed(one: Clause, other: Clause) -> bool:
@@ -161,7 +285,8 @@ def _are_opposed(one: Clause, other: Clause) -> bool:
 
 
 def _may_be_one(thing: str, other: str) -> bool:
-    return bool(thing) and (thing == other or {thing, other} <= TIME_UNITS)
+    are_rates = thing.startswith(PER) and other.startswith(PER)
+    return bool(thing) and (thing == other or {thing, other} <= TIME_UNITS or are_rates)
 
 
 _DAYS = {

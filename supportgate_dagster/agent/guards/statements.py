@@ -11,10 +11,15 @@ from supportgate_dagster.agent.languages.words import listed_words
 from supportgate_dagster.knowledge.answers.words import stems
 
 TIME_UNITS = frozenset(("second", "minut", "hour", "day", "week", "month", "year"))
+MONEY, PER = "money", "per "  # what an amount counts; "£9 a month" counts "per month" too
 SHORT_ITEM = 4  # words; such an item of a list only completes the line that introduces it
 LIST_CHARS = 300
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+(?:_[a-z]+)*(?:'t)?|%")
+_CODE = re.compile(r"\b[a-z]{1,3}\d{1,4}\b")
+_AMOUNT = re.compile(r"[$£€] ?(\d+(?:[.,]\d+)*)(?: ?(?:/|an?\b|per\b|each\b|every\b))?")
+_NEXT_CELL = re.compile(r"; (?=[^;:]{1,60}: )")
+_ROW_LABEL = re.compile(r"([^:.]{1,40}): ")
 _MARKER = re.compile(r"^\W*(?:(?:step )?\d\d?[.):]|[a-z]\)) +|^[-*•>#|\s]+", re.IGNORECASE)
 # Numbers that count nothing: "passages 1 and 2", "[3]", and the "(2)" of a list within a line.
 _REFERENCE = re.compile(
@@ -26,12 +31,14 @@ _CLAUSE_END = re.compile(
     r"[;()]|: | [-–—] |—|,? (?:but|so|though|although|however|whereas|which|while|instead) "
     r"|, (?=(?:and |or |as )?(?:i|we|you|your|it|they|the|there|this|then|please|not)\b)"
     r"| and (?=(?:i|we|you|your|it|they|the|each|can|cannot|is|are|will|do|does|\w+n't)\b)"
-    r"|,? (?=(?:if|when|once|unless|because|since|until|without)\b)"
+    r"|,? (?=(?:if|when|once|unless|because|since|until)\b)"
 )
-_CONDITION = re.compile(r"(?:if|when|once|unless|because|since|until|without|after|before|to|as|whether)\b")
+_EXCEPT = re.compile(r"\b(?:except|apart from|other than|without)\b")
+_NEXT_ITEM = re.compile(r", | and | or ")
+_CONDITION = re.compile(r"(?:if|when|once|unless|because|since|until|after|before|to|as|whether)\b")
 _NO_DENIAL = re.compile(
     r"\b(?:not (?:only|just)|no (?:problem|worries|matter)|(?:don't|do not) (?:hesitate|worry|forget)|or not"
-    r"|(?:keep|bear) in mind|remaining)\b"
+    r"|(?:keep|bear) in mind|remaining|with or without|(?:straight|right) away)\b"
 )
 # A reply's remark on its sources, and a denial too weak to contradict anything.
 _NO_ASSERTION = re.compile(
@@ -65,6 +72,7 @@ class Clause(NamedTuple):
     terms: frozenset[str]
     denied: tuple[str, ...] | None  # the first terms after its "not"; None without one
     ends: frozenset[tuple[str, bool]]  # of the pairs of opposites, each with the end that it uses
+    numbers: frozenset[str]
 
 
 class Statement(NamedTuple):
@@ -74,6 +82,7 @@ class Statement(NamedTuple):
     clauses: tuple[Clause, ...]  # those that assert something, and so no condition or question
     quantities: frozenset[Quantity]
     asked: tuple[str, ...] = ()  # the terms of the question that it answers with yes or no
+    under: tuple[frozenset[str], ...] = ()  # the terms of its headings and then of its row's label
 
     @property
     def subject(self) -> frozenset[str]:
@@ -91,13 +100,24 @@ class _Lexicon(NamedTuple):
 
 @lru_cache(maxsize=1024)  # the same few articles are the evidence for most messages
 def statements(text: str) -> tuple[Statement, ...]:
-    """One for each sentence. A bare "No." says what its question asked, and an item what its list is of."""
+    """One for each sentence or cell. A bare "No." says what its question asked, and an item what its list
+    is of."""
     found, lead_in, previous = [], "", ""
-    for line in _SIGNATURE.sub("", text.rstrip()).splitlines():
-        is_item = bool(_MARKER.match(line)) and not line.lstrip().startswith(("#", "**"))
-        for sentence in sentences(re.sub(r"(?<=\])\([^()\s]*\)|\*+|`", "", _MARKER.sub("", line, 1))):
-            own = _statement(sentence)
-            if line.lstrip().startswith("#"):
+    headings: dict[int, frozenset[str]] = {}
+    for marked in _SIGNATURE.sub("", text.rstrip()).splitlines():
+        is_item = bool(_MARKER.match(marked)) and not marked.lstrip().startswith(("#", "**"))
+        line = re.sub(r"(?<=\])\([^()\s]*\)|\*+|`", "", _MARKER.sub("", marked, 1))
+        if level := len(marked.lstrip()) - len(marked.lstrip().lstrip("#")):
+            headings = {at: each for at, each in headings.items() if at < level} | {level: _label(line)}
+        under = tuple(headings.values())
+        if is_item and _NEXT_CELL.search(line):
+            found += _cells(line, under)
+            continue
+        if is_item and (row := _ROW_LABEL.match(line)):  # a table of two columns
+            under += (_label(row[1]),)
+        for sentence in sentences(line):
+            own = _statement(sentence)._replace(under=under)
+            if level:
                 own = own._replace(clauses=())
             elif is_item and 0 < len(lead_in) < LIST_CHARS and len(sentence.split()) <= SHORT_ITEM:
                 lead_in = f"{lead_in} {sentence}"
@@ -107,6 +127,16 @@ def statements(text: str) -> tuple[Statement, ...]:
                 lead_in = sentence[:-1] if sentence.endswith(":") else ""
             previous = sentence
     return tuple(found)
+
+
+@lru_cache(maxsize=256)
+def parts_of(said: Statement) -> tuple[Statement, ...]:
+    """Its clauses and the items of a list of numbers. Each may be about another row or section."""
+    clauses = _CLAUSE_END.split(said.text.lower())
+    parts = [
+        part for each in clauses for part in (_NEXT_ITEM.split(each) if len(numbers_in(each)) > 1 else [each])
+    ]
+    return (said,) if len(parts) == 1 else tuple(map(_statement, parts))
 
 
 def answering(question: str, said: Statement) -> Statement:
@@ -144,41 +174,74 @@ def is_possibility(term: str) -> bool:
     return term in _lexicon().possibility
 
 
+def _cells(row: str, under: tuple[frozenset[str], ...]) -> Iterator[Statement]:
+    """Each is said of the row's first cell: "Plan: Flex; Theft cover: No" denies Flex theft cover."""
+    first, *cells = _NEXT_CELL.split(row)
+    label = first[:LIST_CHARS].replace(": ", " ")
+    for cell in cells:
+        column, _, value = cell.partition(": ")
+        for at, sentence in enumerate(sentences(value) or [value]):
+            said = f"not {column}" if sentence.lower().rstrip(".") == "no" else f"{column} {sentence}"
+            yield _statement(f"{label} {said}")._replace(
+                text=sentence if at else f"{first[:LIST_CHARS]}; {column}: {sentence}",
+                under=(*under, _label(label)),
+            )
+
+
+def _label(text: str) -> frozenset[str]:
+    return frozenset(_statement(text).terms)
+
+
 def _statement(sentence: str) -> Statement:
     text = _NO_DENIAL.sub(
         " ", _REFERENCE.sub(" ", _OPENER.sub("", _GREETING.sub("", sentence.lower())))
     ).strip()
-    text = re.sub("no longer|rather than|instead of", "not", _DENYING_PREFIX.sub("not ", text))
-    text = text.replace("twice", "2 times")
+    text = re.sub(r" ?\b(?:rather than|instead of)", ", not", _DENYING_PREFIX.sub("not ", text))
+    text = text.replace("no longer", "not").replace("twice", "2 times")
     text = re.sub(r"\b(turn|switch)(?:ed|s|ing)? (?:(?:it|this|that|them) )?(on|off)\b", r"\1 \2", text)
     text = _lexicon().phrases.sub(lambda phrase: phrase[0].replace(" ", "_"), text)
-    tokens = _TOKEN.findall(text)
-    words = tuple(word for word in tokens if _term(word))
+    words = tuple(word for word in (*_TOKEN.findall(text), *_CODE.findall(text)) if _term(word))
+    tokens = _TOKEN.findall(_AMOUNT.sub(rf"\1 {MONEY} ", text))
     clauses = () if text.rstrip('"”').endswith("?") or _NO_ASSERTION.search(text) else tuple(_clauses(text))
     return Statement(sentence, tuple(map(_term, words)), words, clauses, frozenset(_quantities(tokens)))
 
 
 def _clauses(text: str) -> Iterator[Clause]:
-    negations, known = listed_words().negations, _lexicon()
+    """What follows "except" or "without" has the opposite sense of the rule that it is an exception to."""
     for part in _CLAUSE_END.split(text):
         asserted = part.partition(", ")[2] if _CONDITION.match(part.strip()) else part
-        tokens = _TOKEN.findall(asserted)
-        denials = [at for at, word in enumerate(tokens) if word in negations]
-        denied = tuple(filter(None, map(_term, tokens[denials[0] :])))[:2] if denials else None
-        ends = frozenset(end for word in tokens for end in known.ends.get(_stem(word), ()))
-        if terms := frozenset(filter(None, map(_term, tokens))):
-            yield Clause(terms, denied, ends)
+        general, *excepted = _EXCEPT.split(asserted, 1)
+        if (rule := _clause(general)).terms:
+            yield rule
+        for item in (_clause(f"not {item}") for each in excepted for item in _NEXT_ITEM.split(each)):
+            if item.terms:
+                denied = item.denied if rule.denied is None else None
+                yield rule._replace(terms=rule.terms | item.terms, denied=denied)
+
+
+def _clause(text: str) -> Clause:
+    tokens = _TOKEN.findall(text)
+    denials = [at for at, word in enumerate(tokens) if word in listed_words().negations]
+    return Clause(
+        frozenset(filter(None, map(_term, (*tokens, *_CODE.findall(text))))),
+        tuple(filter(None, map(_term, tokens[denials[0] :])))[:2] if denials else None,
+        frozenset(end for word in tokens for end in _lexicon().ends.get(_stem(word), ())),
+        frozenset(filter(None, map(_number, tokens))),
+    )
 
 
 def _quantities(tokens: list[str]) -> Iterator[Quantity]:
-    thing = ""
+    thing = period = ""
     for word in reversed(tokens):
         # "One" is more often a pronoun than a number, and "two things" need no source.
         if (number := _number(word)) and (
             word[0].isdigit() or thing in TIME_UNITS or (word != "one" and thing)
         ):
             yield number, thing
+            if thing == MONEY and period in TIME_UNITS:
+                yield number, PER + period
         elif word not in _MEASURES:
+            period = thing
             thing = _stem(word) if _stem(word) in (*TIME_UNITS, "%") else _term(word)
 
 

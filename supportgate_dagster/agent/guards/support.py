@@ -1,7 +1,8 @@
 """The chance that a draft's evidence bears all of it out, and the sentences that it does not.
 
-Three things count against a sentence: a link, amount or number that no source has; the opposite sense or
-another quantity than the source that it restates; and words that no source has. No model is called.
+Four things count against a sentence: a link, amount or number that no source has; the opposite sense, another
+quantity or another subject than the source that it restates; words that no source has; and words that no one
+passage has together. No model is called.
 """
 
 import math
@@ -39,6 +40,8 @@ BASE, WEIGHTS = -3.8, (0.6, 3.9, -1.4)
 CLEAR_DOUBT, CLEAR_MISS = 0.4, 0.4
 # The chance that a sentence is sound although it has a detail of its own, or reads as a source's opposite.
 DESPITE_A_DETAIL, DESPITE_A_REVERSAL = 0.1, 0.3
+# The support that a draft loses, times the share of a clause's words that stand elsewhere in the evidence.
+SCATTERED = 0.6
 
 
 def check_support(
@@ -82,6 +85,8 @@ def check_support(
             for each, doubt in zip(said, doubts, strict=True)
             if doubt >= worst and each.text not in named
         ]
+    if evidence:
+        chance *= 1 - SCATTERED * max(map(prose.scattered, said), default=0)
     kinds = {each.kind for each in found} - {ADDITION}
     chance *= DESPITE_A_DETAIL if kinds - {"negation"} else DESPITE_A_REVERSAL if kinds else 1
     return Support(round(chance, 4), tuple(dict.fromkeys(found)))
@@ -171,7 +176,13 @@ def _is_part_of_a_known_link(link: str, known: set[tuple[str, str]], sources: st
 def _changes(
     said: Statement, prose: Sources, known: Sources, heard: Sources, every_number: bool
 ) -> Iterator[Unsupported]:
-    if recounted := prose.recounted_by(said):
+    if source := prose.misplaced_by(said):
+        yield Unsupported(
+            "subject", said.text, f"The evidence says this of something else: {_quoted(source)}"
+        )
+        return
+    miscounted = prose.miscounted_by(said, known.numbers - prose.numbers)
+    if recounted := prose.recounted_by(said) or (miscounted and ("number", miscounted)):
         kind, source = recounted
         yield Unsupported(kind, said.text, f"The evidence has another {kind}: {_quoted(source)}")
         return
