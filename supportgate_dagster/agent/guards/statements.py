@@ -102,7 +102,8 @@ class _Lexicon(NamedTuple):
 def statements(text: str) -> tuple[Statement, ...]:
     """One for each sentence or cell. A bare "No." says what its question asked, and an item what its list
     is of."""
-    found, lead_in, previous = [], "", ""
+    found: list[Statement] = []
+    lead_in = previous = ""
     headings: dict[int, frozenset[str]] = {}
     for marked in _SIGNATURE.sub("", text.rstrip()).splitlines():
         is_item = bool(_MARKER.match(marked)) and not marked.lstrip().startswith(("#", "**"))
