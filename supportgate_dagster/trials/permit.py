@@ -180,7 +180,7 @@ def expected_rate(tally: Tally) -> float:
 
 def is_hopeless(tally: Tally) -> bool:
     """Whether teaching a new version would be quicker than going on."""
-    if tally.within or not tally.bad:
+    if tally.within or tally.bad < 2:  # one early no says too little
         return False
     bad = np.arange(tally.reviewed) < tally.bad  # near-copies and gaps ask for more traffic, not for teaching
     alone = Tally.of_labels(bad, np.arange(len(bad)), np.arange(len(bad)), tally.limit)
