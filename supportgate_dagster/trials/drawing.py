@@ -66,6 +66,7 @@ def advance(standing: Standing, version: Version, pool: Pool) -> Ledger:
         trial = None  # the same version never starts afresh
     if trial:
         _add_drawn_by_team(trial, version, pool)
+        trial.put_team_first({each.message for each in standing.left_blank if each in pool.by_team})
         _draw(trial, replace(standing, ledger=ledger), version, pool)
     return ledger
 
@@ -149,7 +150,10 @@ def automated(trial: Trial) -> float | None:
 
 
 def _inherit(trial: Trial, parent: Trial, standing: Standing, version: Version, pool: Pool) -> None:
-    """Whatever was mended, a reply that was bad or skipped stays counted as bad."""
+    """Whatever was mended, a reply that was bad or skipped stays counted as bad.
+
+    Only reviews that the parent asked for can have skipped a reply. Those that it inherited came before.
+    """
     said = outcomes(parent.rows, standing.reviews)
     known = joined(pool.known, messages_reviewed(pool.by_team, pool.known))
     messages = known[known.id.isin([row.id for row in parent.rows])]
@@ -159,15 +163,14 @@ def _inherit(trial: Trial, parent: Trial, standing: Standing, version: Version, 
     reached = max((at for at, (row, ok) in enumerate(pairs) if row.asked and ok is not None), default=0)
     now_held, sends_more = [], False
     for place, (old, ok) in enumerate(pairs):
-        is_skipped = old.asked and ok is None and place < reached
+        is_skipped = ok is None and (old.was_skipped or (old.asked and place < reached))
         is_bad = is_skipped or (ok is False and old.wording != FAILED)
         new = now.get((old.id, old.message))
         if new is None and not is_bad:
             continue
         new = new or old.model_copy(update={"wording": None, "shown": None})
         new.by_team, new.earlier = old.by_team, sorted({*old.earlier, old.wording or ""} - {"", new.wording})
-        if new.wording == old.wording:
-            new.asked = old.asked
+        new.was_skipped = is_skipped
         if is_bad and (old.ok is False or (is_skipped and new.wording != old.wording)):
             new.ok = False
         sends_more |= new.wording not in (None, old.wording)
@@ -252,7 +255,7 @@ def messages_reviewed(reviews: Sequence[Review], known: pd.DataFrame) -> pd.Data
 
 
 def _add_drawn_by_team(trial: Trial, version: Version, pool: Pool) -> None:
-    """They go first, to count whatever else is unreviewed. A no counts whatever the reply is now."""
+    """A no counts whatever the reply is now."""
     keys = {review.message for review in pool.by_team}
     had = {row.message for row in trial.rows}
     new = messages_reviewed([review for review in pool.by_team if review.message not in had], pool.known)
@@ -261,7 +264,6 @@ def _add_drawn_by_team(trial: Trial, version: Version, pool: Pool) -> None:
         if row.message in keys:
             own = [review for review in pool.by_team if review.message == row.message and not review.ok]
             row.by_team, row.earlier = True, sorted({*row.earlier, *(review.wording for review in own)})
-    trial.rows.sort(key=lambda row: not row.by_team)
 
 
 def _draw(trial: Trial, standing: Standing, version: Version, pool: Pool) -> None:

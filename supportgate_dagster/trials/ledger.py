@@ -6,7 +6,7 @@ evidence/<brand>/logs_seen.json      digests of the logged conversations, as the
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Literal, Self, TypeVar
@@ -46,6 +46,7 @@ class Drawn(BaseModel):
     language: str | None = None
     by_team: bool = False  # the team drew it at random by itself
     asked: bool = False  # it had no review when this version got it
+    was_skipped: bool = False  # reviewers passed over this same reply in an earlier version's queue
     is_surplus: bool = False  # the go was won before its turn, and it has passed to a successor's trial
     ok: bool | None = None  # where no review decides: a label, a failed call, or an outcome that was carried
     shown: Shown | None = None
@@ -72,8 +73,17 @@ class Trial(BaseModel):
     ran_out: bool = False  # the last run wanted more messages than there were
     logged: int = 0  # for a log: how many conversations this version has there
     alone: int = 0  # and how many of those it handled without a person
+    uncovered: int = 0  # and how many the team's own sample cannot have been drawn from
+    in_use: bool = False  # the log shows that this version still serves customers
     rows: list[Drawn] = []
     probes: list[Drawn] = []  # for edited answers that no message of the sample gets. They enter no bound
+
+    def put_team_first(self, left_blank: Collection[str]) -> None:
+        """The team's rows count whatever else is unreviewed. Those that it left blank go before them, in the
+        random order of their keys, so that each counts as skipped until it is reviewed."""
+        self.rows.sort(
+            key=lambda row: (0, row.message) if row.message in left_blank else (1 if row.by_team else 2, "")
+        )
 
 
 class Check(BaseModel):

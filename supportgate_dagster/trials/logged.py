@@ -3,7 +3,6 @@
 Nothing is asked of the bot, so no version inherits a sample: each has its own conversations.
 """
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,12 +14,14 @@ import pandas as pd
 
 from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS, load_context
+from supportgate_dagster.evaluation.tally import Tally
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.judgements.golden import NATURAL
-from supportgate_dagster.judgements.splits import copy_numbers
+from supportgate_dagster.importers.logs.pieces import is_made_up
+from supportgate_dagster.importers.logs.versions import versions_in_use
 from supportgate_dagster.judgements.transcripts import LOG, conversation_key, is_same_conversation, transcript
 from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.trials import spot_checks
+from supportgate_dagster.trials.coverage import covered_by, maybe_newer
 from supportgate_dagster.trials.drawing import MOST_DRAWN, QUEUED
 from supportgate_dagster.trials.ledger import Check, Drawn, Seen, Shown, SpotChecks, Trial, changing
 from supportgate_dagster.trials.permit import outcomes, reach_of
@@ -28,7 +29,6 @@ from supportgate_dagster.trials.standing import Standing
 
 UNVERSIONED = "unversioned"
 FEWEST_CHECKS = 5  # of a run's new conversations; a tenth of a few would be none, night after night
-COMPARED_CHARS = 2000  # of what a customer wrote, to find near-copies
 
 
 def release_of(version: str) -> str:
@@ -44,12 +44,10 @@ def shown(conversation: Any) -> Shown:
 
 
 class LogTrials:
-    """One log's part in a run. `rows` are its conversations, and `latest` is the version to be reviewed."""
+    """One log's part in a run. `rows` are its conversations, oldest first."""
 
-    def __init__(
-        self, brand: Brand, standing: Standing, system: str, rows: pd.DataFrame, latest: str | None
-    ) -> None:
-        self._brand, self._system, self._latest = brand, system, latest
+    def __init__(self, brand: Brand, standing: Standing, system: str, rows: pd.DataFrame) -> None:
+        self._brand, self._system, self._in_use = brand, system, versions_in_use(rows.version.tolist())
         self._standing = replace(standing, ledger=standing.ledger.model_copy(deep=True))
         self._now = {conversation_key(system, row.id): row for row in rows.itertuples()}
         self._seen: dict[str, tuple[str, int]] = {}
@@ -66,11 +64,11 @@ class LogTrials:
             trials = {version: self._trial_of(version) for version in versions}
             for trial in self._standing.ledger.of(self._system):
                 self._refresh(trial.rows)
+                if versions:  # a log that was just emptied keeps its last verdict
+                    trial.in_use = any(trial is trials[version] for version in self._in_use)
             for version, trial in trials.items():
-                self._carry_on(trial, versions[version], changed, version == self._latest)
+                self._carry_on(trial, versions[version], changed)
             seen.unchecked[self._system] = sorted(self._unchecked & self._now.keys())
-        if self._latest is not None:
-            self._make_newest(trials[self._latest])
         return replace(self._standing)
 
     def _note_changes(self, seen: Seen) -> set[str]:
@@ -100,24 +98,27 @@ class LogTrials:
             ledger.trials.append(trial)
         return trial
 
-    def _carry_on(self, trial: Trial, keys: Sequence[str], changed: set[str], is_latest: bool) -> None:
+    def _carry_on(self, trial: Trial, keys: Sequence[str], changed: set[str]) -> None:
         trial.logged, trial.alone = len(keys), sum(bool(self._now[key].alone) for key in keys)
         if trial.number in self._standing.ledger.ended:
             return
         if self._state(trial) == "no_go":
             self._standing.ledger.ended[trial.number] = "no_go"
         was_begun = bool(trial.rows)
-        self._add_drawn_by_team(trial, keys)
+        covered = covered_by(self._drawn_by_team, keys)
+        trial.uncovered = 0 if self._team_refutes(keys) else len(keys) - len(covered)
+        if not trial.uncovered:
+            self._add_drawn_by_team(trial, keys)
         if was_begun and self._reviewed_part(trial):  # those reviews say nothing of what has come since
             self._unchecked |= changed.intersection(keys)
         if self._state(trial) == "running":
-            self._draw(trial, keys, QUEUED if is_latest else 0)
+            self._draw(trial, self._order(keys, covered), QUEUED if trial.in_use else 0)
         elif self._reviewed_part(trial) == trial.rows:  # the team may have reviewed further than was asked
-            self._draw(trial, [key for key in keys if key not in self._unchecked], 0)
+            self._draw(trial, [key for key in self._order(keys, covered) if key not in self._unchecked], 0)
         for row, ok in zip(trial.rows, outcomes(trial.rows, self._standing.reviews), strict=True):
             row.asked |= ok is None
             conversation = self._conversation(row)
-            row.shown = shown(conversation) if conversation and row.asked and is_latest else None
+            row.shown = shown(conversation) if conversation and row.asked and trial.in_use else None
         if replace(self._standing).permit(trial).passed:
             self._draw_checks(trial, keys)
 
@@ -171,82 +172,79 @@ class LogTrials:
         self._standing = replace(self._standing, checks=record.checks)
 
     def _add_drawn_by_team(self, trial: Trial, keys: Sequence[str]) -> None:
-        """They go first, to count whatever else is unreviewed."""
-        theirs = self._drawn_by_team | {key for key in keys if self._now[key].is_scored}
-        had = {row.message for row in trial.rows}
+        theirs, had = self._drawn_by_team, {row.message for row in trial.rows}
+        if not any(row.by_team for row in trial.rows):
+            self._unchecked.update(maybe_newer(theirs, keys))
         trial.rows += [self._row(key) for key in keys if key in theirs and key not in had]
         for row in trial.rows:
             row.by_team |= row.message in theirs
-        trial.rows.sort(key=lambda row: not row.by_team)
+        trial.put_team_first(theirs & {each.message for each in self._standing.left_blank})
         self._number_copies(trial)
 
     @cached_property
     def _drawn_by_team(self) -> set[str]:
-        reviews = (each for each in self._standing.reviews if each.is_whole and each.by_person)
-        return {each.message for each in reviews if each.stratum == NATURAL and not each.purpose}
+        rows = (*self._standing.reviews, *self._standing.left_blank)
+        scored = {key for key, row in self._now.items() if row.is_scored}
+        return scored | {each.message for each in rows if each.is_whole and each.is_drawn_by_team}
 
-    def _draw(self, trial: Trial, keys: Sequence[str], wanted: int) -> None:
+    def _team_refutes(self, keys: Sequence[str]) -> bool:
+        """Whether the team's sample shows a rate over the limit. In any part of a log, that fails it."""
+        rows = [self._row(key) for key in keys if key in self._drawn_by_team]
+        bad = [ok is False for ok in outcomes(rows, self._standing.reviews)]
+        return Tally.of_labels(bad, range(len(bad)), range(len(bad)), self._standing.limit).over
+
+    def _order(self, keys: Sequence[str], covered: set[str]) -> list[str]:
+        """A random order, fixed by the ids. Where it falls in the part that the team's sample covers, the
+        next of that sample stands in. So each part of the log has its true share of the trial."""
+        order = [keys[place] for place in shuffled(keys, "trial")]
+        part = [key for key in order if key in covered]
+        stand_ins = iter(sorted(part, key=lambda key: key not in self._drawn_by_team))
+        return [next(stand_ins) if key in covered else key for key in order]
+
+    def _draw(self, trial: Trial, order: Sequence[str], wanted: int) -> None:
         """What lies beyond the last review is drawn afresh, so that it is a sample of the log as it is now.
 
-        The order is fixed by the ids, and takes no notice of reviews: one that was picked counts only if its
-        conversation comes up.
+        A review that was picked counts only if its conversation comes up.
         """
         reviews, trial.rows = self._standing.reviews, self._reviewed_part(trial)
         said = outcomes(trial.rows, reviews)
         waiting = sum(
             ok is None and bool(self._conversation(row)) for row, ok in zip(trial.rows, said, strict=True)
         )
-        for row in islice(self._in_order(keys, trial.rows, "trial"), MOST_DRAWN):
+        for row in islice(self._rows(order, trial.rows), MOST_DRAWN):
             is_waiting = outcomes([row], reviews) == [None]
             if is_waiting and waiting >= wanted:
                 break
             waiting += is_waiting
             trial.rows.append(row)
-        trial.ran_out = {row.message for row in trial.rows}.issuperset(keys)
+        trial.ran_out = {row.message for row in trial.rows}.issuperset(order)
         self._number_copies(trial)
 
-    def _in_order(self, keys: Sequence[str], besides: Sequence[Drawn], purpose: str) -> Iterator[Drawn]:
+    def _rows(self, keys: Sequence[str], besides: Sequence[Drawn]) -> Iterator[Drawn]:
         had = {row.message for row in besides}
-        left = [key for key in keys if key not in had]
-        return (self._row(left[place]) for place in shuffled(left, purpose))
+        return (self._row(key) for key in keys if key not in had)
 
     def _draw_checks(self, trial: Trial, keys: Sequence[str]) -> None:
         """New ones that the team drew are checks too, since a long trial would hide a recent fault."""
         checked = {check.row.message for check in self._standing.checks_of(self._system, trial.sample)}
         new = [key for key in keys if key in self._unchecked and key not in checked]
         self._unchecked.difference_update(keys)
-        by_team, most = {row.message for row in trial.rows if row.by_team}, spot_checks.MOST_WAITING
-        rows = [self._row(key) for key in new if key in by_team][-most // 2 :]
+        most = spot_checks.MOST_WAITING
+        rows = [self._row(key) for key in new if key in self._drawn_by_team][-most // 2 :]
         count = max(math.ceil(spot_checks.share_of(self._brand) * len(new)), FEWEST_CHECKS)
-        rows += islice(self._in_order(new, self._reviewed_part(trial), "spot check"), min(count, most))
+        order = [new[place] for place in shuffled(new, "spot check")]
+        rows += islice(self._rows(order, [*rows, *self._reviewed_part(trial)]), min(count, most))
         for row in rows:
             row.shown = shown(self._now[row.message])
         checks = [Check(system=self._system, sample=trial.sample, row=row) for row in rows]
         spot_checks.add(self._brand, self._standing, checks)
 
     def _number_copies(self, trial: Trial) -> None:
-        """Near-copies have the same words from the customer and the same results from the tools. Rows that
-        have left the log stay together as they were."""
-        present = [(row, json.loads(found.turns)) for row in trial.rows if (found := self._conversation(row))]
-        texts = [
-            " ".join(turn["text"] for turn in turns if turn["role"] == "customer") for _, turns in present
-        ]
-        alike = copy_numbers([text[:COMPARED_CHARS] for text in texts], [""] * len(texts)) if texts else ()
-        keys = {
-            row.message: (
-                number,
-                fingerprint([call["result"] for turn in turns for call in turn.get("calls", ())]),
-            )
-            for (row, turns), number in zip(present, alike, strict=True)
-        }
+        """Conversations that are alike each had a customer, so each counts. Only equal lines without an id
+        are copies, since they may be a replay. Rows that have left the log stay together as they were."""
         numbers: dict[object, int] = {}
         for row in trial.rows:
-            row.copy_of = numbers.setdefault(keys.get(row.message, row.copy_of), len(numbers))
-
-    def _make_newest(self, trial: Trial) -> None:
-        """A trial's number says which version follows which, and a rollback makes an older one the latest."""
-        ledger = self._standing.ledger
-        if trial is not ledger.of(self._system)[-1]:
-            ending, trial.number = ledger.ended.get(trial.number), ledger.next_number
-            ledger.ended |= {trial.number: ending} if ending else {}
-            ledger.trials.sort(key=lambda each: each.number)
+            key: object = row.copy_of
+            if found := self._conversation(row):
+                key = (found.turns, found.at) if is_made_up(row.id) else row.message
+            row.copy_of = numbers.setdefault(key, len(numbers))

@@ -132,11 +132,11 @@ class Plan:
 
     def add_logs(self) -> None:
         logged = self._build.table("logs")
-        for name, facts in self._build.facts("logs").items():
-            rows, latest = logged[logged.system == name], facts["latest"]
-            self.standing = LogTrials(self._brand, self.standing, name, rows, latest).advance()
-            trials = self.standing.ledger.of(name)  # a log that was just emptied keeps its last verdict
-            release = trials[-1].release if trials else release_of("")
+        for name in self._build.facts("logs"):
+            rows = logged[logged.system == name]
+            self.standing = LogTrials(self._brand, self.standing, name, rows).advance()
+            trials = self.standing.in_use(name) or self.standing.ledger.of(name)[-1:]
+            release = trials[0].release if trials else release_of("")
             self.prospects[name] = Prospect(release, True, advice="Its log has no conversation yet.")
 
     def reviewed_answers(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Where each of a brand's trials stands at this moment. It needs no run, so a review counts at once."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -9,7 +9,6 @@ from pathlib import Path
 from upath import UPath
 
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.judgements.golden import NATURAL
 from supportgate_dagster.judgements.reviews import Review, Reviews, message_key
 from supportgate_dagster.storage.files import file_digest
 from supportgate_dagster.systems.answers import AGENT
@@ -24,6 +23,7 @@ class Standing:
     reviews: Reviews
     limit: float
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    left_blank: Sequence[Review] = ()  # rows of the team's own sample that have no `ok`; only runs read them
     _permits: dict[int, Permit] = field(default_factory=dict, init=False)
 
     def permit(self, trial: Trial) -> Permit:
@@ -47,7 +47,13 @@ class Standing:
         is_replaced = own.state in STANDING and any(
             each.passed and each.passed >= own.passed for each in later
         )
-        return "replaced" if is_replaced else own.state
+        return "replaced" if is_replaced and not trial.in_use else own.state
+
+    def in_use(self, system: str) -> list[Trial]:
+        """The versions that a log shows to be serving, the worst first, and among equals the newest."""
+        ranks = {"no_go": 0, "withdrawn": 0, "go": 2}
+        serving = [trial for trial in self.ledger.of(system)[::-1] if trial.in_use]
+        return sorted(serving, key=lambda trial: ranks.get(self.state(trial), 1))
 
     def open_trials(self, system: str) -> list[Trial]:
         return [trial for trial in self.ledger.of(system) if self.state(trial) in STANDING]
@@ -64,15 +70,14 @@ class Standing:
         return live.release if live else None
 
     def drawn_by_team(self, system: str) -> list[Review]:
-        """People's reviews of messages that the team drew at random, and that no finished trial has had."""
+        """The rows of the team's own random sample, reviewed or not, that no finished trial has had."""
         samples = {trial.sample for trial in self.open_trials(system)}
         finished = [trial for trial in self.ledger.of(system) if trial.sample not in samples]
         used = {row.message for trial in finished for row in trial.rows if row.wording or row.by_team}
         return [
             review
-            for review in self.reviews
-            if review.stratum == NATURAL and review.by_person and not review.purpose
-            if review.system in ("", system) and review.message not in used
+            for review in (*self.reviews, *self.left_blank)
+            if review.is_drawn_by_team and review.system in ("", system) and review.message not in used
         ]
 
     def teaching(self, labelled: Collection[str]) -> list[Review]:
@@ -109,7 +114,8 @@ def read_standing(brand: Brand) -> Standing:
 def standing_for_run(brand: Brand) -> Standing:
     """With the reviews as the run read them, so that all its steps agree while people go on reviewing."""
     ledger, spot = read(brand.home, brand.name, Ledger), read(brand.home, brand.name, SpotChecks)
-    return Standing(ledger, spot.checks, Reviews(brand.reviews), brand.thresholds.policy.max_unsafe_rate)
+    limit, left_blank = brand.thresholds.policy.max_unsafe_rate, list(Reviews(brand.left_blank))
+    return Standing(ledger, spot.checks, Reviews(brand.reviews), limit, left_blank=left_blank)
 
 
 def teaching_reviews(brand: Brand) -> list[Review]:

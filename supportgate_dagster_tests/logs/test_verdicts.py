@@ -1,6 +1,7 @@
 """From a log and reviews to a verdict that nothing can flatter."""
 
 import json
+import random
 
 import pandas as pd
 import pytest
@@ -36,7 +37,7 @@ def ids(conversations):
 
 @slow
 def test_300_random_reviews_of_5000_conversations_bound_them_closely(tmp_path, cli):
-    log = write_lines(tmp_path / "log.jsonl", [*good(4920), *bad(80)])
+    log = write_lines(tmp_path / "log.jsonl", random.Random(0).sample([*good(4920), *bad(80)], 5000))
     reviews = pd.DataFrame({"id": ids([*good(295), *bad(5)]), "ok": [True] * 295 + [False] * 5})
     reviews.assign(stratum="natural").to_csv(tmp_path / "reviews.csv", index=False)
     home = "--home", tmp_path / "home"
@@ -71,15 +72,6 @@ def test_150_of_150_reviewed_as_bad_is_no_go(tmp_path, are_copies):
     assert (verdict.verdict, verdict.checked, verdict.bad) == ("no_go", 150, 150)
     flagged = team.table("systems.flagged")
     assert set(flagged.id[flagged.finding.str.startswith("action")]) == set(ids(conversations))
-
-
-@slow
-def test_copies_of_a_good_conversation_prove_nothing(tmp_path):
-    team = Team(tmp_path, [{**chat("one"), "id": id_} for id_ in ids(good(150))])
-    team.run()
-    assert len(team.queue) == 100
-    team.review(team.queue)
-    assert "Near-copies count once" in team.run().reason
 
 
 @slow

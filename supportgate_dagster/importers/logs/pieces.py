@@ -4,6 +4,8 @@ A log may hold a conversation once, again each time that it grows, or an exchang
 and each request to a model repeats the earlier turns.
 """
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -29,11 +31,9 @@ class Piece:
 
 def conversations(pieces: Sequence[Piece], skipped: Counter[str]) -> list[Piece]:
     """One piece for each conversation, in the order in which they were last written to."""
-    if all(piece.at for piece in pieces):
-        pieces = sorted(pieces, key=lambda piece: piece.at or datetime.min)
     whole: dict[str | None, Piece] = {}
     seen: set[Piece] = set()
-    for piece in _with_ids(pieces):
+    for piece in _with_ids(_oldest_first(pieces)):
         if piece in seen:
             skipped["repeated"] += 1
             continue
@@ -44,6 +44,24 @@ def conversations(pieces: Sequence[Piece], skipped: Counter[str]) -> list[Piece]
             piece = Piece(piece.id, entries, *about, known.traces + piece.traces)
         whole[piece.id] = piece
     return list(whole.values())
+
+
+def is_made_up(id_: str) -> bool:
+    """Whether the log gave the conversation no id, so that a copy of it may be a replay."""
+    return bool(re.fullmatch(r"c-[0-9a-f]{12}(-\d+)?", id_))
+
+
+def _oldest_first(pieces: Sequence[Piece]) -> list[Piece]:
+    """A piece with no time stays beside its version's other lines. If none of those has a time either, it
+    comes after all that was read before it."""
+    near = {piece.version: piece.at.timestamp() for piece in reversed(pieces) if piece.at}
+    times, latest = [], -math.inf
+    for piece in pieces:
+        if piece.at:
+            near[piece.version] = piece.at.timestamp()
+        times.append(near.get(piece.version, latest))
+        latest = max(latest, times[-1])
+    return [pieces[place] for place in sorted(range(len(pieces)), key=times.__getitem__)]
 
 
 def continued(known: Sequence[Entry], new: Sequence[Entry]) -> tuple[Entry, ...]:

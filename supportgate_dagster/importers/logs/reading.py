@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -102,7 +102,7 @@ def read_log(
         except InputError as error:
             raise InputError(f"{error} {WANTED}") from error
     read.pieces += traces.pieces(_of_real_traffic(read.spans, findings))
-    whole = [_with_version(each, settings) for each in conversations(read.pieces, findings.skipped)]
+    whole = list(_with_versions(conversations(read.pieces, findings.skipped), settings))
     scores = _scores(whole, read.scores.values(), settings, findings)
     oldest = datetime.now(UTC) - timedelta(days=settings.keep_days) if settings.keep_days else None
     rows = []
@@ -151,11 +151,13 @@ def _of_real_traffic(spans: Sequence[traces.Span], findings: Findings) -> list[t
     return [span for span in spans if span.environment not in others]
 
 
-def _with_version(conversation: Piece, settings: LogSettings) -> Piece:
-    if conversation.version or not (conversation.at and settings.versions):
-        return conversation
-    begun = [(day, name) for name, day in settings.versions.items() if day <= conversation.at.date()]
-    return replace(conversation, version=max(begun)[1]) if begun else conversation
+def _with_versions(whole: Sequence[Piece], settings: LogSettings) -> Iterator[Piece]:
+    """By date, where the log names none. A conversation without a time has that of the one before it."""
+    at = None
+    for each in whole:
+        at = each.at or at
+        begun = [(day, name) for name, day in settings.versions.items() if at and day <= at.date()]
+        yield replace(each, version=max(begun)[1]) if begun and not each.version else each
 
 
 def _scores(

@@ -87,7 +87,8 @@ def _watch_unproven(brand: Brand, standing: Standing) -> None:
 def _tell(brand: Brand, standing: Standing, answering: str | None) -> None:
     for system in dict.fromkeys(trial.system for trial in standing.ledger.trials):
         trials, who = standing.ledger.of(system), "The agent" if system == AGENT else f"The system {system}"
-        trial = standing.trial_of(AGENT, answering) if system == AGENT else trials[-1]
+        worst = next(iter(standing.in_use(system)), trials[-1])
+        trial = standing.trial_of(AGENT, answering) if system == AGENT else worst
         topic, permit = f"go-{system}", trial and standing.permit(trial)
         if not (trial and permit and permit.passed):
             why = evidence(standing, trial or trials[-1])
@@ -111,6 +112,10 @@ def verdict_tables(
     is_coming: bool,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each system, and one for each language. `is_coming`: the build is about to be released."""
+    worst = {
+        system: {"release": each.release} for system in prospects for each in standing.in_use(system)[:1]
+    }
+    prospects = {system: prospect | worst.get(system, {}) for system, prospect in prospects.items()}
     releases = {system: prospect["release"] for system, prospect in prospects.items()}
     if AGENT in prospects:
         listing = ReleaseList() if brand.home.subset else Releases(brand.home, brand.name).listing()
