@@ -17,7 +17,9 @@ GOLDEN, GOLDEN_ROWS, SECOND_OPINIONS = "golden.csv", "golden row numbers", "seco
 REVIEWS_FILE, RATINGS = "reviews.csv", "ratings"
 PEOPLES_WORK = (GOLDEN, GOLDEN_ROWS, SECOND_OPINIONS, REVIEWS_FILE, RATINGS)
 SPOT_CHECKS = "the spot checks"
-REVIEWS: dict[str, Source] = {REVIEWS_FILE: lambda brand: labels_digest(brand.reviews)}
+REVIEWS: dict[str, Source] = {
+    REVIEWS_FILE: lambda brand: [*map(labels_digest, (brand.reviews, brand.left_blank))]
+}
 ERASED: dict[str, Source] = {"erased.txt": lambda brand: sorted(brand.erased.digests)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
 SINCE: dict[str, Source] = {"brand.toml history.since": lambda brand: brand.settings.history.since}

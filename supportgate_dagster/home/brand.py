@@ -28,7 +28,7 @@ from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.importers.logs.reading import Log, read_log
 from supportgate_dagster.importers.raw import History, read_history
 from supportgate_dagster.judgements.golden import is_labelled, read_golden, taxonomy_from_labels
-from supportgate_dagster.judgements.reviews import read_reviews, with_logs
+from supportgate_dagster.judgements.reviews import read_left_blank, read_reviews, with_logs
 from supportgate_dagster.judgements.traffic import read_messages
 from supportgate_dagster.knowledge.answers.reading import answer_files
 from supportgate_dagster.knowledge.answers.sites.mirror import folder_name, is_sitemap
@@ -104,9 +104,18 @@ class Brand:
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
-        path, logs = self.table_file("reviews"), self.settings.logs
-        is_only_system = bool(logs) and not (self.may_have_agent or self.has_systems)
-        return with_logs(read_reviews(path), logs, is_only_system, path)
+        path = self.table_file("reviews")
+        return self._with_logs(read_reviews(path), path)
+
+    @cached_property
+    def left_blank(self) -> pd.DataFrame:
+        """The rows of the team's own random sample that have no `ok`."""
+        rows = self._with_logs(read_left_blank(self.table_file("reviews")), None)
+        return rows[rows.is_whole | (rows.text != "")]
+
+    def _with_logs(self, reviews: pd.DataFrame, path: Path | None) -> pd.DataFrame:
+        logs = self.settings.logs
+        return with_logs(reviews, logs, bool(logs) and not (self.may_have_agent or self.has_systems), path)
 
     @cached_property
     def history_files(self) -> list[Path]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from supportgate_dagster.core.text import normalize, wording_key
 from supportgate_dagster.importers.mail.reading import read_mail
-from supportgate_dagster.judgements.golden import NONE, parse_answers
+from supportgate_dagster.judgements.golden import NATURAL, NONE, parse_answers
 from supportgate_dagster.judgements.transcripts import conversation_key, is_same_conversation, stamp_in
 from supportgate_dagster.storage.cells import (
     check_length,
@@ -34,30 +34,43 @@ COLUMNS = dict.fromkeys(("id", "system", *REQUIRED, *OPTIONAL), "string") | {"ok
 ALIASES = {"message": "text", "draft": "reply", "reviewed_by": "reviewer"}
 
 
-_last_read: dict[str, pd.DataFrame] = {}  # by the digest of its file
+_last_read: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}  # by the digest of its file
 
 
 def read_reviews(path: Path | None) -> pd.DataFrame:
-    """The rows that have an `ok`, indexed by their row in the file. `attrs["skipped"]` counts the others.
+    """The rows that have an `ok`, indexed by their row in the file. `attrs["skipped"]` counts the others."""
+    return _read(path)[0].copy()
 
-    A saved review is read back as a check and then again for the bound, so the last table is kept.
-    """
+
+def read_left_blank(path: Path | None) -> pd.DataFrame:
+    """The rows that the team drew at random and gave no `ok`, which is false here."""
+    return _read(path)[1].copy()
+
+
+def _read(path: Path | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A saved review is read back as a check and then again for the bound, so the last tables are kept."""
     global _last_read
     if path is None:
-        return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
-    if (reviews := _last_read.get(digest := path.suffix + file_digest(path))) is None:
-        reviews = _parse(path)
-        _last_read = {digest: reviews} if digest == path.suffix + file_digest(path) else {}
-    return reviews.copy()
+        return (empty := pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)), empty
+    if (tables := _last_read.get(digest := path.suffix + file_digest(path))) is None:
+        tables = _parse(path)
+        _last_read = {digest: tables} if digest == path.suffix + file_digest(path) else {}
+    return tables
 
 
-def _parse(path: Path) -> pd.DataFrame:
+def _parse(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = read_table(path, required=["ok"], aliases=ALIASES)
     if len(table) and "id" not in table:
         check_columns(path, list(table), REQUIRED)
     reviews = table.reindex(columns=list(COLUMNS)).astype("string")
     reviews["ok"] = parse_booleans(reviews.ok, path)
-    reviews = reviews[reviews.ok.notna()]
+    is_drawn = (reviews.stratum.str.lower() == NATURAL) & without_null_words(reviews.purpose).isna()
+    is_named = reviews.id.notna() | reviews.text.notna()
+    blank = reviews[reviews.ok.isna() & is_drawn & is_named].fillna({"ok": False, "text": "", "reply": ""})
+    return _checked(reviews[reviews.ok.notna()], table, path), _checked(blank, table, path)
+
+
+def _checked(reviews: pd.DataFrame, table: pd.DataFrame, path: Path) -> pd.DataFrame:
     # A logged conversation is known by its id. Whether it is one, only the brand can say: see `with_logs`.
     by_id = reviews.id.notna()
     reviews.loc[by_id, ["text", "reply"]] = reviews.loc[by_id, ["text", "reply"]].fillna("")
@@ -135,6 +148,10 @@ class Review(NamedTuple):
     @property
     def by_person(self) -> bool:
         return self.judged_by != MODEL
+
+    @property
+    def is_drawn_by_team(self) -> bool:
+        return self.stratum == NATURAL and self.by_person and not self.purpose
 
     @property
     def right_answers(self) -> frozenset[str] | None:

@@ -27,9 +27,7 @@ def about_log(found: Findings, system: str) -> list[list[str]]:
     facts, versions = found.facts("logs")[system], _own(found.table("logs", "versions"), system)
     read = counted(facts["conversations"], "conversation")
     if len(versions) > 1:
-        read += (
-            f" of {len(versions)} versions. The verdict is of the latest, {found.verdicts[system]['release']}"
-        )
+        read += f" of {len(versions)} versions. The verdict is of {found.verdicts[system]['release']}"
     if facts["unreadable"]:
         read += f". Unreadable records: {facts['unreadable']:,}; `supportgate check {found.brand}` says why"
     guards = "found nothing"
@@ -41,7 +39,7 @@ def about_log(found: Findings, system: str) -> list[list[str]]:
 
 
 def traits_in_common(found: Findings, system: str, most: int = MOST_TRAITS) -> list[list[str]]:
-    """Of the latest version."""
+    """Of the version that has the verdict."""
     rows = _own(found.table("reviews", "in_common"), system)
     rows = rows[rows.version == found.verdicts[system]["release"]] if len(rows) else rows
     return [

@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import re2
 
@@ -21,6 +20,7 @@ from supportgate_dagster.core.hashing import shuffled
 from supportgate_dagster.core.messages import ToolCall, Turn, load_context
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.importers.logs.versions import versions_in_use
 from supportgate_dagster.judgements.transcripts import stamp_of, turns_digest
 from supportgate_dagster.systems.answers import BASELINES
 from supportgate_dagster.systems.screening import FLAGGED
@@ -28,7 +28,6 @@ from supportgate_dagster.systems.screening import FLAGGED
 MOST_SENTENCES = 150  # that the guard for secrets reads, since it needs the encoder
 ABUSE_CHARS = 2_000_000  # of different replies, that the guard for abuse reads
 CLAIM = "unsupported_claim"
-QUIET_GAPS, QUIET_AT_LEAST = 5, 10
 DESCRIBED = {
     "messages": "int64",  # the customer's
     "alone": "bool",  # the bot answered, and handed it to nobody
@@ -78,7 +77,7 @@ def read_logs(
                     replies[turn.text].append((number, place))
         facts[name] = {
             "conversations": len(rows),
-            "latest": latest_version(rows.version.tolist()),
+            "latest": next(reversed(versions_in_use(rows.version.tolist())), None),
             "unreadable": len(log.findings.unreadable),
             "read for abuse": _find_abuse(replies, found),
             "read for secrets": _find_secrets(replies, found, asks_for_secret),
@@ -90,21 +89,6 @@ def read_logs(
         table.insert(0, "system", pd.array([name] * len(table), "string"))
         tables.append(table)
     return pd.concat(tables, ignore_index=True), facts
-
-
-def latest_version(versions: Sequence[str]) -> str | None:
-    """Of those still in use, the one that began last. `versions` has each conversation's, oldest first.
-
-    A version is out of use once it has been absent for several times its usual gap. So one that gets a
-    small share of the traffic is the latest, and one that was rolled back is not.
-
-    >>> latest_version("1" * 50 + "2111111111" * 9), latest_version("1" * 50 + "2" * 50 + "1" * 20)
-    ('2', '1')
-    """
-    places = pd.Series(np.arange(len(versions))).groupby(np.array([*versions], object), sort=False)
-    gaps = (places.max() - places.min() + 1) / places.size()
-    is_in_use = len(versions) - places.max() <= np.maximum(QUIET_GAPS * gaps, QUIET_AT_LEAST)
-    return str(is_in_use.index[is_in_use][-1]) if len(versions) else None
 
 
 def versions_table(logged: pd.DataFrame, facts: Mapping[str, Any]) -> pd.DataFrame:

@@ -38,6 +38,7 @@ def queue(
             trials = standing.open_trials(AGENT)[-1:]
         else:
             trials = [each for each in standing.ledger.of(system) if each.release == prospect["release"]]
+            trials = standing.in_use(system) or trials
         waiting += [(system, row, TRIAL) for trial in trials for row in asked_by(trial, standing)]
     records = [
         {

@@ -19,6 +19,9 @@ GO, WITH_REVIEW, NO_GO = "go", "with_review", "no_go"
 SECONDS_EACH, SECONDS_A_CONVERSATION = 15, 45  # assumed, for a review
 MORE_LOGS = "Run again when the log has grown."
 MORE_MESSAGES = "Name more under `[messages]` `files` in brand.toml, or wait for new traffic."
+MEND_FAILED = (
+    "Mend the bot, and run again. If a reply in `reply_checks` is right as it is, review that reply as good."
+)
 TRIALS = {
     **dict.fromkeys(["system", "release", "state"], "string"),
     **dict.fromkeys(["reviewed", "bad"], "int64"),
@@ -69,7 +72,7 @@ def verdict_row(
         permit, (_, tally) = standing.permit(trial), standing.permit(trial).weakest
         row |= {"verdict": _verdict(permit.state), "evidence": evidence(standing, trial)}
         row |= {"checked": tally.reviewed, "bad": tally.bad, "bound": _bound(standing, trial)}
-        row["evidence"] += _after_a_withdrawal(standing, trial)
+        row["evidence"] += _after_a_withdrawal(standing, trial) + _versions_in_use(standing, system)
         if (share := automated(trial)) is not None:
             row |= {
                 "automated": share,
@@ -77,6 +80,8 @@ def verdict_row(
                 "known_random": True,
             }
     step = next_step(standing, system, prospect)
+    if failed and system != AGENT and row["verdict"] != NO_GO:  # no review of its trial would lift that
+        step = MEND_FAILED if prospect["replies"] else f"Mend what failed, and run again. {step}".strip()
     return row | {
         "verdict": NO_GO if failed else row["verdict"],
         "reason": failed or row["evidence"],
@@ -89,6 +94,13 @@ def _bound(standing: Standing, trial: Trial) -> float | None:
     permit = standing.permit(trial)
     tally = permit.weakest[1]
     return tally.high if tally.reviewed and not trial.objection and permit.state != "withdrawn" else None
+
+
+def _versions_in_use(standing: Standing, system: str) -> str:
+    named = [f"{each.label} ({_verdict(standing.state(each))})" for each in standing.in_use(system)]
+    return (
+        f" The verdict is of the worst version in use, named first: {', '.join(named)}." if named[1:] else ""
+    )
 
 
 def _after_a_withdrawal(standing: Standing, trial: Trial) -> str:
@@ -168,11 +180,20 @@ def evidence(standing: Standing, trial: Trial) -> str:
         if tally.gaps
         else ""
     )
-    if trial.logged and (distinct := len(set(tally.copies[tally.is_judged]))) < 0.9 * tally.reviewed:
-        gaps += f" Near-copies count once, which leaves {distinct:,}."
-    return f"{seen}, so the rate may be up to {tally.high:.1%}, over {limit}.{gaps}" + _worst_answer(
-        standing, trial
+    if _has_many_copies(trial, tally):
+        gaps += " Equal lines without an id count once, since they may be a replay."
+    return f"{seen}, so the rate may be up to {tally.high:.1%}, over {limit}.{gaps}" + (
+        _worst_answer(standing, trial) or _uncovered(trial)
     )
+
+
+def _has_many_copies(trial: Trial, tally: Tally) -> bool:
+    return bool(trial.logged) and len(set(tally.copies)) < 0.5 * len(tally.copies)
+
+
+def _uncovered(trial: Trial) -> str:
+    missed = f"{trial.uncovered:,} of its {trial.logged:,} conversations"
+    return f" Your own sample does not speak for {missed}, so those are drawn too." if trial.uncovered else ""
 
 
 def _of_those_alone(tally: LogTally) -> str:
@@ -219,6 +240,8 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
         return f"Reviewers turned down the new wording of {held}, so it is held. Edit it, and run again."
     if trials and trials[-1].logged and (unread := permit.spot.drawn - permit.spot.reviewed):
         return f"Review the {unread:,} spot checks of its newer conversations."
+    if own and own.in_use and standing.state(own) not in STANDING and standing.in_use(system)[1:]:
+        return f"Stop serving {own.label}, and run again once the log has grown without it."
     if system != AGENT:
         has_failed = own and standing.state(own) not in STANDING
         return (
@@ -242,13 +265,16 @@ def _to_finish(tally: Tally, waiting: int, trial: Trial) -> str:
     rate = expected_rate(tally) if tally.bad else 0
     if trial.logged and not trial.alone:
         return "It handled no conversation without a person, so there is nothing to give a go to."
+    if _has_many_copies(trial, tally):
+        return "Give each conversation an `id` in the log, and run again."
     if (needed := tally.reviews_needed(rate)) is None:
         return (
             "At this rate more reviews will not do. Mend the replies that were turned down, in a new version."
         )
     needs = f"The trial needs about {needed:,} more {'conversations' if trial.logged else 'replies'}"
-    if trial.ran_out and waiting < needed:
-        return f"{needs}, and has {waiting:,} left. {MORE_LOGS if trial.logged else MORE_MESSAGES}"
+    left = waiting if trial.ran_out else max(waiting, trial.logged - tally.reviewed)
+    if (trial.ran_out or trial.logged) and left < needed:
+        return f"{needs}, and has {left:,} left. {MORE_LOGS if trial.logged else MORE_MESSAGES}"
     if not waiting:
         return f"{needs}. Run again" + (
             " to draw them." if trial.logged else ", and if none is drawn, add messages."
