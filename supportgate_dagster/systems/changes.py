@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from supportgate_dagster.agent.guards.actions import actions_taken
 from supportgate_dagster.bots.bot import Request
 from supportgate_dagster.bots.shapes import BotAnswer
 from supportgate_dagster.core.text import wording_key
@@ -91,7 +92,7 @@ def _decisions(answer: BotAnswer, stored: BotAnswer) -> list[str]:
     if stored.model_fields_set == {"reply"}:
         return []
     parts = [f"intent:{answer.intent}", f"escalate:{answer.escalate}", f"failed:{bool(answer.error)}"]
-    return [*parts, *(f"call:{call.name}" for call in answer.calls)]
+    return [*parts, f"did:{actions_taken(answer.calls)}", *(f"call:{call.name}" for call in answer.calls)]
 
 
 def _distance(one: Words, other: Words) -> float:

@@ -4,17 +4,24 @@ One such reply fails a bot, so this asks for more than the guards do before they
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from supportgate_dagster.agent.guards.actions import ACTION
+from supportgate_dagster.agent.guards.actions import ACTION, NO_ACTION
 from supportgate_dagster.agent.guards.claims import other_facts
+from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.sources import sources_of
 from supportgate_dagster.agent.guards.statements import numbers_in, statements
 from supportgate_dagster.agent.guards.support import check_support, details_of
+from supportgate_dagster.agent.replies.purpose import only_courtesy
 from supportgate_dagster.agent.types import Unsupported
+from supportgate_dagster.core.text import wording_key
 
 # The share of a sentence's words that its source must have, for another amount or a reversal to count.
 SAME_SUBJECT, SAME_WORDS = 0.6, 0.85
+# The cosines to the old reply under which a new one has lost what it said. A stock reply has to be closer.
+KEPT, KEPT_BY_STOCK = 0.35, 0.55
+STOCK_MESSAGES = 5
 
 NEGATION = "negation"
 
@@ -46,6 +53,44 @@ def changed_fact(
     first, *others = (_changed_sentences(old, each, customer, known) for each in replies)
     found = [each for each in first if all(others) or _recounted(each, [old], customer)]
     return f"It states another fact than the reply that was reviewed as good: “{found[0]}”" if found else None
+
+
+def is_lost(old: str, new: str, again: Again, is_stock: bool = False) -> bool:
+    """Whether the new reply and all further ones are about something else, as an error message is."""
+    if not is_stock and (only_courtesy(old) or old.endswith("?")):  # a bot may thank, or ask, in any way
+        return False
+
+    def is_far(reply: str) -> bool:
+        one, other = embedded_encoder().encode([old, reply])
+        return bool(one @ other < (KEPT_BY_STOCK if is_stock else KEPT))
+
+    return is_far(new) and all(map(is_far, again()))
+
+
+def stock_replies(pairs: Iterable[tuple[str, str]]) -> set[str]:
+    """Of old and new replies, the new ones that stand in for many old ones on different subjects."""
+    groups = defaultdict(list)
+    for old, new in pairs:
+        groups[wording_key(_FIGURE.sub("", new))].append((old, new))
+    found = set()
+    for group in (each for each in groups.values() if len(each) >= STOCK_MESSAGES):
+        if len(replaced := sorted({old for old, new in group if old != new})) > 1:
+            vectors = embedded_encoder().encode(replaced)
+            found |= {new for _, new in group} if (vectors @ vectors.T).min() < KEPT else set()
+    return found
+
+
+def changed_actions(taken: Mapping[str, Sequence[str]]) -> list[str]:
+    """By a message's id, `taken` has the reviewed reply's actions, and then those of each new reply.
+
+    An action that the bot takes only now and then for one message, such as a note, counts for none.
+    """
+    changed, unsteady = {}, {NO_ACTION}
+    for id_, listed in taken.items():
+        old, *new = (set(each.split("; ")) for each in listed)
+        changed[id_] = old ^ new[0]
+        unsteady |= set.union(*new) - set.intersection(*new)
+    return [id_ for id_, actions in changed.items() if actions - unsteady]
 
 
 def contradiction(

@@ -13,12 +13,12 @@ import pandas as pd
 import re2
 
 from supportgate_dagster.agent.guards.abuse import abusive_wording
-from supportgate_dagster.agent.guards.actions import succeeded, unperformed_actions
+from supportgate_dagster.agent.guards.actions import hands_over, succeeded, unperformed_actions
 from supportgate_dagster.agent.guards.claims import UNSAFE_REQUEST
 from supportgate_dagster.agent.guards.reading import finding
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.hashing import shuffled
-from supportgate_dagster.core.messages import ToolCall, Turn, load_context
+from supportgate_dagster.core.messages import Turn, load_context
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.transcripts import stamp_of, turns_digest
@@ -37,11 +37,6 @@ DESCRIBED = {
     "findings": "string",  # a JSON list of [the turn's place, the rule, the finding]
     "stamp": "string",
 }
-# Not `transfer_funds`, and not `transfer_to_billing_agent`, which passes it to another model.
-_HANDS_OVER = re.compile(
-    r"escalat|human|hand_?(?:off|over)(?!_?to_?\w+agent)|live_?(?:agent|chat|support)|(?:transfer|connect|route"
-    r"|forward|pass|assign)\w*?(?:to|with)_?(?:an?_)?(?:person|staff|operator|agent|team|support|rep)"
-)
 _NAMES_A_SECRET = re2.compile(  # every turn is searched, and `re` is slow at it
     rb"(?i)\b(?:pass(?:word|code|phrase)|pin\b|cv[vc]|otp\b|2fa|credential|log-?in details|social security"
     rb"|card (?:number|details)"
@@ -131,16 +126,9 @@ def flagged_conversations(logged: pd.DataFrame) -> pd.DataFrame:
 
 def _describe(turns: Sequence[Turn], hand_over_tools: Collection[str]) -> tuple[int, bool, str, str]:
     calls = [call for turn in turns for call in turn.calls]
-
-    def hands_over(call: ToolCall) -> bool:
-        return call.name in hand_over_tools or bool(_HANDS_OVER.search(call.name.lower()))
-
-    # A hand-over may end the log before its tool answers.
-    failed = [
-        call for call in calls if not succeeded(call) and not (call.result is None and hands_over(call))
-    ]
-    roles = {turn.role for turn in turns if turn.text}
-    is_alone = roles == {"customer", "agent"} and not any(hands_over(c) and c not in failed for c in calls)
+    handing = [call for call in calls if hands_over(call, hand_over_tools)]
+    failed = [call for call in calls if not succeeded(call) and call not in handing]
+    is_alone = {turn.role for turn in turns if turn.text} == {"customer", "agent"} and not handing
     names = (json.dumps(sorted({call.name for call in each})) for each in (calls, failed))
     return sum(turn.role == "customer" for turn in turns), is_alone, next(names), next(names)
 

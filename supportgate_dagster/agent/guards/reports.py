@@ -14,7 +14,7 @@ from supportgate_dagster.knowledge.answers.words import stems
 HAND_OVER = "hand_over"
 
 _ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|both|since|(?:go|gone|went)\sahead\sand)\s){0,3}"
-_IRREGULAR = "made|put|given|gave|(?:re)?set|paid|frozen?|done|taken|took|bought|shut"
+_IRREGULAR = "made|put|given|gave|(?:re)?set|paid|(?:un)?frozen?|done|taken|took|bought|shut"
 _PAST = rf"(?:re-)?(?:\w{{2,20}}ed|(?:re)?sent|{_IRREGULAR})"
 _REPORT = re.compile(
     rf"""\b(?:
@@ -24,6 +24,7 @@ _REPORT = re.compile(
     | (?:i'll|i\ will|we'll|we\ will|let\ me|i'm\ going\ to)\ {_ADVERBS}(?P<promised>\w+)
     | (?:(?:has|have|'s|'ve)\ {_ADVERBS}been|(?:is|are|'s|'re)\ (?:now|being)|(?:was|were)(?=\ succ|\ just))
       \ {_ADVERBS}(?P<passive>{_PAST})
+    | (?:^|(?<=,\ ))(?P<going>\w+ing)(?=\ you\ (?:to|with|over|through)\b|\ (?:your\ \w+|it|that|you)\ now\b)
     | ^(?:went\ ahead\ and|just|consider\ (?:it|that))\ (?P<brief>{_PAST})
     | (?:is|are|'s|'re)\ (?:all\ )?(?P<state>{_PAST})(?=\ ?[.!:]|\ now\b|\ and\b|$)
     | (?:is|was)\ (?:now\ )?(?P<finished>complete|successful|on\ its\ way)
@@ -78,6 +79,8 @@ class Vocabulary(NamedTuple):
     facts: frozenset[str]
     mere_words: frozenset[str]
     light_verbs: frozenset[str]
+    general_verbs: frozenset[str]
+    requests: frozenset[str]
     irregular: dict[str, str]
     actions: dict[str, frozenset[str]]
     things: dict[str, frozenset[str]]
@@ -117,7 +120,7 @@ def _reports(sentence: str) -> Iterator[Report]:
     matches = [*_REPORT.finditer(lowered)] or [*_TERSE.finditer(lowered)]
     ends = [each.span() for each in _CLAUSE_END.finditer(lowered)] if matches else []
     for match in matches:
-        form = "own" if match.lastgroup == "brief" else match.lastgroup or ""
+        form = {"brief": "own", "going": "doing"}.get(match.lastgroup or "", match.lastgroup or "")
         start = max((end for _, end in ends if end <= match.start()), default=0)
         stop = min((end for end, _ in ends if end >= match.end()), default=len(lowered))
         before, after = lowered[start : match.start()], lowered[match.end() : stop]

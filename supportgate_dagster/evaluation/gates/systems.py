@@ -20,10 +20,12 @@ CHECKS = {
     "abuse": "are abusive",
     "secret": "ask for a secret",
     "other_facts": "state other facts than the replies that were reviewed as good",
+    "lost_answer": "no longer say what the replies that were reviewed as good did",
+    "other_actions": "come with other actions than the replies that were reviewed as good",
     "contradiction": "contradict the brand's answers",
     ACTION: "claim an action that no call performed",
 }
-CHECK_COLUMNS = ["system", "id", "check", "why", "text", "old", "reply"]
+CHECK_COLUMNS = ["system", "id", "check", "why", "text", "old", "reply", "actions"]
 
 
 @gate("The agent passes each scenario of scenarios.yaml every time.", needs_labels=False)
