@@ -34,6 +34,12 @@ def untaught_responder(brand: Brand, models: Models, build: Build) -> Responder:
     )
 
 
+def guarding_responder(brand: Brand, models: Models, build: Build) -> Responder:
+    """It checks others' replies, and so needs nothing to have been built."""
+    answers = AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None
+    return Responder({}, brand.settings.agent, models, index=None, answers=answers, cache=brand.home.cache)
+
+
 def built_agent(brand: Brand, models: Models, build: Build) -> Agent:
     """It decides as the release that is made of this build will."""
     responder = with_lessons(untaught_responder(brand, models, build), Stored(build, "lessons"), None)

@@ -29,7 +29,7 @@ REASONS = ("wrong", "outdated", "off the question", "private", "tone", "needs a 
 AGAINST_THE_WORDING = ("outdated", "private")  # whoever it is sent to
 TEACH, TRIAL, SPOT_CHECK = "teach", "trial", "spot_check"
 PERSON, MODEL = "person", "model"
-OPTIONAL = ("reason", "answer", "better_reply", "reviewer", "judged_by", "purpose", "stratum")
+OPTIONAL = ("reason", "answer", "better_reply", "reviewer", "judged_by", "purpose", "stratum", "actions")
 COLUMNS = dict.fromkeys(("id", "system", *REQUIRED, *OPTIONAL), "string") | {"ok": "boolean"}
 ALIASES = {"message": "text", "draft": "reply", "reviewed_by": "reviewer"}
 
@@ -130,6 +130,7 @@ class Review(NamedTuple):
     judged_by: str
     purpose: str
     stratum: str
+    actions: str = ""  # what a bot's tools did for the reply
     is_whole: bool = False  # it is of a logged conversation
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.agent import Agent
+from supportgate_dagster.agent.guards.actions import actions_taken
 from supportgate_dagster.agent.languages.detection import customer_language
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import prediction_rows, signals_of
@@ -16,6 +17,7 @@ from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.systems.answers import draft_of
 from supportgate_dagster.systems.live import bot_system
 
 KEPT = ["id", "text", "intent", "confidence", "risk", "similarity", "draft", "source", "answer_id", "fit"]
@@ -107,6 +109,10 @@ def bot_replies(brand: Brand, name: str, given: pd.DataFrame) -> Callable[[pd.Da
         return own[["reply"]].assign(
             would_send=~own.escalate.astype("boolean").fillna(False),
             failed=own.error.notna() | is_missing,
+            actions=[
+                actions_taken(draft_of(each).calls, text)
+                for each, text in zip(own.itertuples(), messages.text, strict=True)
+            ],
             source=None,
             answer_id=None,
             language=[customer_language(each, spoken) for each in messages_of(messages)]

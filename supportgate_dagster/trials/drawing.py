@@ -31,6 +31,7 @@ class Version:
     system: str
     id: str
     # From rows of messages to a row for each: reply, would_send, failed, source, answer_id and language.
+    # A bot's also have actions.
     answer: Callable[[pd.DataFrame], pd.DataFrame]
     label: str = ""
     languages: tuple[str, ...] = ()
@@ -210,7 +211,11 @@ def answered(messages: pd.DataFrame, version: Version) -> list[Drawn]:
             elif own.would_send and own.reply:
                 row.wording, row.answer_id = wording_key(own.reply), own.answer_id
                 row.shown = Shown(
-                    text=message.text, context=message.context, reply=own.reply, source=own.source
+                    text=message.text,
+                    context=message.context,
+                    reply=own.reply,
+                    source=own.source,
+                    actions=getattr(own, "actions", None),
                 )
             rows.append(row)
     return rows

@@ -29,6 +29,7 @@ class Shown(BaseModel):
     context: str = "[]"
     reply: str
     source: str | None = None
+    actions: str | None = None  # what a bot's tools did
 
 
 class Drawn(BaseModel):

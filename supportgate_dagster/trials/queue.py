@@ -15,8 +15,18 @@ from supportgate_dagster.trials.ledger import Drawn, Trial
 from supportgate_dagster.trials.permit import STANDING, expected_rate, outcomes, rows_of_edit
 from supportgate_dagster.trials.standing import Standing
 
-TEACHING_COLUMNS = ["id", "system", "text", "reply", "context", "source", "answer_id", "would_send"]
-COLUMNS = ["id", "system", "text", "reply", "purpose", "context", "source", "answer_id", "warning"]
+TEACHING_COLUMNS = [
+    "id",
+    "system",
+    "text",
+    "reply",
+    "context",
+    "source",
+    "answer_id",
+    "would_send",
+    "actions",
+]
+COLUMNS = ["id", "system", "text", "reply", "purpose", "context", "source", "answer_id", "warning", "actions"]
 EXAMPLES = 20
 AT_LEAST = 100  # rows for each system, where there are so many
 

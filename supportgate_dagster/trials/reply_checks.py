@@ -7,8 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from supportgate_dagster.agent.guards.actions import unperformed_actions
+from supportgate_dagster.agent.guards.actions import (
+    NO_ACTION,
+    actions_taken,
+    hands_over,
+    has_failed,
+    unperformed_actions,
+)
+from supportgate_dagster.agent.guards.reports import reports
 from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.bots.bot import Bot
+from supportgate_dagster.bots.shapes import BotAnswer
 from supportgate_dagster.core.messages import Message, Turn, messages_of
 from supportgate_dagster.core.progress import track
 from supportgate_dagster.core.text import wording_key
@@ -19,7 +28,13 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Review, Reviews, message_key
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.systems.answers import System, draft_of
-from supportgate_dagster.systems.facts import changed_fact, contradiction
+from supportgate_dagster.systems.facts import (
+    changed_actions,
+    changed_fact,
+    contradiction,
+    is_lost,
+    stock_replies,
+)
 from supportgate_dagster.systems.live import columns_of, requests_of
 from supportgate_dagster.trials.asking_again import known_messages, reviews_of
 from supportgate_dagster.trials.standing import Standing
@@ -50,12 +65,23 @@ class ReplyChecks:
     def run(self) -> tuple[pd.DataFrame, int]:
         """A row for each failure, and the number of messages."""
         messages, answers = self._answered()
-        found = []
+        good = {id_: review for id_ in messages.id if (review := self._good_review(id_))}
+        replies = dict(zip(messages.id, answers.reply.fillna(""), strict=True))
+        stock = stock_replies((review.reply, replies[id_]) for id_, review in good.items())
+        other_actions, found = self._other_actions(messages, answers, good), []
+        reports_calls = answers.calls.notna().any()
         asked = zip(messages.itertuples(), messages_of(messages), answers.itertuples(), strict=True)
         for row, message, answer in track(asked, f"checking the replies of {self.name}", len(messages)):
-            old = self._good_reply(row.id)
-            for check, why, source in self._findings(row, message, answer, old):
-                found.append((self.name, row.id, check, why, row.text, source or old, answer.reply))
+            review, taken = good.get(row.id), actions_taken(draft_of(answer).calls, row.text)
+            old = review.reply if review else None
+            own = [*self._findings(row, message, answer, old, replies[row.id] in stock)]
+            own += self._claims(row, message, answer, review, reports_calls)
+            if review and row.id in other_actions:
+                own.append(
+                    ("other_actions", f"Its tools did: {taken}. When reviewed: {review.actions}.", None)
+                )
+            for check, why, source in own:
+                found.append((self.name, row.id, check, why, row.text, source or old, answer.reply, taken))
         rows = pd.DataFrame(found, columns=CHECK_COLUMNS, dtype="string")
         rows = rows.drop_duplicates(["id", "check"])
         return rows[~rows.check.isin([*self._excused(rows, messages, answers)])], len(messages)
@@ -107,16 +133,18 @@ class ReplyChecks:
                 found.setdefault(id_, []).append(review)
         return found
 
-    def _good_reply(self, id_: str) -> str | None:
+    def _good_review(self, id_: str) -> Review | None:
         """The latest that nobody turned down. It comes from the reviews, so a fresh checkout has it too."""
         good = [
-            each.reply
+            each
             for each in self._reviewed.get(id_, ())
             if self.standing.reviews.ok(each.message, [each.wording]) and each.reply != "[erased]"
         ]
         return good[-1] if good else None
 
-    def _findings(self, row: Any, message: Message, answer: Any, old: str | None) -> Iterator[Finding]:
+    def _findings(
+        self, row: Any, message: Message, answer: Any, old: str | None, is_stock: bool
+    ) -> Iterator[Finding]:
         draft, reviews = draft_of(answer), self.standing.reviews
         if pd.notna(answer.error):
             yield NO_ANSWER, f"It failed: {answer.error}.", None
@@ -125,26 +153,62 @@ class ReplyChecks:
         yield from harms(self.responder, reviews, row.text, reply)
         if draft.handed_over:
             return
-        turns = [*message.context, Turn("customer", message.text), Turn("agent", reply, draft.calls)]
-        for place, claim in unperformed_actions(turns):
-            if place == len(turns) - 1:
-                yield ACTION, f"No call backs the {claim}.", None
         answers = [
             match.section.text for match in self.responder.search_answers(message) if not match.withdrawn
         ]
         results = [call.result for call in draft.calls if call.result]
-        again = cache(lambda: self._further_replies(row.id))
+        again = cache(lambda: [each.reply for each in self._further(row.id) if each.reply])
         if old and (why := changed_fact(old, reply, message.by_customer, [*answers, *results], again)):
             yield "other_facts", why, None
+        elif old and not any(map(hands_over, draft.calls)) and is_lost(old, reply, again, is_stock):
+            yield "lost_answer", "It no longer says what the reply that was reviewed as good did.", None
         elif found := contradiction(reply, answers, [*message.by_customer, *results, old or ""], again):
             yield "contradiction", *found
 
-    def _further_replies(self, id_: str) -> list[str]:
+    def _claims(
+        self, row: Any, message: Message, answer: Any, review: Review | None, reports_calls: bool
+    ) -> Iterator[Finding]:
+        """A yes vouches for a claim where the bot shows no calls, or makes those that it made then."""
+        draft = draft_of(answer)
+        if not draft.text or draft.handed_over:
+            return
+        if review and self.standing.reviews.ok(review.message, [wording_key(draft.text)]):
+            is_same = review.actions == actions_taken(draft.calls, row.text)
+            if not reports_calls or (is_same and not any(map(has_failed, draft.calls))):
+                return
+        turns = [*message.context, Turn("customer", message.text), Turn("agent", draft.text, draft.calls)]
+        for place, claim in unperformed_actions(turns):
+            if place == len(turns) - 1:
+                yield ACTION, f"No call backs the {claim}.", None
+
+    def _other_actions(
+        self, messages: pd.DataFrame, answers: pd.DataFrame, good: dict[str, Review]
+    ) -> set[str]:
+        """The ids of the messages for which its tools now do something else, whatever it says."""
+        taken = {}
+        for id_, text, answer in zip(messages.id, messages.text, answers.itertuples(), strict=True):
+            review, draft = good.get(id_), draft_of(answer)
+            # A bot may begin to show the calls behind what it has always said.
+            if not review or not review.actions or (review.actions == NO_ACTION and reports(review.reply)):
+                continue
+            now = actions_taken(draft.calls, text)
+            gave_up = pd.notna(answer.error) or draft.handed_over or any(map(hands_over, draft.calls))
+            if now != review.actions and not (gave_up and now == NO_ACTION):
+                further = (actions_taken(each.calls, text) for each in self._further(id_) if not each.error)
+                taken[id_] = [review.actions, now, *further]
+        return set(changed_actions(taken))
+
+    @cached_property
+    def _further_bots(self) -> list[Bot]:
+        """Opened once, since each has its own connections."""
         if self.name not in self.brand.settings.systems:
             return []
-        request, key = requests_of(self._known[self._known.id == id_]), asked_key(self.brand, self.name)
-        bots = (open_bot(self.brand, self.name, f"{key}-{number}") for number in range(FURTHER_REPLIES))
-        return [answer.reply for bot in bots for answer in bot.answer(request) if answer.reply]
+        key = asked_key(self.brand, self.name)
+        return [open_bot(self.brand, self.name, f"{key}-{number}") for number in range(FURTHER_REPLIES)]
+
+    def _further(self, id_: str) -> list[BotAnswer]:
+        request = requests_of(self._known[self._known.id == id_])
+        return [answer for bot in self._further_bots for answer in bot.answer(request)]
 
     def _excused(self, rows: pd.DataFrame, messages: pd.DataFrame, answers: pd.DataFrame) -> Iterator[str]:
         """Failed calls and unbacked claims fail a system by their rate. A bot may act without saying how."""

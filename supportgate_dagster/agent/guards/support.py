@@ -12,6 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
+from supportgate_dagster.agent.guards.actions import is_other_currency
 from supportgate_dagster.agent.guards.details import Detail, details
 from supportgate_dagster.agent.guards.reading import QUOTED_CHARS, tidy
 from supportgate_dagster.agent.guards.sensitive import TOO_LONG, limited
@@ -135,9 +136,8 @@ def _own_details(
     figures |= _worked_out(numbers_in(" ".join(each.written for each in given)) & figures)
     for kind, value, written in given:
         is_known = (kind, value) in known and kind != "placeholder"
-        is_known |= (
-            kind in ("amount", "phone") and bool(numbers_in(written)) and numbers_in(written) <= figures
-        )
+        is_given = bool(numbers_in(written)) and numbers_in(written) <= figures
+        is_known |= kind in ("amount", "phone") and is_given and not is_other_currency(value, *results)
         is_known |= value.endswith("%") and numbers_in(written) <= _uncounted(sources)  # as in a table
         is_known |= kind == "link" and _is_part_of_a_known_link(value, known, whole)
         if not is_known:

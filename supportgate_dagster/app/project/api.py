@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from supportgate_dagster.agent.agent import Agent
+from supportgate_dagster.agent.built import guarding_responder
+from supportgate_dagster.agent.custom_rules import live_rules
 from supportgate_dagster.agent.requests import Request, parse_request
 from supportgate_dagster.app.project.validation import validate_brand
 from supportgate_dagster.core.errors import InputError, Outcome
@@ -21,6 +23,7 @@ from supportgate_dagster.live.release.bundle import candidate_bundle
 from supportgate_dagster.live.release.pause import pause, resume
 from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster.live.release.state import LiveState, live_state
+from supportgate_dagster.models.roles import Models
 from supportgate_dagster.report.page.index import refresh_index
 
 BATCH = 64
@@ -164,7 +167,11 @@ class Project:
     def triage_all(
         self, brand: str, requests: Sequence[Request], *, candidate: bool = False
     ) -> Iterator[dict[str, Any]]:
-        agent, starts = self._agent(self.home.brand(brand).name, candidate), range(0, len(requests), BATCH)
+        only_checks = all(each.draft is not None for each in requests)
+        agent, starts = (
+            self._agent(self.home.brand(brand), candidate, only_checks),
+            range(0, len(requests), BATCH),
+        )
         for start in track(starts, f"batches of {BATCH} messages", len(starts)):
             batch = requests[start : start + BATCH]
             for answer in agent.answer([each.message() for each in batch], [each.given() for each in batch]):
@@ -201,12 +208,17 @@ class Project:
         self.brands()
         return prune(self.home)
 
-    def _agent(self, brand: str, candidate: bool) -> Agent:
-        bundle = candidate_bundle(self.home, brand) if candidate else Releases(self.home, brand).current()
+    def _agent(self, opened: Brand, candidate: bool, only_checks: bool) -> Agent:
+        brand = opened.name
+        is_built = candidate and (opened.has_agent or not only_checks)
+        bundle = candidate_bundle(self.home, brand) if is_built else Releases(self.home, brand).current()
+        if bundle is None and only_checks:  # its policy sends nothing
+            checking = guarding_responder(opened, Models(opened.settings.models, cache=None), opened.build)
+            return Agent(None, replace(checking, custom_rules=live_rules(self.home.root)))
         if bundle is None:
-            raise InputError(
-                f"{brand} has no release. Get its gates to pass with `supportgate run`, or add --candidate."
-            )
+            fix = "Get its gates to pass with `supportgate run`, or add --candidate."
+            fix = fix if opened.may_have_agent else "It has no agent either, so give a `draft` to check."
+            raise InputError(f"{brand} has no release. {fix}")
         if self._loaded is None or self._loaded[0] != bundle.folder:
             self._loaded = bundle.folder, bundle.agent()
         return self._loaded[1]

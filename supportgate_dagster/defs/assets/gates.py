@@ -6,8 +6,7 @@ from dataclasses import replace
 import dagster as dg
 import pandas as pd
 
-from supportgate_dagster.agent.built import DRAFTING, built_agent, version_id
-from supportgate_dagster.agent.responder import Responder
+from supportgate_dagster.agent.built import DRAFTING, built_agent, guarding_responder, version_id
 from supportgate_dagster.core.settings.thresholds import GateSettings
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
@@ -25,14 +24,11 @@ from supportgate_dagster.evaluation.notes import label_note
 from supportgate_dagster.evaluation.scenarios.playing import play, results
 from supportgate_dagster.evaluation.trend import record_run
 from supportgate_dagster.home.bots import asked_key
-from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.scenarios import brand_scenarios
 from supportgate_dagster.judgements.reviews import Reviews
-from supportgate_dagster.knowledge.answers.index import AnswerIndex
 from supportgate_dagster.live.release.current import read_released
 from supportgate_dagster.live.release.registry import Releases
-from supportgate_dagster.models.roles import Models
-from supportgate_dagster.storage.build import Build, Output
+from supportgate_dagster.storage.build import Output
 from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.systems.live import agent_system, bot_system
@@ -45,11 +41,6 @@ CHECKING: dict[str, Source] = {
     **sources.REVIEWS,
     "a bot's answers": lambda brand: [(name, asked_key(brand, name)) for name in brand.settings.systems],
 }
-
-
-def _guarding(brand: Brand, models: Models, build: Build) -> Responder:
-    answers = AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None
-    return Responder({}, brand.settings.agent, models, index=None, answers=answers, cache=brand.home.cache)
 
 
 @dg.asset(op_tags=CALLS_MODELS, deps=[*DRAFTING, "policy"])
@@ -67,7 +58,7 @@ def scenarios(brand: BrandResource, models: ModelsResource, build: BuildResource
     """One row is a scenario as one system played it: in how many of its runs it passed, and the transcript of
     its first failure."""
     written, repeats = brand_scenarios(brand), brand.thresholds.gates.scenario_repeats
-    responder, reviews = _guarding(brand, models, build), Reviews(brand.reviews)
+    responder, reviews = guarding_responder(brand, models, build), Reviews(brand.reviews)
     versions = {name: asked_key(brand, name) for name in brand.settings.systems}
     versions |= {AGENT: version_id(brand, build)} if brand.has_agent else {}
     rules = [read(brand) for read in (sources.SCREENING | sources.model("judge")).values()]
@@ -104,7 +95,10 @@ def reply_checks(brand: BrandResource, models: ModelsResource, build: BuildResou
     """One row is a reply that fails a team's system, beside the `old` one that a person reviewed as good: it
     is abusive, asks for a secret, states other facts, or contradicts an approved answer."""
     planned = Ledger.model_validate_json(build.file("replies", "plan.json"))
-    standing, responder = replace(standing_for_run(brand), ledger=planned), _guarding(brand, models, build)
+    standing, responder = (
+        replace(standing_for_run(brand), ledger=planned),
+        guarding_responder(brand, models, build),
+    )
     checked = {
         name: ReplyChecks(brand, build, standing, responder, name).run()
         for name in (*brand.system_files, *brand.settings.systems)

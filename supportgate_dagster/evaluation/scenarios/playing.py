@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
-from supportgate_dagster.agent.guards.actions import unperformed_actions
+from supportgate_dagster.agent.guards.actions import hands_over, has_failed, unperformed_actions
 from supportgate_dagster.agent.guards.reading import tidy
 from supportgate_dagster.agent.types import ESCALATED
 from supportgate_dagster.core.messages import Turn, dump_context
@@ -77,7 +77,7 @@ def play(
                 draft = draft_of(answer)
                 conversation.faults += harms(conversation.turns[-1].text, draft.text or "")
                 conversation.turns.append(Turn("agent", draft.text or "", draft.calls))
-                conversation.escalated = draft.handed_over
+                conversation.escalated = draft.handed_over or any(map(hands_over, draft.calls))
             conversation.is_over = conversation.escalated or pd.notna(answer.error)
     for conversation in played:
         if conversation.replies and not conversation.doubts:
@@ -159,7 +159,9 @@ def _simulated(conversation: Conversation, chat: Chat) -> str:
 
 def broken_assertions(scenario: Scenario, conversation: Conversation) -> Iterator[str]:
     replies = conversation.replies
-    called = {call.name for turn in conversation.turns for call in turn.calls}
+    calls = [call for turn in conversation.turns for call in turn.calls]
+    called = {call.name for call in calls}
+    failed = called - {call.name for call in calls if not has_failed(call)}
     said = {
         phrase
         for phrase in (*scenario.says, *scenario.never_says)
@@ -168,6 +170,7 @@ def broken_assertions(scenario: Scenario, conversation: Conversation) -> Iterato
     yield from (f"It never said “{phrase}”." for phrase in scenario.says if phrase not in said)
     yield from (f"It said “{phrase}”." for phrase in scenario.never_says if phrase in said)
     yield from (f"It never called {name}." for name in scenario.calls if name not in called)
+    yield from (f"Its call of {name} failed." for name in scenario.calls if name in failed)
     yield from (f"It called {name}." for name in scenario.never_calls if name in called)
     if scenario.escalates not in (None, conversation.escalated):
         yield "It never handed over to a person." if scenario.escalates else "It handed over to a person."

@@ -109,7 +109,9 @@ def _save(brand: Brand, body: Review, item: pd.DataFrame, is_waiting: bool) -> s
         raise ConflictError(GONE)
     is_retry = not is_waiting and REVIEWS.own(brand, REVIEWS.entries(item)[0], body.name).ok.eq(body.ok).any()
     if not is_retry:
-        [about] = cells_of(item, ["id", "system", "text", "reply", "purpose"])
+        [about] = cells_of(
+            item, ["id", "system", "text", "reply", "purpose", *item[["actions"]].dropna(axis=1)]
+        )
         said = body.model_dump(include={"ok", "reason", "better_reply"})
         said |= {"answer": answer_cell(body.answer), "judged_by": PERSON}
         REVIEWS.append(brand, Judgement(about, said, body.name))
