@@ -135,7 +135,9 @@ def _save(brand: Brand, body: Review, item: pd.DataFrame, is_waiting: bool) -> s
         raise ConflictError(GONE)
     is_retry = not is_waiting and REVIEWS.own(brand, REVIEWS.entries(item)[0], body.name).ok.eq(body.ok).any()
     if not is_retry:
-        [about] = cells_of(item, ["id", "system", "text", "reply", "purpose"])
+        [about] = cells_of(
+            item, ["id", "system", "text", "reply", "purpose", *item[["actions"]].dropna(axis=1)]
+        )
         said = {"ok": body.ok, "reason": body.reason, **right, "judged_by": PERSON}
         REVIEWS.append(brand, Judgement(about, said, body.name))
     why = f" ({body.reason})" if body.reason else ""
