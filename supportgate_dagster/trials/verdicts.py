@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from supportgate_dagster.evaluation.tally import Tally
@@ -17,6 +19,7 @@ from supportgate_dagster.trials.standing import Standing
 
 GO, WITH_REVIEW, NO_GO = "go", "with_review", "no_go"
 SECONDS_EACH, SECONDS_A_CONVERSATION = 15, 45  # assumed, for a review
+POINTS = 20  # on the curve of a trial's bound
 MORE_LOGS = "Run again when the log has grown."
 MORE_MESSAGES = "Name more under `[messages]` `files` in brand.toml, or wait for new traffic."
 TRIALS = {
@@ -238,11 +241,42 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
     return prospect["advice"] or f"Review the queue and run again, {more}."
 
 
+def reviews_left(tally: Tally) -> int | None:
+    """How many more should be enough. None where no number would be."""
+    return tally.reviews_needed(expected_rate(tally) if tally.bad else 0)
+
+
+def minutes_for(reviews: int, trial: Trial) -> int:
+    return math.ceil(reviews * (SECONDS_A_CONVERSATION if trial.logged else SECONDS_EACH) / 60)
+
+
+def progress(standing: Standing, trial: Trial) -> dict[str, Any]:
+    """How far a trial has come. `curve` has its upper bound after so many reviews, in the order drawn."""
+    permit = standing.permit(trial)
+    tally = permit.weakest[1]
+    needed = reviews_left(tally) if permit.state == "running" else None
+
+    def after(reviews: int) -> float:
+        seen = tally.is_judged & (np.cumsum(tally.is_judged) <= reviews)
+        return replace(tally, is_judged=seen, is_bad=tally.is_bad & seen).high if reviews else 1.0
+
+    counts = sorted({round(tally.reviewed * point / POINTS) for point in range(POINTS + 1)})
+    return {
+        "system": trial.system,
+        "state": permit.state,
+        "evidence": evidence(standing, trial),
+        "limit": standing.limit,
+        "curve": [(count, after(count)) for count in counts],
+        "needed": needed,
+        "minutes": needed and minutes_for(needed, trial),
+    }
+
+
 def _to_finish(tally: Tally, waiting: int, trial: Trial) -> str:
     rate = expected_rate(tally) if tally.bad else 0
     if trial.logged and not trial.alone:
         return "It handled no conversation without a person, so there is nothing to give a go to."
-    if (needed := tally.reviews_needed(rate)) is None:
+    if (needed := reviews_left(tally)) is None:
         return (
             "At this rate more reviews will not do. Mend the replies that were turned down, in a new version."
         )
@@ -253,7 +287,7 @@ def _to_finish(tally: Tally, waiting: int, trial: Trial) -> str:
         return f"{needs}. Run again" + (
             " to draw them." if trial.logged else ", and if none is drawn, add messages."
         )
-    minutes = math.ceil(needed * (SECONDS_A_CONVERSATION if trial.logged else SECONDS_EACH) / 60)
+    minutes = minutes_for(needed, trial)
     assumed = f"no more than {rate:.1%} are" if rate else "none is"
     return f"Review about {needed:,} more, in about {minutes:,} min. That is enough if {assumed} bad."
 

@@ -22,11 +22,19 @@ def client_of(home, **options):
 
 
 @contextmanager
-def serving(home, **environment):
+def serving(home, auto_run=False, **environment):
     """`supportgate serve` on a free loopback port: its address and its process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [*COMMAND, "serve", "--home", home.root, "--port", str(port)]
+    command = [
+        *COMMAND,
+        "serve",
+        "--home",
+        home.root,
+        "--port",
+        str(port),
+        "--auto-run" if auto_run else "--no-auto-run",
+    ]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:

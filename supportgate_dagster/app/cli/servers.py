@@ -23,12 +23,18 @@ PORT = click.IntRange(1, 65535)
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs SUPPORTGATE_TOKEN."
 )
+@click.option(
+    "--auto-run/--no-auto-run",
+    default=True,
+    show_default=True,
+    help="Start a run by itself after an upload, an edited answer or enough reviews.",
+)
 @home_option
-def serve(port: int, host: str, project: Project) -> None:
+def serve(port: int, host: str, auto_run: bool, project: Project) -> None:
     """Start the console and the HTTP API."""
     from supportgate_dagster.app.console import server
 
-    server.serve(project.home, host, port)
+    server.serve(project.home, host, port, auto_run)
 
 
 @click.command()

@@ -18,6 +18,7 @@ from supportgate_dagster.app.console import tokens
 
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 2 * 1024 * 1024
+UPLOADS_PATH = "/console/uploads"  # whose files have a limit of their own, which their route keeps
 COOKIE = "supportgate_session"
 # Everything that holds a brand's data lives under these. The pages themselves are the same for everybody.
 PRIVATE_PATHS = ("/api/", "/console/", "/reports/", "/metrics")
@@ -74,7 +75,8 @@ class AccessControl:
                     headers.setdefault(name, value)
             await send(message)
 
-        app = self._refusal(Request(scope)) or RequestBodyLimitMiddleware(self.app, MAX_BODY_BYTES)
+        limited = self.app if _is_a_file(scope) else RequestBodyLimitMiddleware(self.app, MAX_BODY_BYTES)
+        app = self._refusal(Request(scope)) or limited
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
@@ -88,7 +90,7 @@ class AccessControl:
             if wants_page(request):  # the console signs the reader in, then loads this address again
                 return FileResponse(STATIC / "index.html", 401, challenge)
             return _refuse(401, "Send the server's token as `Authorization: Bearer TOKEN`.", challenge)
-        length = request.headers.get("content-length", "")
+        length = "" if _is_a_file(request.scope) else request.headers.get("content-length", "")
         if length.isdecimal() and float(length) > MAX_BODY_BYTES:  # Starlette's own answer is not JSON
             return _refuse(
                 413, f"A request may hold {MAX_BODY_BYTES:,} bytes. Send fewer messages at a time."
@@ -111,6 +113,10 @@ class AccessControl:
         if scheme.lower() == "bearer":
             return self.known.scope_of_token(given)
         return self.known.scope_of_session(request.cookies.get(COOKIE, ""))
+
+
+def _is_a_file(scope: Scope) -> bool:
+    return bool(scope["method"] == "PUT" and scope["path"].startswith(f"{UPLOADS_PATH}/"))
 
 
 def _is_own_origin(request: Request) -> bool:

@@ -5,18 +5,21 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from supportgate_dagster.app.console.agents import Agents
+from supportgate_dagster.app.console.automatic import AutomaticRuns
 from supportgate_dagster.app.console.metrics import Metrics
 from supportgate_dagster.app.console.queues.leases import Leases
 from supportgate_dagster.app.console.runs import Runs
 from supportgate_dagster.app.console.tokens import Tokens
+from supportgate_dagster.app.project.uploading import Upload
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.brand import Brand, Home
 from supportgate_dagster.live.release.audit import AuditLog
 
 
 class Service:
-    def __init__(self, home: Home, tokens: Tokens, runs: Runs) -> None:
-        self.home, self.tokens, self.runs = home, tokens, runs
+    def __init__(self, home: Home, tokens: Tokens, runs: Runs, automatic: AutomaticRuns) -> None:
+        self.home, self.tokens, self.runs, self.automatic = home, tokens, runs, automatic
+        self.uploads: dict[str, Upload] = {}
         self.agents, self.audit, self.leases = Agents(home), AuditLog(home), Leases()
         self.metrics = Metrics(self.audit)
 

@@ -6,25 +6,54 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from supportgate_dagster.home.brand import Home
+from supportgate_dagster.app.project.api import Project
+from supportgate_dagster.core.errors import GateError
+from supportgate_dagster.home.brand import Brand, Home
 
 BUILDING = re.compile(r": building (\w+)$")
 KEPT_LINES = 200
 SPARE_SECONDS = 600  # after the last label or review; a waiting process holds about 300 MB
 
 
+def outdated_assets(brand: Brand) -> list[dict[str, Any]]:
+    return _unfresh(brand, Project(brand.home).status(brand.name))
+
+
+def has_changed(brand: Brand) -> bool:
+    """Whether a run is due for more than the reviews, ratings and live messages that come all day."""
+    from supportgate_dagster.app.project.building import status_besides_daily_work  # it imports Dagster
+
+    return bool(_unfresh(brand, status_besides_daily_work(brand)))
+
+
+def _unfresh(brand: Brand, states: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A build that its gates stopped has no release, and running it again would not change that."""
+    passed = brand.build.facts("gates").get("passed")
+    return [
+        state for state in states if state["state"] != "fresh" and (state["asset"] != "release" or passed)
+    ]
+
+
 @dataclass
 class Run:
     process: subprocess.Popen[str]
     steps: int  # the assets that were due when it began
+    is_automatic: bool = False
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: float = field(default_factory=time.monotonic)
     building: list[str] = field(default_factory=list)
     lines: deque[str] = field(default_factory=lambda: deque(maxlen=KEPT_LINES))
     exit_code: int | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        """A gate that stops the release is a result, and no failure of the run."""
+        return self.exit_code not in (None, 0, GateError.exit_code)
 
     def follow(self) -> None:
         with self.process:
@@ -36,6 +65,8 @@ class Run:
     def progress(self) -> dict[str, Any]:
         exit_code, lines, building = self.exit_code, list(self.lines), list(self.building)
         return {
+            "id": self.id,
+            "automatic": self.is_automatic,
             "exit_code": exit_code,
             "seconds": round(time.monotonic() - self.started),
             "step": len(building),
@@ -69,7 +100,7 @@ class Runs:
             self._dismissal.daemon = True
             self._dismissal.start()
 
-    def start(self, brand: str, steps: int) -> Run:
+    def start(self, brand: str, steps: int, is_automatic: bool = False) -> Run:
         """A second request joins the run that is under way. One from a terminal is waited for by its lock."""
         with self._starting:
             if (run := self.latest(brand)) is None or run.exit_code is not None:
@@ -77,7 +108,7 @@ class Runs:
                 process, self._spare = self._spare, None
                 if process is None or not _tell(process, arguments):
                     process = _child("supportgate_dagster", *arguments)
-                run = self._latest[brand] = Run(process, steps)
+                run = self._latest[brand] = Run(process, steps, is_automatic)
                 threading.Thread(target=run.follow, daemon=True).start()
             return run
 

@@ -7,7 +7,7 @@ import os
 import platform
 import socket
 import sys
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -16,7 +16,7 @@ from types import ModuleType
 
 import pyarrow
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -24,8 +24,10 @@ from pyarrow import ArrowException
 
 from supportgate_dagster.app.console.access import STATIC, AccessControl, is_loopback, needs
 from supportgate_dagster.app.console.agents import NotReadyError
-from supportgate_dagster.app.console.context import Service
+from supportgate_dagster.app.console.automatic import AutomaticRuns
+from supportgate_dagster.app.console.context import Service, TheBrand, TheService
 from supportgate_dagster.app.console.queues import labels, ratings, reviews
+from supportgate_dagster.app.console.queues.routes import Asking
 from supportgate_dagster.app.console.routes import (
     answers,
     api,
@@ -37,10 +39,13 @@ from supportgate_dagster.app.console.routes import (
     scenarios,
     switch,
     trying,
+    uploads,
 )
 from supportgate_dagster.app.console.runs import Runs
 from supportgate_dagster.app.console.tokens import Scope, Tokens, read_tokens
+from supportgate_dagster.app.project.uploading import discard_abandoned
 from supportgate_dagster.core.errors import InputError, SupportgateError
+from supportgate_dagster.core.refusals import reason
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.live.release.watch import check_nightly
@@ -64,14 +69,18 @@ def create_app(
     tokens: Mapping[Scope, str] | None = None,
     hosts: Collection[str] = (),
     runs: Runs | None = None,
+    auto_run: bool = False,
 ) -> FastAPI:
     """`hosts` are the names by which the server may be reached, besides loopback and its own address."""
-    service = Service(home, Tokens(tokens or {}, home.root / "sessions"), runs or Runs(home))
+    runs = runs or Runs(home)
+    automatic = AutomaticRuns(home, runs, lambda brand: reviews.to_review(Asking(brand)), auto_run)
+    service = Service(home, Tokens(tokens or {}, home.root / "sessions"), runs, automatic)
     for suffix, media_type in MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
 
     async def keep_house() -> None:
         while True:
+            await asyncio.to_thread(discard_abandoned, home)
             for brand in home.brand_names():
                 await asyncio.to_thread(check_nightly, home, brand)
             await asyncio.sleep(HOUSEKEEPING_SECONDS)
@@ -83,6 +92,7 @@ def create_app(
         housekeeping = asyncio.create_task(keep_house())
         yield
         housekeeping.cancel()
+        service.automatic.stop()
         service.runs.stop()
 
     app = FastAPI(
@@ -101,22 +111,29 @@ def create_app(
     app.include_router(api.health_router)
     app.include_router(live.webhook_router)
     app.include_router(pages.router, include_in_schema=False)
+    app.include_router(uploads.router, include_in_schema=False, dependencies=[needs("admin")])
     below_brand = partial(app.include_router, prefix="/console/brands/{brand}", include_in_schema=False)
     for scope, modules in PAGE_ROUTES.items():
         for module in modules:
-            below_brand(module.router, dependencies=[needs(scope)])
+            below_brand(module.router, dependencies=[needs(scope), Depends(_may_call_for_a_run)])
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     return app
 
 
-def serve(home: Home, host: str, port: int) -> None:
+def _may_call_for_a_run(brand: TheBrand, request: Request, service: TheService) -> Iterator[None]:
+    yield
+    if request.method != "GET":
+        service.automatic.after_change(brand.name)
+
+
+def serve(home: Home, host: str, port: int, auto_run: bool = True) -> None:
     """Answer until interrupted. Port 0 takes any free port."""
     tokens = read_tokens(is_exposed=not is_loopback(host))
     hosts = [host, *os.environ.get("SUPPORTGATE_HOSTS", "").replace(",", " ").split()]
     # No access log: the audit log has the decisions.
     config = uvicorn.Config(
-        create_app(home, tokens, hosts, Runs(home, keeps_spare=True)),
+        create_app(home, tokens, hosts, Runs(home, keeps_spare=True), auto_run),
         log_level="warning",
         access_log=False,
         server_header=False,
@@ -167,8 +184,7 @@ def _invalid(error: RequestValidationError) -> str:
     if first["type"] == "json_invalid" or first["loc"] == ("body",):
         return "Send one JSON object as the body, with `Content-Type: application/json`."
     return "; ".join(
-        f"{'.'.join(str(part)[:40] for part in problem['loc'][1:])}: "
-        + problem["msg"].removeprefix("Value error, ")
+        f"{'.'.join(str(part)[:40] for part in problem['loc'][1:])}: {reason(problem)}"
         for problem in error.errors()[:SHOWN_PROBLEMS]
     )
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from supportgate_dagster.core.errors import GateError, InputError, Outcome, Problem
 from supportgate_dagster.core.progress import ToStderr, log
+from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.catalog import catalog
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.defs.staleness import AssetState, status
@@ -42,6 +43,11 @@ def _run(home: Home, name: str, system: str | None, require: str | None) -> Outc
 
 def status_rows(brand: Brand) -> list[dict[str, Any]]:
     return [{"brand": brand.name, **asdict(state)} for state in status(brand)]
+
+
+def status_besides_daily_work(brand: Brand) -> list[dict[str, Any]]:
+    daily = sources.REVIEWS_FILE, sources.RATINGS, sources.SPOT_CHECKS, sources.LIVE_TRAFFIC
+    return [asdict(state) for state in status(brand, ignoring=daily)]
 
 
 def read_table(brand: Brand, asset: str) -> pd.DataFrame:

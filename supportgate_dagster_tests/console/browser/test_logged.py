@@ -19,4 +19,4 @@ def test_a_logged_conversation_is_shown_whole_with_its_calls_as_text(page, tmp_p
         page.get_by_role("button", name="Handled badly").click()
         expect(page.get_by_text("1 of 1 bad")).to_be_visible()
         open_as(page, url, "overview", brand=BRAND)
-        expect(page.get_by_text("100.0% of 3 conversations")).to_be_visible()
+        expect(page.get_by_text("It handles 100% of them without a person.")).to_be_visible()

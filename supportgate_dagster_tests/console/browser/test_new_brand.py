@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from supportgate_dagster_tests.conftest import invoke
+from supportgate_dagster_tests.console.browser.steps import go_to, open_details
 from supportgate_dagster_tests.homes import BRAND, set_key
 
 pytestmark = pytest.mark.browser
@@ -14,9 +15,10 @@ LABELS = 22
 
 def run(page):
     page.get_by_role("link", name="Overview").click()
-    page.locator(".steps").get_by_role("button", name="Run now").click()
+    page.get_by_role("button", name="Update now").click()
     expect(page.locator(".run")).to_contain_text(re.compile(r"Step \d+ of \d+"))
     expect(page.get_by_text("The run has finished.")).to_be_visible()
+    open_details(page)
 
 
 def name_intent(page, name, description, sensitive=False):
@@ -75,7 +77,7 @@ def test_from_history_alone_to_a_live_answer(page, url, home):
     expect(page.locator("body")).to_contain_text("not shown safe to send unattended")
     page.go_back()
 
-    page.get_by_role("link", name="Try it").click()
+    go_to(page, "Try it")
     page.get_by_label("Customer's message").fill("I was charged twice for my plan, I want a refund")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".outcome")).to_contain_text("Hand to a person")

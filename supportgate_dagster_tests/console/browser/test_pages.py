@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.judgements.ratings import read_ratings
-from supportgate_dagster_tests.console.browser.steps import open_as
+from supportgate_dagster_tests.console.browser.steps import PAGES, go_to, open_as, open_details
 from supportgate_dagster_tests.console.servers import API, serving
 from supportgate_dagster_tests.homes import BRAND, MAIL, OTHER, unfresh
 
@@ -73,13 +73,13 @@ def test_a_message_made_of_html_stays_text(page, url, home):
     expect(page.get_by_text("Nothing left in this queue")).to_be_visible()
     assert home.brand(BRAND).labels.text.iloc[-1] == sent["text"]
 
-    page.get_by_role("link", name="Intents").click()
+    go_to(page, "Intents")
     page.get_by_role("button", name="Edit playback").click()
     page.get_by_label("Description").fill(HTML)
     page.get_by_role("button", name="Save").click()
     expect_text(page.locator(".steps li > div > small"))
 
-    page.get_by_role("link", name="Try it").click()
+    go_to(page, "Try it")
     page.get_by_label("Customer's message").fill(HTML)
     page.get_by_role("button", name="Triage").click()
     expect(page.locator(".rule")).to_have_count(len(RULES))
@@ -89,14 +89,24 @@ def test_a_message_made_of_html_stays_text(page, url, home):
 def test_every_page_fits_a_phone(page, url):
     page.set_viewport_size({"width": 360, "height": 740})
     open_as(page, url, "overview")
+    open_details(page)
     expect(page.get_by_role("table").first).to_be_visible()
-    for link in page.get_by_label("Pages").get_by_role("link").all():
-        link.click()
-        name = link.inner_text()
-        expect(page.get_by_role("heading", level=1)).to_have_text(BRAND if name == "Overview" else name)
+    for name in PAGES:
+        go_to(page, name)
+        title = re.compile(BRAND if name == "Overview" else name, re.IGNORECASE)
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
-    page.get_by_role("link", name="API").click()
+    go_to(page, "API")
     expect(page.get_by_text("Triage Batch")).to_be_visible()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_overviews_replies_wrap(page, url, width):
+    page.set_viewport_size({"width": width, "height": 740})
+    open_as(page, url, "overview", brand=MAIL)
+    open_details(page)
+    box = page.get_by_role("group", name="Replies that would be sent")
+    assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_signing_in_leads_on_to_the_report_and_signing_out_clears_the_screen(page, home):
@@ -114,8 +124,9 @@ def test_signing_in_leads_on_to_the_report_and_signing_out_clears_the_screen(pag
         page.goto(f'data:text/html,<a href="{url}/reports/{BRAND}">From another site</a>')
         page.get_by_role("link").click()
         page.get_by_role("link", name="Open the console").click()
+        open_details(page)
         expect(page.get_by_role("table").first).to_be_visible()
-        expect(page.get_by_role("link", name="Policy lab")).to_have_count(0)
+        expect(page.locator("#pages .menu a")).to_have_text(["Try it", "Label", "Rate", "API"])
 
         page.context.clear_cookies()  # as when the session expires
         page.evaluate("window.dispatchEvent(new Event('focus'))")

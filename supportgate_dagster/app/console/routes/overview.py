@@ -1,53 +1,80 @@
-"""The Overview: where a brand stands and what to do next. Also starts a run, and follows it."""
+"""The Overview: what is sent, the next step, and the trial. Also starts a run, and follows it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from copy import copy
+from dataclasses import asdict, replace
 from typing import Any
 
 from fastapi import APIRouter
 
+from supportgate_dagster.app.console.automatic import due_steps
 from supportgate_dagster.app.console.context import TheBrand, TheService
+from supportgate_dagster.app.console.next_step import (
+    WORKING,
+    Situation,
+    after_failure,
+    labels_left,
+    next_step,
+    proposals,
+)
 from supportgate_dagster.app.console.queues.labels import to_reread
 from supportgate_dagster.app.console.queues.reviews import to_review
 from supportgate_dagster.app.console.queues.routes import Asking
-from supportgate_dagster.app.project.api import Project
+from supportgate_dagster.app.console.runs import has_changed, outdated_assets
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import is_labelled
 from supportgate_dagster.live.release.settling import verdicts_now
-from supportgate_dagster.live.release.state import FIGURES, live_state
+from supportgate_dagster.live.release.state import FIGURES, LiveState, live_state
 from supportgate_dagster.report.figures import counted, metric_name
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import sections
 from supportgate_dagster.report.verdict import Verdict, verdict
+from supportgate_dagster.systems.answers import AGENT
+from supportgate_dagster.trials.standing import read_standing
+from supportgate_dagster.trials.verdicts import progress
 
-NOT_BUILT = Verdict("Not measured yet", "plain", "it has not been run yet", [])
+NOT_BUILT = Verdict("Not measured yet", "plain", "it has not been run with its present files", [])
 router = APIRouter()
 
 
 @router.get("/overview")
-def overview(brand: TheBrand) -> dict[str, Any]:
+def overview(brand: TheBrand, service: TheService) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
-    build = brand.build
+    run = copy(service.runs.latest(brand.name))  # one that ends meanwhile must not count as over
+    build, live, findings = brand.build, live_state(brand.home, brand.name), _findings(brand)
     is_built = build.has("report") or build.has("gates")
+    judged = verdict(findings) if is_built else NOT_BUILT
     found = {
-        "verdict": asdict(verdict(_findings(brand)) if is_built else NOT_BUILT),
+        "verdict": asdict(judged),
         "built": is_built,
-        "live": live_state(brand.home, brand.name).to_json(),
+        "live": live.to_json(),
+        "sending": _sending(live, findings.verdicts),
         "figure_names": {metric: metric_name(metric) for metric in FIGURES},
         "report": build.has("report"),
         "exchanges": build.facts("conversations").get("exchanges"),
     }
     try:
+        outdated, standing = outdated_assets(brand), read_standing(brand)
+        is_changed, doubted = bool(outdated) and has_changed(brand), len(to_reread(brand)[0])
+        waiting = to_review(Asking(brand))
+        now = Situation(brand, standing, live, waiting, run, is_changed, bool(outdated), doubted)
+        if is_changed and judged.call == NOT_BUILT.call:  # that build's "no labels yet" may no longer be true
+            found["verdict"] = asdict(NOT_BUILT)
+        trials = filter(None, map(now.trial, now.prospects))
         return found | {
+            "next": asdict(next_step(now)),
+            "trials": [progress(standing, trial) for trial in trials if trial.replies],
             "intents": len(brand.taxonomy),
             "labelled": int(is_labelled(brand.labels).sum()),
-            "outdated": outdated_assets(brand),
-            "steps": [{"text": text, "page": page, "action": action} for text, page, action in _steps(brand)],
+            "outdated": outdated,
+            "steps": [{"text": text, "page": page, "action": action} for text, page, action in _chores(now)],
         }
     except SupportgateError as error:
-        return found | {"problem": str(error), "outdated": [], "steps": []}
+        unreadable = replace(after_failure(str(error)), title="One of its files cannot be read")
+        step = asdict(WORKING if run and run.exit_code is None else unreadable)
+        return found | {"problem": str(error), "next": step, "trials": [], "outdated": [], "steps": []}
 
 
 def _findings(brand: Brand) -> Findings:
@@ -60,13 +87,23 @@ def _findings(brand: Brand) -> Findings:
     return found
 
 
-def outdated_assets(brand: Brand) -> list[dict[str, Any]]:
-    """A build that its gates stopped has no release, and running it again would not change that."""
-    passed = brand.build.facts("gates").get("passed")
-    states = Project(brand.home).status(brand.name)
-    return [
-        state for state in states if state["state"] != "fresh" and (state["asset"] != "release" or passed)
-    ]
+def _sending(live: LiveState, verdicts: dict[str, Any]) -> dict[str, str]:
+    """For the agent, or for the team's own bot where the brand has no agent."""
+    row = verdicts.get(AGENT) or next(iter(verdicts.values()), None)
+    share = f"{row['automated']:.0%}" if row and row["random"] else None
+    if row and row["system"] != AGENT and not live.release:
+        tone, call = {"go": ("good", "is shown safe"), "no_go": ("bad", "is not safe enough")}.get(
+            row["verdict"], ("warn", "is not yet shown safe")
+        )
+        text = f"It handles {share} of them without a person." if share else ""
+        return {"tone": tone, "title": f"{row['system']} answers your customers, and {call}", "text": text}
+    if not live.sends:
+        title = "Nothing: sending is paused" if live.pause else "Nothing is sent"
+        would = f" With a go, it would answer about {share} by itself." if share and not live.has_go else ""
+        return {"tone": live.tone, "title": title, "text": f"Every message goes to a person.{would}"}
+    title = f"It may answer about {share} of messages by itself" if share else "It may answer by itself"
+    earned = "That is not shown safe." if live.unproven else "Your reviews have earned that."
+    return {"tone": live.tone, "title": title, "text": f"{earned} {live.senders}"}
 
 
 @router.get("/scorecard")
@@ -75,24 +112,22 @@ def scorecard(brand: TheBrand) -> list[dict[str, Any]]:
     return [asdict(section) for section in sections(brand.build)]
 
 
-def _steps(brand: Brand) -> Iterator[tuple[str, str, str]]:
-    """What waits for a person: a sentence, the page on which to do it, and the label of its button."""
-    build = brand.build
+def _chores(now: Situation) -> Iterator[tuple[str, str, str]]:
+    """What would help, and a go does not need: a sentence, its page, and the label of its button."""
+    brand, build = now.brand, now.brand.build
     if build.has("clusters") and not brand.has_intents:
         yield "Name the intents, starting from the clusters of the history.", "intents", "Name intents"
-    proposed = build.optional("answers", "proposed")
-    if not brand.has_answers and proposed is not None and len(proposed):
-        text = f"Approve the replies that recur in the history: {len(proposed):,} are proposed."
-        yield text, "answers/proposed", "Approve"
-    if brand.has_agent and (sample := build.optional("golden_set", "to_label")) is not None:
-        done = brand.labels.id[is_labelled(brand.labels)]
-        if left := int((~sample.id.isin(done)).sum()):
-            yield f"Label the sample: {left:,} to go.", "label", "Label"
-    if unreviewed := len(to_review(Asking(brand))):
-        yield f"Review replies: {unreviewed:,} waiting.", "review", "Review"
-    if doubted := len(to_reread(brand)[0]):
+    if count := proposals(brand):
         yield (
-            f"The label audit doubts {counted(doubted, 'label')}. Read them again.",
+            f"Approve the replies that recur in the history: {count:,} are proposed.",
+            "answers/proposed",
+            "Approve",
+        )
+    if left := labels_left(brand):
+        yield f"Label the sample: {left:,} to go.", "label", "Label"
+    if now.to_reread:
+        yield (
+            f"The label audit doubts {counted(now.to_reread, 'label')}. Read them again.",
             "label/reread",
             "Reread",
         )
@@ -108,7 +143,4 @@ def latest_run(brand: TheBrand, service: TheService) -> dict[str, Any]:
 
 @router.post("/run")
 def start_run(brand: TheBrand, service: TheService) -> dict[str, Any]:
-    steps = 0
-    with suppress(SupportgateError):  # the run itself reports a broken file
-        steps = len(outdated_assets(brand))
-    return {"run": service.runs.start(brand.name, steps).progress()}
+    return {"run": service.runs.start(brand.name, due_steps(brand)).progress()}

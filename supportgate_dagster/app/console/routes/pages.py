@@ -1,5 +1,6 @@
 """The pages themselves, signing in and out, the report, and Prometheus's metrics."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
@@ -10,6 +11,7 @@ from supportgate_dagster.app.console.access import COOKIE, STATIC, needs, wants_
 from supportgate_dagster.app.console.agents import NotReadyError
 from supportgate_dagster.app.console.context import TheBrand, TheService
 from supportgate_dagster.app.console.schemas import Body, Text
+from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.core.network import CONSOLE_URL, home_digest
 from supportgate_dagster.live.release.state import live_state
 from supportgate_dagster.report.page.rendering import with_live_banner
@@ -64,8 +66,16 @@ def sign_out(request: Request, service: TheService) -> JSONResponse:
 
 @router.get("/console/session", dependencies=[needs("label")])
 def session(request: Request, service: TheService) -> dict[str, Any]:
+    names, logs, only_logs = service.home.brand_names(), {}, []
+    for brand in map(service.home.brand, names):
+        with suppress(SupportgateError):  # a brand that cannot be read keeps all its pages
+            logs[brand.name] = list(brand.settings.logs)
+            if brand.has_logs and not (brand.has_traffic or brand.may_have_agent or brand.has_systems):
+                only_logs.append(brand.name)
     return {
-        "brands": service.home.brand_names(),
+        "brands": names,
+        "only_logs": only_logs,
+        "logs": logs,
         "scope": request.state.token_scope,
         "signed_in": bool(service.tokens.by_scope),
         "home_option": service.home.option,

@@ -1,12 +1,14 @@
 // Calls the server. A refusal becomes an error that carries the server's own explanation.
 
+/** `body` is sent as JSON, unless it is a file. */
 export async function call(method, path, body) {
+  const isJson = body && !(body instanceof Blob);
   let response;
   try {
     response = await fetch(path, {
       method,
-      headers: body ? { "Content-Type": "application/json" } : {},
-      body: body && JSON.stringify(body),
+      headers: isJson ? { "Content-Type": "application/json" } : {},
+      body: isJson ? JSON.stringify(body) : body,
     });
   } catch {
     throw new Error("The server does not answer. Once it is back, try again: nothing is saved twice.");
@@ -18,7 +20,7 @@ export async function call(method, path, body) {
   throw Object.assign(error, { status: response.status });
 }
 
-/** What the server said at the last page load: brands, scope, signed_in and home_option. */
+/** What the server said at the last page load: brands, logs, only_logs, scope, signed_in and home_option. */
 export const session = {};
 export const may = (scope) => session.scope === "admin" || session.scope === scope;
 

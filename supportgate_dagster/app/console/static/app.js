@@ -4,38 +4,53 @@ import { button, empty, field, heading, runButton, statusLine } from "./componen
 import { fill, h } from "./dom.js";
 import { liveBar } from "./live_bar.js";
 import { brands } from "./pages/brands.js";
+import { runBar } from "./run_bar.js";
 
 // A page is pages/NAME.js. Its default export takes {brand, part, api, link, signal} and returns elements.
-// After its title comes the token that its routes need.
+// After its title come the token that its routes need, and its place in the navigation.
 const PAGES = new Map([
-  ["overview", ["Overview", "label"]],
-  ["live", ["Live", "label"]],
-  ["try", ["Try it", "label"]],
-  ["lab", ["Policy lab", "admin"]],
-  ["intents", ["Intents", "admin"]],
-  ["answers", ["Answers", "admin"]],
-  ["label", ["Label", "label"]],
-  ["review", ["Review", "label"]],
-  ["rate", ["Rate", "label"]],
+  ["overview", ["Overview", "label", "main"]],
+  ["review", ["Review", "label", "main"]],
+  ["answers", ["Answers", "admin", "main"]],
+  ["live", ["Live", "label", "main"]],
+  ["try", ["Try it", "label", "tools"]],
+  ["label", ["Label", "label", "tools"]],
+  ["rate", ["Rate", "label", "tools"]],
+  ["intents", ["Intents", "admin", "tools"]],
+  ["lab", ["Lab", "admin", "tools"]],
+  ["files", ["Add files", "admin"]],
 ]);
-const [main, picker, live, signOut] = ["main", "brand", "live", "sign-out"].map((id) => document.getElementById(id));
+const FOR_A_LOG = ["overview", "review", "files"]; // the others are about supportgate's own agent
+const [main, picker, nav, live, run, signOut] = ["main", "brand", "pages", "live", "run", "sign-out"].map((id) => document.getElementById(id));
 let visit = new AbortController();
 let stay = { brand: null, end: new AbortController() }; // with one brand, over any of its pages
 
+const applies = (page, brand) => !session.only_logs.includes(brand) || FOR_A_LOG.includes(page);
+
+function navigation(brand, page) {
+  const links = (wanted) =>
+    [...PAGES]
+      .filter(([name, [, scope, place]]) => place === wanted && may(scope) && applies(name, brand))
+      .map(([name, [title]]) => h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title));
+  const tools = links("tools");
+  const menu = h("div.menu", h("small", "For engineers"), tools, h("a", { href: "/docs" }, "API"));
+  return [links("main"), tools.length > 0 && h("details.tools", h("summary", "Tools"), menu)];
+}
+
 function showFrame(names, brand, page) {
-  const link = ([name, [title, scope]]) => may(scope) && h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title);
-  fill(document.getElementById("pages"), brand ? [...PAGES].map(link) : null);
-  document.querySelector("#pages [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  fill(nav, brand && navigation(brand, page));
   fill(picker, names.map((name) => h("option", name)));
-  picker.hidden = live.hidden = !brand;
+  picker.hidden = run.hidden = !brand;
+  live.hidden = !brand || !applies("live", brand);
   picker.value = brand;
-  picker.onchange = () => (location.hash = `#/${picker.value}/${page}`);
+  picker.onchange = () => (location.hash = `#/${picker.value}/${applies(page, picker.value) ? page : "overview"}`);
   signOut.hidden = !session.signed_in;
   document.title = brand ? `${PAGES.get(page)[0]} · ${brand} · supportgate` : "supportgate";
   if (stay.brand === brand) return;
   stay.end.abort();
   stay = { brand, end: new AbortController() };
   fill(live, brand && liveBar(brand, stay.end.signal));
+  fill(run, brand && runBar(brand, stay.end.signal));
 }
 
 /** Takes every trace of the brands off the screen. */
@@ -43,6 +58,9 @@ function showSignIn() {
   visit.abort();
   if (main.querySelector(".sign-in")) return main.removeAttribute("aria-busy");
   session.signed_in = false;
+  // Whoever signs in next gives their own name, and cannot undo this person's work.
+  localStorage.removeItem("name");
+  sessionStorage.clear();
   showFrame([], null);
   const status = statusLine();
   const token = h("input", { type: "password", required: true, autocomplete: "current-password" });
@@ -64,7 +82,7 @@ async function content(signal) {
   const brand = session.brands.includes(wanted) ? wanted : null;
   if (signal.aborted) return null;
   showFrame(session.brands, brand, page);
-  if (!brand) return brands(session.brands);
+  if (!brand) return brands(session.brands, page === "files", signal);
   const link = (target, text, kind = "") => may(PAGES.get(target.split("/")[0])[1]) && h(`a.button${kind}`, { href: `#/${brand}/${target}` }, text);
   const { default: render } = await import(`./pages/${page}.js`);
   return render({ brand, part, link, signal, api: brandApi(brand) });
@@ -84,6 +102,9 @@ async function show() {
 }
 
 signOut.onclick = () => call("DELETE", "/session").then(showSignIn, ({ message }) => alert(message));
+const closeTools = () => nav.querySelector("details")?.removeAttribute("open");
+document.addEventListener("click", ({ target }) => target.closest(".tools summary") || closeTools());
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeTools());
 window.addEventListener("signedout", showSignIn);
 window.addEventListener("hashchange", show);
 show();

@@ -18,7 +18,7 @@ function cell(text) {
 
 function section({ title, header, rows, sentences, quoted }) {
   const table = h(
-    header.length && !quoted ? "table.figures" : "table.list",
+    quoted ? "table.quoted" : header.length ? "table.figures" : "table.list",
     header.length > 0 && h("thead", h("tr", header.map((name) => h(name ? "th" : "td", name)))),
     h("tbody", rows.map((row) => h("tr", row.map(quoted ? (text) => h("td.text", text) : cell)))),
   );

@@ -1,33 +1,24 @@
-// The front page: every brand and where it stands.
-import { brandApi } from "../api.js";
-import { count, fill, h } from "../dom.js";
-import { badge, empty, heading, notice, prose } from "../components.js";
+// The front page: every brand and where it stands. With none yet, it is the form for the first.
+import { brandApi, may, session } from "../api.js";
+import { badge, empty, heading, prose } from "../components.js";
+import { fill, h } from "../dom.js";
+import files from "./files.js";
 
 function brandCard(name) {
-  const state = h("span");
-  const summary = h("div.bars", h("p.muted", "Reading…"));
-  const show = ({ live, verdict, problem, labelled, intents }) => {
-    fill(state, badge(live.label, live.tone));
-    fill(
-      summary,
-      h("p", live.headline),
-      live.warnings.map((warning) => notice(warning, live.tone === "bad" ? "bad" : "warn")),
-      h("p", "Latest build: ", h(`b.call.${verdict.tone}`, verdict.call)),
-      problem ? notice(problem, "bad") : h("small", `${count(intents, "intent")} · ${count(labelled, "label")}`),
-    );
-  };
-  const fail = (error) => {
-    fill(state, badge("Needs attention", "bad"));
-    fill(summary, h("p", prose(error.message)));
-  };
-  brandApi(name).get("overview").then(show, fail);
+  const [state, summary] = [h("span"), h("div.bars", h("p.muted", "Reading…"))];
+  function show({ live, sending, next }) {
+    fill(state, session.only_logs.includes(name) ? badge("A bot's log") : badge(live.label, live.tone));
+    fill(summary, h("p", sending.title), h("p.muted", `Next: ${next.title}`));
+  }
+  brandApi(name).get("overview").then(show, (error) => fill(summary, h("p", prose(error.message))));
   return h("a.card.brand", { href: `#/${name}/overview` }, h("div.row.spread", h("h2", name), state), summary);
 }
 
-export function brands(names) {
-  const advice = "Create one with `supportgate add BRAND --history FILE`, or get the demo with `supportgate init`.";
+export function brands(names, isAdding, signal) {
+  if (may("admin") && (isAdding || !names.length)) return files({ signal });
+  const add = may("admin") && h("a.button", { href: "#//files" }, "Add a brand");
   return [
-    heading("Brands", "Which messages may the agent answer without a person, and how sure are we?"),
-    names.length ? h("div.tiles", names.map(brandCard)) : empty("This home has no brand yet", advice),
+    heading("Brands", "Which messages may the agent answer without a person, and how sure are we?", add),
+    names.length ? h("div.tiles", names.map(brandCard)) : empty("There is no brand yet", "An administrator can add one here."),
   ];
 }
