@@ -11,6 +11,7 @@ import supportgate_dagster
 from supportgate_dagster.app.console.automatic import ENOUGH_TO_LEARN, AutomaticRuns, reviews_call_for_a_run
 from supportgate_dagster.app.console.next_step import OTHER_GATE, REMEDIES
 from supportgate_dagster.app.console.runs import Run
+from supportgate_dagster.core.errors import GateError
 from supportgate_dagster.core.refusals import FORMS
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster_tests.console.servers import client_of, ok
@@ -112,7 +113,9 @@ def test_a_brand_is_asked_for_what_it_lacks_and_a_failed_gate_comes_first(tmp_pa
 
     wrong = pd.DataFrame({"text": list(MESSAGES)[::15], "answer": "wholesale"})
     wrong.to_csv(shop.folder / "golden.csv", index=False)
-    step = overview(shop.run().home)["next"]
+    with pytest.raises(GateError):
+        shop.run()
+    step = overview(shop.home)["next"]
     assert (step["page"], step["title"]) == ("answers", "It picks the wrong answer too often")
     assert "min_answer_accuracy" in step["detail"]
 

@@ -3,7 +3,10 @@
 import io
 import json
 import shutil
+import threading
 import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pandas as pd
 import pytest
@@ -128,6 +131,20 @@ def test_the_field_that_a_refusal_names_mends_it_and_binds_no_later_file(empty):
     add(empty, {("messages", "asked.csv"): "Frage,Datum\nWhere is it?,1\n"}, columns={"text": "Frage"})
     add(empty, {("history", "tickets.csv"): TICKETS + "1,customer,Hello?,"})
     assert (len(empty.brand("acme").messages), len(empty.brand("acme").history.messages)) == (1, 1)
+
+
+def test_a_sitemaps_address_is_enough(empty, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        (site / "returns.html").write_text(
+            "<h1>Returns</h1><p>You can send anything back within 45 days.</p>"
+        )
+        (site / "sitemap.xml").write_text(f"<urlset><url><loc>{url}/returns.html</loc></url></urlset>")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        add(empty, {}, sitemap=f"{url}/sitemap.xml")
+        server.shutdown()
+    assert [answer.url for answer in brand_answers(empty.brand("acme"))] == [f"{url}/returns.html"]
 
 
 def test_a_file_may_be_larger_than_other_requests(empty):

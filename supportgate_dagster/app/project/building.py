@@ -14,7 +14,7 @@ import pandas as pd
 from supportgate_dagster.core.errors import GateError, InputError, Outcome, Problem
 from supportgate_dagster.core.progress import ToStderr, log
 from supportgate_dagster.defs import sources
-from supportgate_dagster.defs.catalog import catalog
+from supportgate_dagster.defs.catalog import catalog, lineage
 from supportgate_dagster.defs.rebuild import rebuild
 from supportgate_dagster.defs.staleness import AssetState, status
 from supportgate_dagster.home.brand import Brand, Home
@@ -46,8 +46,11 @@ def status_rows(brand: Brand) -> list[dict[str, Any]]:
 
 
 def status_besides_daily_work(brand: Brand) -> list[dict[str, Any]]:
+    """Without what a failed gate keeps from being built, since another run would not build it either."""
+    passed, graph = brand.build.facts("gates").get("passed"), catalog(brand.home)
     daily = sources.REVIEWS_FILE, sources.RATINGS, sources.SPOT_CHECKS, sources.LIVE_TRAFFIC
-    return [asdict(state) for state in status(brand, ignoring=daily)]
+    states = status(brand, ignoring=daily)
+    return [asdict(each) for each in states if passed or "release" not in lineage(each.asset, graph)]
 
 
 def read_table(brand: Brand, asset: str) -> pd.DataFrame:

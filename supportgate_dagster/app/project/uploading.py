@@ -32,6 +32,7 @@ from supportgate_dagster.home.create import (
 from supportgate_dagster.home.editing import editing, toml_document
 from supportgate_dagster.importers.advice import for_add
 from supportgate_dagster.judgements.traffic import joined
+from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.knowledge.answers.sites.mirror import folder_name, is_sitemap
 from supportgate_dagster.storage.as_read import SUFFIX, read_as_read, write_as_read
@@ -138,7 +139,7 @@ class Upload:
         tables |= {"messages": draft.messages} if draft.message_files else {}
         for name, rows in tables.items():
             write_as_read(self.folder / f"{name}{SUFFIX}", rows)
-        examples = {"answers": [each.title for each in brand_answers(draft) if not each.left_out]}
+        examples = {"answers": [each.title for each in brand_answers(draft) if not each.state(today())]}
         examples |= {name.partition("-")[0]: rows.text.tolist() for name, rows in tables.items()}
         self._settings = draft.settings
         return {

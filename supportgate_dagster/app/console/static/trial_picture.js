@@ -11,7 +11,7 @@ export function trialPicture({ curve, limit, needed, state }) {
   const y = (share) => TOP + (Math.log(share) / Math.log(floor)) * (HEIGHT - TOP - BOTTOM);
   const text = (words, across, down, anchor, kind = "") => svg("text", { x: across, y: down, "text-anchor": anchor, class: kind }, words);
   const marks = [1, 0.5, 0.2, 0.1].filter((share) => share > 1.5 * limit);
-  const isLate = reviewed > total / 2;
+  const isLate = reviewed > 0.7 * total;
   const label = `After ${count(reviewed, "review")}, at most ${percent(bound, 1)} are bad. The limit is ${percent(limit, 1)}.`;
   return svg(
     "svg",
@@ -23,7 +23,7 @@ export function trialPicture({ curve, limit, needed, state }) {
     needed && svg("path", { d: `M${x(reviewed)} ${y(bound)}L${x(total)} ${y(limit)}`, class: "ahead" }),
     svg("polyline", { points: curve.map(([reviews, share]) => `${x(reviews)},${y(share)}`).join(" "), class: "bound" }),
     svg("circle", { cx: x(reviewed), cy: y(bound), r: 5 }),
-    reviewed > 0 && text(`at most ${percent(bound, 1)} bad`, x(reviewed) + (isLate ? 4 : 10), Math.max(y(bound) - (isLate ? 26 : 10), 12), isLate ? "end" : "start", "now"),
+    reviewed > 0 && text(`at most ${percent(bound, 1)} bad`, isLate ? x(total) : x(reviewed) + 6, Math.max(y(bound) - (isLate ? 24 : 10), 12), isLate ? "end" : "start", "now"),
     text("0", x(0), HEIGHT - 8, "start"),
     text(`${needed ? "about " : ""}${count(total, "review")}`, x(total), HEIGHT - 8, "end"),
   );
