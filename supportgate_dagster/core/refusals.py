@@ -7,6 +7,7 @@ FORMS = {
     r"^\P{Cc}*$": "it must be on one line, with no control characters",
     r"^[^|\s]([^|\n]*[^|\s])?$": "it must be on one line, with no | and no space at either end",
     r"\S": "it must not be blank",
+    r"^\S{1,300}$": "it must have 1 to 300 characters, and no spaces",
     r"\w": "it must have some words",
     r"^https?://\S+$": "it must start with https:// or http://, and have no spaces",
     r"^https?://": "it must start with https:// or http://",

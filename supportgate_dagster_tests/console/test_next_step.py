@@ -113,8 +113,7 @@ def test_a_brand_is_asked_for_what_it_lacks_and_a_failed_gate_comes_first(tmp_pa
 
     wrong = pd.DataFrame({"text": list(MESSAGES)[::15], "answer": "wholesale"})
     wrong.to_csv(shop.folder / "golden.csv", index=False)
-    with pytest.raises(GateError):
-        shop.run()
+    assert shop.project.run().exit_code == GateError.exit_code
     step = overview(shop.home)["next"]
     assert (step["page"], step["title"]) == ("answers", "It picks the wrong answer too often")
     assert "min_answer_accuracy" in step["detail"]
