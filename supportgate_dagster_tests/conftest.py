@@ -32,6 +32,13 @@ def _no_ambient_home(monkeypatch):
     monkeypatch.delenv("SUPPORTGATE_HOME", raising=False)
 
 
+def _before_its_teaching(folder):
+    """Most tests want a mail desk with no reviews and no trial. `test_demo_go.py` builds it as it ships."""
+    (folder / "reviews.csv").unlink()
+    settings = folder / "brand.toml"
+    settings.write_text(settings.read_text(encoding="utf-8").partition("\n[messages]")[0], encoding="utf-8")
+
+
 @pytest.fixture(scope="session")
 def demo_home(tmp_path_factory):
     """The demo brands, through the whole graph. Built once for all workers; do not write to it.
@@ -46,6 +53,7 @@ def demo_home(tmp_path_factory):
     with FileLock(shared / "demo.lock"):
         if not done.exists():
             invoke("init", "--home", root)
+            _before_its_teaching(root / "brands" / "fernhollow")
             result = invoke("run", "--home", root)
             assert result.exit_code == 0, result.output
             done.touch()

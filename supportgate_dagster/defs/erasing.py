@@ -17,6 +17,7 @@ from supportgate_dagster.live.erasure.customer import Customer
 from supportgate_dagster.live.erasure.finding import find_customer, held_texts, quoting
 from supportgate_dagster.live.erasure.results import Erasure
 from supportgate_dagster.report.page.index import refresh_index
+from supportgate_dagster.storage.as_read import is_as_read
 
 TITLE = re.compile(r"^title: .*", re.MULTILINE)  # of an answer, which is rewritten
 
@@ -87,4 +88,4 @@ def _untouched(brand: Brand, customer: Customer) -> list[Path]:
     written += brand.folder.glob("instructions.md")
     texts = {path: TITLE.sub("", path.read_text("utf-8", "replace")) for path in written}
     quoted = [path for path, text in texts.items() if customer.is_quoted(text)]
-    return [*exports, *quoted]
+    return [*(path for path in exports if not is_as_read(path)), *quoted]

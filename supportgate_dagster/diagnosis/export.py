@@ -14,6 +14,7 @@ import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.refusals import reason
 from supportgate_dagster.diagnosis.calls import TURN_COLUMNS, Resolution
 from supportgate_dagster.storage.records import open_text
 
@@ -149,4 +150,4 @@ def _read(path: Path, model: type[File]) -> File:
         first = error.errors()[0]
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
         where = f"{path}, {field[1:]}" if field else path
-        raise InputError(f"{where}: {first['msg']}. Correct it, or export the calls again.") from error
+        raise InputError(f"{where}: {reason(first)}. Correct it, or export the calls again.") from error

@@ -23,6 +23,7 @@ from supportgate_dagster.importers.tickets import Findings
 from supportgate_dagster.importers.tweet_cache import empty_rows
 from supportgate_dagster.importers.tweets import read_tweets
 from supportgate_dagster.storage.archives import scratch_folder
+from supportgate_dagster.storage.as_read import split_as_read
 
 COLUMNS = {
     "message_id": "string",
@@ -65,7 +66,8 @@ def read_history(
 
     One record or message that cannot be read is only set aside.
     """
-    findings, tables = Findings(), [pd.DataFrame()]
+    uploaded, paths = split_as_read(paths)
+    findings, tables = Findings(), [pd.DataFrame(), *uploaded]
     aliases: list[str] = []
     with scratch_folder() as scratch, TemporaryFile() as spool:
         sources = Sources(settings, findings, scratch, Exports(spool, findings))
@@ -76,10 +78,10 @@ def read_history(
                 gone = _with_replies(tweets, erased.among("tweet", tweets.message_id))
                 empty_rows(files, cache, tweets[tweets.message_id.isin(gone)])
                 tables.append(tweets.sort_values("message_id").assign(channel="tweets"))
-        taken = []
+        taken = [id_ for rows in uploaded for id_ in rows.conversation_id.dropna().unique()]
         if files := [file for file in sources.tables if file.shape != "tweets"]:
             tables.append(read_messages(files, settings, findings))
-            taken = tables[-1].conversation_id.unique().tolist()
+            taken += tables[-1].conversation_id.unique().tolist()
         if sources.exports.names or sources.mail:
             collector = Collector(findings, taken)
             for ticket, desk in sources.exports.tickets():

@@ -15,6 +15,7 @@ from supportgate_dagster.importers.conversations import build_conversations
 from supportgate_dagster.importers.message_tables import own_words
 from supportgate_dagster.importers.raw import read_history
 from supportgate_dagster.judgements.messages import parse_contexts, with_own_text, with_quotes_as_context
+from supportgate_dagster.storage.as_read import split_as_read
 from supportgate_dagster.storage.cells import parse_ids, without_null_words
 from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.storage.tables import read_table
@@ -33,7 +34,8 @@ def read_messages(
     paths: Sequence[Path], settings: HistorySettings, cache: UPath, erased: Erased
 ) -> pd.DataFrame:
     """Each path is a table with `text`, or any export. `customer_email` is known for the latter."""
-    tables, exports = [], []
+    tables, paths = split_as_read(paths)
+    exports = []
     for path in paths:
         if (table := _bare_table(path, settings)) is None:
             exports.append(path)

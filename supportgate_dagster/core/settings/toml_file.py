@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.refusals import reason
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -41,8 +42,7 @@ def _explain(problem: Any, model: type[BaseModel]) -> str:
         if close and close[0] == problem["loc"][-1]:
             return f"the key '{key}' is in the wrong table (move it)"
         return f"unknown key '{key}' " + (f"(did you mean '{close[0]}'?)" if close else "(remove it)")
-    reason = problem["msg"].removeprefix("Value error, ")
-    return f"'{key}' is {problem['input']!r}: {reason}" if key else str(reason)
+    return f"'{key}' is {problem['input']!r}: {reason(problem)}" if key else reason(problem)
 
 
 def _known_keys(model: type[BaseModel]) -> list[str]:

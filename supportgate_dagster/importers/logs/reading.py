@@ -24,6 +24,7 @@ from supportgate_dagster.importers.logs.pieces import Piece, conversations
 from supportgate_dagster.importers.logs.records import records_in
 from supportgate_dagster.importers.tickets import Findings
 from supportgate_dagster.storage.archives import File, scratch_folder
+from supportgate_dagster.storage.as_read import split_as_read
 
 COLUMNS = {
     "id": "string",
@@ -87,7 +88,7 @@ def read_log(
     paths: Sequence[Path], settings: LogSettings, history: HistorySettings, erased: Erased = NOTHING_ERASED
 ) -> Log:
     """A path is a file, a folder or a zip. `history` says how to read a table's columns and roles."""
-    read = _Read()
+    read, (uploaded, paths) = _Read(), split_as_read(paths)
     findings = read.findings
     with scratch_folder() as scratch:
         files = [file for path in paths for file in sorted(scratch.unpack(path), key=_oldest_first)]
@@ -122,6 +123,11 @@ def read_log(
             rows.append((id_, *about, well_formed(opener), turns, each.id in scores, scores.get(each.id)))
     table = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
     table = table.assign(at=pd.to_datetime(table["at"], utc=True)).astype(COLUMNS)
+    for kept in uploaded:
+        is_gone = kept.id.isin(erased.among("conversation", kept.id)) | (
+            kept["at"] < oldest if oldest else False
+        )
+        table = pd.concat([kept[~is_gone].astype(COLUMNS), table])
     return Log(table.drop_duplicates("id", keep="last").reset_index(drop=True), findings)
 
 

@@ -23,6 +23,7 @@ from supportgate_dagster.live.erasure.evidence import erase_evidence
 from supportgate_dagster.live.erasure.finding import builds_of
 from supportgate_dagster.live.erasure.peoples_files import erase_peoples_files
 from supportgate_dagster.live.erasure.releases import erase_releases
+from supportgate_dagster.live.erasure.uploads import erase_uploads
 from supportgate_dagster.storage.files import list_files, remove_tree, write_atomically, write_json
 
 BUILD, TWEETS = "files of the build, its report and subsets", "parsed copies of tweets"
@@ -45,6 +46,7 @@ def clear(brand: Brand, customer: Customer, apply: bool) -> dict[str, int]:
         TWEETS: _erase_tweets(brand, customer, apply),
     }
     with editing(brand) if apply else nullcontext(brand) as fresh:
+        counts["rows of uploads"] = erase_uploads(fresh, customer, apply)
         for path, count in erase_peoples_files(fresh, customer, apply):
             counts[f"entries of {path.relative_to(brand.folder).as_posix()}"] = count
     for path in _abandoned(brand) if apply else ():

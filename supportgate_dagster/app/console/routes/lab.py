@@ -11,8 +11,8 @@ from supportgate_dagster.app.console import schemas
 from supportgate_dagster.app.console.agents import NotReadyError
 from supportgate_dagster.app.console.context import TheBrand, TheService
 from supportgate_dagster.app.console.routes.api import given_case
-from supportgate_dagster.app.console.routes.overview import outdated_assets
 from supportgate_dagster.app.console.routes.trying import rule_results, sample_messages
+from supportgate_dagster.app.console.runs import outdated_assets
 from supportgate_dagster.core.settings.thresholds import PolicySettings
 from supportgate_dagster.evaluation.gates.quality import floor
 from supportgate_dagster.evaluation.metrics import share
