@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from supportgate_dagster.live.release.bundle import MODEL
 from supportgate_dagster.live.release.pause import current_pause
 from supportgate_dagster.live.release.registry import Releases
-from supportgate_dagster_tests.console.browser.steps import open_as
+from supportgate_dagster_tests.console.browser.steps import PAGES, go_to, open_as, open_details
 from supportgate_dagster_tests.console.servers import API
 from supportgate_dagster_tests.homes import BRAND, MAIL, set_key
 from supportgate_dagster_tests.release.releases import SENT, publish_copy, publish_sending
@@ -29,6 +29,7 @@ def test_after_a_rollback_every_screen_describes_the_release_that_answers(page, 
     page.locator(".brand", has_text=BRAND).click()
     expect(page.locator("#live")).to_contain_text("The agent, pinned by a rollback, is sending")
     expect(page.locator("#live")).to_contain_text("“Unpin” on the Live page")
+    open_details(page)
     expect(page.locator(".live-release")).to_contain_text("80.0%")
     expect(page.locator(".verdict")).to_contain_text("Verdict of the release that answers")
     expect(page.get_by_role("table").first).to_be_visible()
@@ -45,10 +46,10 @@ def test_the_off_switch_is_on_every_page_even_one_that_cannot_be_shown(page, url
     publish_sending(home, "sending")
     (home.brand_folder(BRAND) / "intents.toml").write_text("[")
     open_as(page, url, "overview")
-    for link in page.get_by_label("Pages").get_by_role("link").all():
-        link.click()
+    for name in PAGES:
+        go_to(page, name)
         expect(page.get_by_role("button", name="Pause sending")).to_be_visible()
-    page.get_by_label("Pages").get_by_role("link", name="Intents").click()
+    go_to(page, "Intents")
     expect(page.get_by_text("This page cannot be shown yet")).to_be_visible()
     page.get_by_role("button", name="Pause sending").click()
     expect(page.locator("#live")).to_contain_text("Paused by Ada")
@@ -85,8 +86,8 @@ def test_the_lab_tells_of_an_outdated_build_a_failing_gate_and_anothers_save(pag
 def test_a_new_brand_with_its_files_is_offered_a_run_which_reports_its_failure(page, url, home):
     shutil.copytree(home.brand_folder(BRAND), home.brand_folder("new"))
     page.goto(f"{url}/#/new/overview")
-    expect(page.get_by_text("Build the brand from its files.")).to_be_visible()
+    expect(page.get_by_text("The files are ready to be read")).to_be_visible()
     assert "golden.csv" not in page.locator("main").inner_text()
     set_key(home, "new", "brand.toml", "no_such_key", 1)
-    page.get_by_role("button", name="Run now").click()
-    expect(page.locator("#live .notice.bad > p")).to_contain_text("no_such_key")
+    page.get_by_role("button", name="Update now").click()
+    expect(page.locator("#run .notice.bad p")).to_contain_text("no_such_key")

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from supportgate_dagster_tests.console.browser.steps import lose_next_response, open_as
+from supportgate_dagster_tests.console.browser.steps import lose_next_response, open_as, open_details
 from supportgate_dagster_tests.console.servers import serving
 from supportgate_dagster_tests.homes import MAIL
 from supportgate_dagster_tests.trials.shop import ANSWERS, BRAND, Shop, fresh
@@ -60,7 +60,8 @@ def test_reviews_earn_a_go_and_editing_an_answer_takes_it_back(page, tmp_path):
         shop.write("jam", ANSWERS["jam"][1].replace("stuck bean", "stuck coffee bean"))
         assert not is_sent()
         page.get_by_role("link", name="Overview").click()
-        page.get_by_role("button", name="Run now").first.click()
+        open_details(page)
+        page.get_by_role("button", name="Run now").click()
         expect(page.get_by_text("The run has finished.")).to_be_visible(timeout=RUN_MS)
         page.get_by_role("link", name="Review", exact=True).first.click()
         while "stuck coffee bean" not in page.locator(".bubble.agent.current").inner_text():

@@ -1,33 +1,17 @@
-// The bar above every page of a brand: what is live, the off switch, and the progress of a run.
-import { brandApi, call, may, newestOnly, reload } from "./api.js";
-import { badge, bar, button, notice, prose, statusLine } from "./components.js";
+// The bar above every page of a brand: what is live, and the off switch.
+import { call, may, newestOnly, reload } from "./api.js";
+import { badge, button, notice, prose, statusLine } from "./components.js";
 import { confirmChange } from "./confirm_change.js";
-import { fill, h, words } from "./dom.js";
+import { fill, h } from "./dom.js";
 
 const LIVE_POLL_MS = 20_000;
-const RUN_POLL_MS = 1000;
-
-function runProgress({ exit_code, step, steps, asset, seconds, errors, lines }, dismiss) {
-  if (exit_code == null) {
-    const doing = asset ? `Step ${step} of ${steps}: ${words(asset)}` : "Starting";
-    return h("div.run", h("b", "Running"), bar(steps ? step / (steps + 1) : 0), h("small", `${doing} · ${seconds} s`));
-  }
-  const [text, tone] = { 0: ["The run has finished.", "good"], 1: ["The run has finished, and a gate stopped the release.", "warn"] }[exit_code] ?? ["The run failed.", "bad"];
-  return h(
-    `div.notice.${tone}`,
-    h("div.row.spread", h("b", text), button("Dismiss", dismiss, ".link")),
-    errors.map((error) => h("p", prose(error))),
-    h("details", h("summary", "Its log"), h("pre", lines.join("\n"))),
-  );
-}
 
 /** It needs nothing of the page below it, so the switch is there however broken the brand is. */
 export function liveBar(brand, signal) {
-  const [state, notes, progress, status] = [h("div.switch"), h("div.stack"), h("div.stack", { "aria-live": "polite" }), statusLine()];
+  const [state, notes, status] = [h("div.switch"), h("div.stack"), statusLine()];
   const url = (path) => `/api/brands/${brand}/${path}`;
-  const api = brandApi(brand);
   const start = newestOnly();
-  let [shown, isFollowing] = [null, false];
+  let shown = null;
 
   async function ask(method, path, body) {
     const isNewest = start();
@@ -65,32 +49,10 @@ export function liveBar(brand, signal) {
   }
   const refresh = () => ask("GET", "live").catch(() => drawUnknown("What is live cannot be read just now."));
 
-  async function follow({ run }) {
-    if (isFollowing || !run) return;
-    isFollowing = true;
-    try {
-      while (run?.exit_code === null && !signal.aborted) {
-        fill(progress, runProgress(run));
-        await new Promise((done) => setTimeout(done, RUN_POLL_MS));
-        ({ run } = await api.get("run"));
-      }
-    } finally {
-      isFollowing = false;
-      fill(progress);
-    }
-    if (signal.aborted || !run) return;
-    fill(progress, runProgress(run, () => fill(progress)));
-    refresh();
-    // A page on which somebody is typing or choosing stays as it is.
-    if (document.querySelector("main .empty, main [data-renews]")) reload();
-  }
-
   const timer = setInterval(() => document.hidden || refresh(), LIVE_POLL_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   for (const name of ["hashchange", "focus", "livechanged"]) window.addEventListener(name, refresh, { signal });
-  window.addEventListener("startrun", () => status.run(async () => follow(await api.post("run", {}))), { signal });
   drawUnknown("Reading what is live…");
   refresh();
-  api.get("run").then((latest) => latest.run?.exit_code === null && follow(latest)).catch(() => {});
-  return [state, h("div.live-notes", notes, status.element, progress)];
+  return [state, h("div.live-notes", notes, status.element)];
 }
