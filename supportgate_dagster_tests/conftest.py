@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 # Two pytest workers share the machine; more threads would only contend.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -43,12 +44,12 @@ def _before_its_teaching(folder):
 def demo_home(tmp_path_factory):
     """The demo brands, through the whole graph. Built once for all workers; do not write to it.
 
-    SUPPORTGATE_TEST_HOME names one that is built already, to save that time while working on a test.
+    SUPPORTGATE_TEST_HOME names a folder that keeps it for later suites. Delete that after changing the code.
     """
-    if built := os.environ.get("SUPPORTGATE_TEST_HOME"):
-        return Home.locate(built)
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    shared = Path(os.environ.get("SUPPORTGATE_TEST_HOME") or shared).resolve()
+    shared.mkdir(parents=True, exist_ok=True)
     root, done = shared / "demo", shared / "demo.done"
     with FileLock(shared / "demo.lock"):
         if not done.exists():
