@@ -84,9 +84,10 @@ class Plan:
         }
         traffic = self._traffic
         in_trials = {row.message for trial in standing.open_trials(AGENT) for row in trial.rows}
-        taken = learned | in_trials | {review.message for review in standing.reviews}
+        asked = {review.message for review in standing.reviews}
+        taken = learned | in_trials | asked
         reviewed = build.facts("lessons")["reviews"]
-        chosen = teaching.choose(traffic, replies, standing.ledger.teaching_share, taken, reviewed)
+        chosen = teaching.choose(traffic, replies, standing.ledger.teaching_share, taken, reviewed, asked)
         drawable = self._unlearned(traffic[lanes(traffic) >= chosen.traffic_share])
         used = {
             row.id

@@ -25,7 +25,7 @@ class Teaching:
     rows: pd.DataFrame  # messages with their replies, in the order in which to review them
     traffic_share: float  # the part of the traffic that is now kept for teaching
     answered: int
-    share: float | None  # of those, that the version would send
+    share: float | None  # of the traffic, that the version would send
 
 
 def choose(
@@ -34,17 +34,20 @@ def choose(
     kept: float,
     taken: Collection[str],
     reviewed: int,
+    asked: Collection[str] = (),
 ) -> Teaching:
-    """`taken` are the keys of messages that have taught or are in a trial. The first hundred are random;
-    after that, every other one is a close call."""
+    """`taken` are the keys of messages that have taught or are in a trial, and `asked` of those that were
+    reviewed. The first hundred are random; after that, every other one is a close call."""
     places = lanes(traffic).sort_values()
     places = places[places < MOST_FOR_TEACHING]
-    free: list[int] = []
+    free, done = list[int](), 0
     for row, place in places.items():
         if place >= kept and len(free) >= 1.3 * QUEUED + 2 * reviewed:
             break
         kept = max(kept, float(np.nextafter(place, 1)))
-        free += [row] if message_key(traffic.text[row]) not in taken else []
+        key = message_key(traffic.text[row])
+        free += [row] if key not in taken else []
+        done += key in asked
     lane = traffic.loc[free]
     lane = lane.iloc[shuffled(lane.id.tolist(), f"teaching {reviewed}")[:MOST_ANSWERED]]
     blocks: list[pd.DataFrame] = []
@@ -64,7 +67,15 @@ def choose(
         rows = pd.concat([random.reset_index(drop=True), close.reset_index(drop=True)]).sort_index(
             kind="stable"
         )
-    return Teaching(rows[:QUEUED], kept, len(answered), float(answered.would_send.mean()))
+    return Teaching(rows[:QUEUED], kept, len(answered), _share(answered, done / (done + len(free))))
+
+
+def _share(answered: pd.DataFrame, reviewed: float) -> float | None:
+    """`reviewed` is the part of the teaching traffic that reviews have used up. No veto held those messages,
+    so what is left has more than its share of the ones that a veto holds."""
+    if not (teachable := float(answered.teachable.mean())):
+        return None if reviewed else 0.0
+    return float(answered.would_send.mean()) / teachable * (reviewed + (1 - reviewed) * teachable)
 
 
 def _to_ask(answered: pd.DataFrame) -> pd.DataFrame:
