@@ -16,6 +16,8 @@ from supportgate_dagster.knowledge.answers.reading import read_answers
         ),
         ("It is fixed.[^1]\n\n[^1]: Tampering is barred.", "It is fixed. (Tampering is barred.)"),
         ('Tap the <Icon icon="gear" /> icon.', "Tap the gear icon."),
+        ("1.  \xa0 Open it.\n\n    ![menu](menu.png)\n\n2.  Save.", "1. Open it.\n2. Save."),
+        ("You can [](https://a.example/x) edit it.", "You can edit it."),
         ("[TOC]  \n\nOpen Orders.", "Open Orders."),
     ],
 )

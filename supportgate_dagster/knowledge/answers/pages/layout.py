@@ -192,7 +192,7 @@ class _Page:
             return
         self.children(element, style)
         address = links.address(href, self.url)
-        if not address or address in self.shown or style.heading or (len(element) and not label):
+        if not address or address in self.shown or style.heading or not label:
             return
         # A long link to further reading would bury a step, and its label names the article.
         is_aside = style.in_step and len(label.split()) > 2 and links.is_article(href, self.url)
@@ -200,7 +200,7 @@ class _Page:
             return
         if not label.startswith(("http://", "https://")):
             self.shown.add(address)
-            self.write(f" ({address})" if label else f" {address} ", style)
+            self.write(f" ({address})", style)
 
     def write(self, text: str | None, style: _Style) -> None:
         for place, piece in enumerate((text or "").split("\n") if self.keeps_breaks else [text or ""]):

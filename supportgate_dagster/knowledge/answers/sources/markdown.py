@@ -52,7 +52,8 @@ def _properties(block: str, from_notion: bool) -> dict[str, str]:
 
 def split(path: Path) -> tuple[dict[str, str], str]:
     """The front matter's fields, and the Markdown below it."""
-    source = read_text(path).replace("\xa0", " ")
+    # A no-break space is a space, but more spaces after a list's marker would change what is under it.
+    source = re.sub(r"(?<=\S)( +)\xa0[ \xa0]*", r"\1", read_text(path)).replace("\xa0", " ")
     if not (front := _FRONT_MATTER.match(source)):
         return {}, source
     try:
