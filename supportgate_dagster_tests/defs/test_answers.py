@@ -49,9 +49,12 @@ def test_a_brand_with_answers_alone_is_measured_and_released(built):
     [held] = built.table("shop", "predictions").query("draft.isna()").findings
     assert "withdrawn_answer" in held  # its best answer has expired, so there is no draft to have a fit
     assert "provisional" in metrics.note["answer_accuracy"]
-    answer = built.triage("shop", RETURNS)
+    answer = built.triage("shop", "How do I return an item?")  # so few labels make a very strict threshold
     assert (answer["intent"], answer["would_send"], answer["escalate"]) == (None, True, True)
-    assert answer["answers"][0]["url"] == "https://help.fernhollow.example/returns"
+    reworded = built.triage("shop", RETURNS)
+    assert (
+        reworded["fit"] > 0.95 and reworded["answers"][0]["url"] == "https://help.fernhollow.example/returns"
+    )
 
 
 def test_an_answer_expires_in_a_release(built, monkeypatch):
