@@ -140,12 +140,6 @@ class Plan:
             release = trials[0].release if trials else release_of("")
             self.prospects[name] = Prospect(release, True, advice="Its log has no conversation yet.")
 
-    def reviewed_answers(self) -> pd.DataFrame:
-        """`ok` for each reply that the team's systems gave to a labelled message."""
-        given, golden = self._given, self._golden
-        texts = given.id.map({} if golden is None else golden.set_index("id").text)
-        return given[["system", "id"]].assign(ok=self.standing.reviews.outcomes(given.assign(text=texts)))
-
     def _add_system(self, name: str, given: pd.DataFrame, fallbacks: list[str]) -> None:
         """`given` are its answers to the labelled messages."""
         brand, is_file = self._brand, name not in self._brand.settings.systems

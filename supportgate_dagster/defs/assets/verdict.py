@@ -78,7 +78,7 @@ def replies(brand: BrandResource, models: ModelsResource, build: BuildResource) 
         spot_checks.draw_from_new(brand, plan.standing, build.table("traffic"), [*live, *bots])
     return Output(
         rows,
-        parts={"teaching": plan.teaching, "rates": plan.rates(), "systems": plan.reviewed_answers()},
+        parts={"teaching": plan.teaching, "rates": plan.rates()},
         files={PLAN: dumped(plan.standing.ledger)},
         facts={**facts, "prospects": {name: asdict(each) for name, each in plan.prospects.items()}},
     )
