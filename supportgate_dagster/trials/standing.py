@@ -65,7 +65,8 @@ class Standing:
             if trial.replies and trial.release in released and trial.number not in self.ledger.ended:
                 own = self.permit(trial)
                 has_won = own.passed and (live is None or own.passed >= self.permit(live).passed)
-                if has_won or (trial.release == previous and own.state in STANDING):
+                is_alone = live is None or not self.permit(live).passed
+                if has_won or (trial.release == previous and own.state in STANDING and is_alone):
                     live = trial
         return live.release if live else None
 

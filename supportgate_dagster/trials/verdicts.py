@@ -265,7 +265,9 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
 
 
 def reviews_left(tally: Tally) -> int | None:
-    """How many more should be enough. None where no number would be."""
+    """How many more should be enough. None where no number would be, if it goes on as it has."""
+    if tally.bad >= 3 and tally.bad > tally.limit * tally.reviewed:
+        return None
     return tally.reviews_needed(expected_rate(tally) if tally.bad else 0)
 
 

@@ -255,3 +255,25 @@ def test_spot_checks_that_are_passed_over_count_as_bad_in_the_end():
     assert team.state == "lapsed"
     team.standing = replace(team.standing, now=NOW + timedelta(days=15))
     assert team.state == "withdrawn"
+
+
+def test_a_successor_that_loses_its_go_to_a_late_review_hands_back_to_the_version_before():
+    team = Team().run()
+    team.review(team.queue[:77])
+    first, late = team.trial, team.trial.rows[77]
+    team.replies[late.id] = "Something new."
+    team.run()
+    releases = [first.release, team.trial.release]
+    assert team.standing.live_release(releases, first.release) == team.trial.release
+    no = {"id": late.id, "system": team.system, "text": f"about {late.id}", "reply": "Something new."}
+    team.review(pd.DataFrame([no]), ok=False, purpose="trial")
+    assert team.state == "running"
+    assert team.standing.live_release(releases, team.trial.release) == first.release
+
+
+def test_a_bot_that_is_bad_more_often_than_the_limit_is_not_promised_a_go():
+    team = Team(system="bot").run()
+    rows = team.queue
+    team.review(rows[:3], ok=False)
+    team.review(rows[3:28])
+    assert step(team).startswith("At this rate more reviews will not do")

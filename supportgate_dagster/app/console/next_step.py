@@ -299,6 +299,8 @@ def _for_a_bot(now: Situation, system: str, trial: Trial | None) -> Step:
     text = f"{evidence(now.standing, trial)} The report shows the bad ones to whoever mends the bot."
     if trial.logged:
         text += " Its next version gets a new trial, once you add its log."
+    if now.standing.permit(trial).state == "running":
+        text += " More reviews would make that certain, or show that it was bad luck."
     return Step(f"{system} has not passed", text, "Open the report", REPORT)
 
 
@@ -311,6 +313,7 @@ def _teaching(now: Situation, prospect: dict[str, Any]) -> Step:
             "Say whether you would send each one. It learns from them by itself, and goes on trial once it "
             "looks good enough."
         )
+        text += f" It has {counted(len(now.brand.reviews), 'review')} so far." * bool(len(now.brand.reviews))
         title = f"Teach it with {counted(min(waiting, ENOUGH_TO_LEARN), 'review')}"
         return Step(title, text, "Review replies", "review", prospect["advice"])
     if now.is_outdated:

@@ -17,6 +17,7 @@ from supportgate_dagster.storage.build import Build
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.trials.ledger import Ending, Ledger, changing
 from supportgate_dagster.trials.permit import spot_record
+from supportgate_dagster.trials.queue import asked_by
 from supportgate_dagster.trials.standing import Standing, read_standing
 from supportgate_dagster.trials.verdicts import evidence, language_table, verdict_row
 
@@ -53,6 +54,8 @@ def live_release(brand: Brand, standing: Standing, listing: ReleaseList, *coming
 def _record_endings(brand: Brand, standing: Standing, live: str | None) -> None:
     """A withdrawal is final: neither a resume nor a changed review brings that go back."""
     winner, endings = standing.trial_of(AGENT, live), dict[int, Ending]()
+    # While reviews that could still cost the winner its go are to come, the version before it stands by.
+    winner = None if winner and any(asked_by(winner, standing)) else winner
     for trial in standing.ledger.trials:
         ended = standing.ledger.ended.get(trial.number)
         if ended in (None, "replaced") and standing.permit(trial).state == "withdrawn":

@@ -106,8 +106,8 @@ class LiveState:
         if not self.sends:
             return None
         return {
-            None: "No desk is connected, so only a caller of the API can send them.",
-            False: "The desk leaves drafts only, so only a caller of the API can send them.",
+            None: "No desk is connected, so only a caller of the API can send its replies.",
+            False: "The desk leaves drafts only, so only a caller of the API can send its replies.",
             "earned": "The desk is set to send those that are earned.",
             True: "The desk is set to send them.",
         }[self.desk_sends]
@@ -115,10 +115,10 @@ class LiveState:
     @property
     def warnings(self) -> list[str]:
         return self._warnings(
-            f"`supportgate run {self.brand}`", f"`supportgate rollback {self.brand} --unpin`"
+            f"`supportgate run {self.brand}`", f"`supportgate rollback {self.brand} --unpin`", by_id=True
         )
 
-    def _warnings(self, run: str, unpin: str) -> list[str]:
+    def _warnings(self, run: str, unpin: str, by_id: bool = False) -> list[str]:
         warnings = []
         if self.unreadable:
             warnings.append(f"No reply is earned until this is mended: {self.unreadable}")
@@ -130,6 +130,7 @@ class LiveState:
             )
         if held := self.held_answers:
             names = ", ".join(held[:5]) + (f" and {len(held) - 5:,} more" if held[5:] else "")
+            names = names if by_id else f"{len(held):,} in all"
             warnings.append(
                 f"It sends less than its trial shows, since it holds the answers that changed: {names}. "
                 f"After {run}, the queue asks about any new wording."

@@ -268,7 +268,7 @@ def _corrected(brand: Brand) -> list[Row]:
             "text": text,
             "messages": [mask(review.text)],
             "in_place_of": review.reply,
-            "customers": 1,
+            "customers": 0,  # a correction was sent to nobody
             "approved": not said.isdisjoint({wording_key(text), wording_key(body_of(text))}),
         }
         for text, review in reversed(reviews.items())

@@ -65,7 +65,12 @@ def overview(brand: TheBrand, service: TheService) -> dict[str, Any]:
         trials = filter(None, map(now.trial, now.prospects))
         return found | {
             "next": asdict(next_step(now)),
-            "trials": [progress(standing, trial) for trial in trials if trial.replies],
+            "trials": [
+                progress(standing, trial)
+                | {"is_successor": live.has_go and trial.system == AGENT and trial.release != live.release}
+                for trial in trials
+                if trial.replies
+            ],
             "intents": len(brand.taxonomy),
             "labelled": int(is_labelled(brand.labels).sum()),
             "outdated": outdated,

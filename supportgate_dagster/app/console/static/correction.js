@@ -79,6 +79,7 @@ export function correction(api, status, hasAnswers, finish) {
     ],
     more: [hasAnswers && several, button(["Make it a scenario", key("T")], scenario, ".quiet")],
     editor,
+    corrected,
     next: button([nextLabel, key("Enter")], goOn, ".primary"),
     open(text, answers) {
       picked.clear();

@@ -24,7 +24,7 @@ const quotes = (texts) => [h("small", "Customers wrote"), texts.slice(0, QUOTED)
 function answerSummary(row) {
   const marks = [
     row.share != null && badge(`${percent(row.share, 1)} of messages`),
-    row.in_place_of && badge("sent in place of a draft"),
+    row.in_place_of && badge("written in place of a draft"),
     row.state && badge(row.state, "warn"),
     row.lost_intent && badge("its intent is gone", "bad"),
     row.warnings.length > 0 && badge("check it", "warn"),
@@ -146,7 +146,7 @@ export default async function answers({ brand, api, part, signal }) {
   };
   const save = (answer) => send("answers", answer, ({ state }) => outcome("Saved", state));
   const edit = (answer, title, more) => editAnswer(answer, { heading: title, intents, save, ...more });
-  const write = () => edit({ id: newId(), macro: true }, "New answer");
+  const write = () => edit({ id: newId(), macro: false }, "New answer");
   const bringBack = (keys) => change("answers/dismiss", { keys, undo: true }, () => ["It is suggested again.", "good"]);
   const dismiss = (keys) => change("answers/dismiss", { keys }, () => ["Dismissed.", "good", bringBack(keys)]);
   const retire = (answer) => change("answers/retire", chosen(answer), () => ["Retired, and no longer sent. It can be restored under Not in use.", "good"]);
@@ -154,7 +154,7 @@ export default async function answers({ brand, api, part, signal }) {
   /** A correction takes the place of a whole answer, but never of an article that was only quoted in part. */
   function mend({ answer, better_reply, better_title, replaces_whole, warnings, messages, keys }) {
     const more = { messages, save: (edited, unticked) => save({ ...edited, written_for: keys.filter((each) => !unticked.includes(each)) }) };
-    if (!answer) return edit({ id: newId(), title: better_title, text: better_reply, macro: true, warnings }, "Write an answer", more);
+    if (!answer) return edit({ id: newId(), title: better_title, text: better_reply, macro: false, warnings }, "Write an answer", more);
     if (replaces_whole) return edit({ ...answer, text: better_reply, warnings }, "Mend the answer", { ...more, beside: ["It said", answer.text] });
     edit(answer, "Mend the answer", { ...more, beside: better_reply && ["A reviewer would send", better_reply] });
   }

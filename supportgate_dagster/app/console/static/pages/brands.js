@@ -7,7 +7,7 @@ import files from "./files.js";
 function brandCard(name) {
   const [state, summary] = [h("span"), h("div.bars", h("p.muted", "Reading…"))];
   function show({ live, sending, next }) {
-    fill(state, session.only_logs.includes(name) ? badge("A bot's log") : badge(live.label, live.tone));
+    fill(state, session.only_logs.includes(name) ? badge("A bot's log") : badge(live.in_console.label, live.tone));
     fill(summary, h("p", sending.title), h("p.muted", `Next: ${next.title}`));
   }
   brandApi(name).get("overview").then(show, (error) => fill(summary, h("p", prose(error.message))));

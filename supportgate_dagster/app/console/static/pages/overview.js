@@ -27,7 +27,7 @@ function nextStep({ title, text, action, page, detail }, brand, link) {
 
 function trialCard(trial) {
   const left = trial.minutes ? `About ${count(trial.minutes, "minute")} left` : "Not passed so far";
-  const title = trial.system === "agent" ? "The trial" : `The trial of ${trial.system}`;
+  const title = trial.is_successor ? "The trial of the next version" : trial.system === "agent" ? "The trial" : `The trial of ${trial.system}`;
   return h("section.card.trial", h("h3", title), h("h2.big", STATES[trial.state] ?? left), trialPicture(trial), h("p.muted", trial.evidence));
 }
 

@@ -13,18 +13,20 @@ const QUEUES = new Map([
 const SPEAKERS = { customer: "Customer", agent: "Bot" };
 const UNMARKED = "A mark is only a hint, and an unmarked sentence can be wrong too.";
 
-function progress({ trials, limit, next_step }) {
-  const line = ({ system, trial, state, reviewed, bad, bound, passed_over }) =>
+function progress({ trials, limit, next_step }, link) {
+  const follows = (system, place) => trials.slice(0, place).some((each) => each.system === system && each.state === "go");
+  const line = ({ system, trial, state, reviewed, bad, bound, passed_over }, place) =>
     h(
       "p",
       badge(words(state), { go: "good", running: "warn" }[state] ?? "bad"),
-      ` ${system === "agent" ? "Trial" : `${system}, trial`} ${trial}: ${bad} of ${reviewed} bad`,
+      ` ${follows(system, place) ? "The next version, trial" : system === "agent" ? "Trial" : `${system}, trial`} ${trial}: ${bad} of ${reviewed} bad`,
       bound != null && `, so at most ${percent(bound, 1)}. The limit is ${percent(limit, 1)}.`,
-      state === "running" && passed_over > 0 && h("small", ` Counted as bad until reviewed: ${count(passed_over, "reply", "replies")} skipped or open elsewhere.`),
+      state === "running" && passed_over > 0 && h("small", ` Counted as bad until reviewed: ${count(passed_over, "reply", "replies")} new, skipped or open elsewhere.`),
     );
   // Any other advice, and any that names a command or a setting, is the Overview's to give.
   const isUnderWay = trials.some(({ state }) => state === "running") && !next_step.includes("`");
-  return [trials.map(line), isUnderWay && h("small.remaining", next_step)];
+  const hasPassed = trials.length > 0 && trials.every(({ state }) => state === "go");
+  return [trials.map(line), isUnderWay && h("small.remaining", next_step), hasPassed && h("p", "The trial is passed. ", link("overview", "See the next step", ".quiet"))];
 }
 
 /** Each view has its `parts`, and `add(sources)` for the articles and the marks, which come a moment later. */
@@ -57,8 +59,8 @@ function logView({ context, source }) {
   };
 }
 
-function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue, save, goOn, status, controls }) {
-  const bound = h("div.bound", { "aria-live": "polite" }, progress(standing));
+function workspace({ api, link, signal }, { reasons, has_answers, ...standing }, { name, queue, save, goOn, status, controls }) {
+  const bound = h("div.bound", { "aria-live": "polite" }, progress(standing, link));
   const [shown, beside] = [h("section.card.shown", { "aria-live": "polite" }), h("section.card.articles", { "aria-label": "What the help centre says" })];
   const [choices, verdict] = [h("section.card.options"), h("div.deciding")];
   const element = h("div.reviewing", h("div.read", shown, beside), h("div.answering", verdict, choices));
@@ -72,6 +74,11 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue
       return asScenario ? addScenario() : saved?.note;
     }),
   );
+
+  // A correction that was typed is kept when she leaves for another page.
+  const unsaved = () => keys === correcting.keys && correcting.corrected();
+  signal.addEventListener("abort", () => unsaved() && api.post("reviews/correction", { name, entry: current.entry, better_reply: unsaved() }));
+  window.addEventListener("beforeunload", (event) => unsaved() && event.preventDefault(), { signal });
 
   function askWhatIsRight() {
     keys = correcting.keys;
@@ -115,7 +122,7 @@ function workspace({ api }, { reasons, has_answers, ...standing }, { name, queue
   return {
     element,
     above: bound,
-    progress: (now) => fill(bound, progress(now)),
+    progress: (now) => fill(bound, progress(now, link)),
     show(reply) {
       current = reply;
       const view = (reply.is_whole ? logView : replyView)(reply);

@@ -20,7 +20,7 @@ function classified({ answer, likely, milliseconds }) {
     "Classify",
     milliseconds.classify,
     h("p.big", answer.intent ?? "No intent"),
-    h("p.muted", `${chance(answer.confidence)} confident; ${chance(answer.risk)} risk that an automatic answer is unsafe.`),
+    answer.confidence != null && h("p.muted", `${chance(answer.confidence)} confident; ${chance(answer.risk)} risk that an automatic answer is unsafe.`),
     h("div.bars", likely.map(([intent, probability]) => barRow(intent, probability, chance(probability)))),
   );
 }
