@@ -59,8 +59,9 @@ def test_a_mailbox_goes_from_empty_to_automation_and_pauses_itself(desk, kettle,
     told("The agent has a go")
     asked = {fresh(topic)[0]: topic for topic in ("returns", "jam", "descaling", "tracking")}
     threads = ask(*asked)
-    received = {mail["In-Reply-To"]: mail.get_content().strip() for mail in desk.received()}
-    assert received == {thread: REPLIES[topic] for thread, topic in zip(threads, asked.values(), strict=True)}
+    received = {mail["In-Reply-To"]: "\n".join(mail.get_content().splitlines()) for mail in desk.received()}
+    letters = [f"Hi,\n\n{REPLIES[topic]}\n\nKind regards,\nThe support team" for topic in asked.values()]
+    assert received == dict(zip(threads, letters, strict=True))
     assert not (kettle.brand.folder / "thresholds.toml").exists()
 
     # Bad spot checks withdraw the go and pause the brand, and the alerts arrive.
