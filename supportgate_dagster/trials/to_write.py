@@ -129,7 +129,7 @@ def gather(
     A run answers a random part of those that are neither reviewed nor `taken`, so that part stands for the
     rest. Reviewed messages were picked, so each stands for itself alone.
     """
-    sample = sample.assign(key=[message_key(text) for text in sample.text])
+    sample = sample.assign(key=sample.text.map(message_key).astype(object))
     each_share, copies = 1 / max(len(sample), 1), sample.key.value_counts()
     vetoed = {key for rows in (drawn, labelled) for key in rows.key[rows.is_vetoed.astype(bool)]}
     last = {review.message: review for review in sorted(reviews, key=lambda review: review.by_person)}

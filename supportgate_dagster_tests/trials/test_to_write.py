@@ -108,3 +108,8 @@ def test_a_customers_details_are_masked():
     [row] = ranked([text], reviews=[{"text": text, "answer": "none"}]).rows.itertuples()
     assert row.topic.startswith("send the gift")
     assert not any(detail in row.topic + row.messages for detail in ("Elm", "example.com"))
+
+
+def test_a_help_centre_with_no_messages_has_nothing_to_write():
+    found = ranked([])
+    assert found.rows.empty and found.sampled == 0

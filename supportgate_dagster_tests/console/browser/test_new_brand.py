@@ -83,4 +83,5 @@ def test_from_history_alone_to_a_live_answer(page, url, home):
     expect(page.locator(".outcome")).to_contain_text("Hand to a person")
     expect(page.locator("[data-rule=sensitive_intent]")).to_contain_text("fired")
     expect(page.locator(".exchanges > li")).to_have_count(3)
+    page.locator("main summary", has_text="Details").click()
     expect(page.get_by_text("Answered by release")).to_be_visible()
