@@ -246,9 +246,10 @@ def _row(group: Sequence[Asked], answer: ApprovedAnswer | None, basis: Mapping[s
         for key, each in list(distinct.items())[:MOST_SHOWN]
     ]
     typical = group[0].message.text
+    topic = _masked(without_courtesies(typical)) or _masked(typical) or "Messages with no words"
     return {
         "kind": "turned_down" if answer else "gap",
-        "topic": answer.title if answer else _shortened(_masked(without_courtesies(typical) or typical)),
+        "topic": answer.title if answer else _shortened(topic),
         "answer_id": answer and answer.id,
         "share": share,
         "low": low,

@@ -13,7 +13,7 @@ from supportgate_dagster.defs.instance import open_instance
 from supportgate_dagster.live.release.registry import Releases
 from supportgate_dagster_tests.homes import BRAND, OTHER, built, metrics, release_id, run, set_key, unfresh
 from supportgate_dagster_tests.models.fake_server import FakeServer, hang
-from supportgate_dagster_tests.processes import COMMAND, finished, kill, serving, started
+from supportgate_dagster_tests.processes import COMMAND, eventually, finished, kill, serving, started
 
 pytestmark = pytest.mark.slow
 
@@ -59,9 +59,11 @@ def test_a_kill_repeats_no_finished_model_call(home):
         set_key(home, BRAND, "brand.toml", "models.ollama_host", server.url)
         set_key(home, BRAND, "brand.toml", "models.drafter", "ollama:writer")
         stuck = threading.Event()
-        server.fault = lambda call: (stuck.set() or hang) if len(server.calls) > 20 else None
+        server.fault = lambda call: (stuck.set() or hang) if call.number > 20 else None
         with started("run", BRAND, "--home", home.root) as process:
             assert stuck.wait(180)
+            # Calls run side by side, so an answer may still be on its way when another call hangs.
+            eventually(lambda: len(list(home.root.glob("cache/answers/*/*/*.json"))) >= 20)
             kill(process)
         server.mend()
         assert run(home, BRAND).exit_code == 0

@@ -92,11 +92,12 @@ def test_an_edit_holds_only_that_answer_until_the_reviews_that_it_asks_for(shop)
         assert "the answers that changed: jam." in live_state(shop.home, BRAND).warnings[0]
         shop.run()
     asked = shop.table("reviews.to_review").query("purpose == 'trial'")
-    assert (text in set(asked.reply), shop.verdict.verdict) == (True, "go")
-    assert set(asked.text[asked.reply != text]).isdisjoint(pd.read_csv(shop.folder / "reviews.csv").text)
+    letter = f"Hi,\n\n{text}\n\nKind regards,\nThe support team"
+    assert (letter in set(asked.reply), shop.verdict.verdict) == (True, "go")
+    assert set(asked.text[asked.reply != letter]).isdisjoint(pd.read_csv(shop.folder / "reviews.csv").text)
     shop.review(asked)
     answers = shop.run().triage(fresh("jam"))
-    assert set(answers.draft[answers.earned]) == {text}
+    assert set(answers.draft[answers.earned]) == {letter}
 
 
 def test_a_renamed_article_goes_on_being_sent(shop):

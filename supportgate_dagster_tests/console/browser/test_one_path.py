@@ -68,6 +68,16 @@ def review(page, button, is_good):
     return item
 
 
+def finished_run(page, after=None):
+    """Waits until the page hears that a run has finished, other than `after`, and returns its id."""
+
+    def tells_of_it(response):
+        run = response.url.endswith("/run") and response.json()["run"]
+        return bool(run) and run["exit_code"] is not None and run["id"] != after
+
+    return page.wait_for_event("response", tells_of_it).json()["run"]["id"]
+
+
 def follow_the_button(page, until, add_files, is_good):
     """Returns the labels of the buttons that were pressed."""
     pressed, button = [], page.locator("main:not([aria-busy]) .next .primary")
@@ -81,8 +91,11 @@ def follow_the_button(page, until, add_files, is_good):
         else:
             assert label.startswith("Review"), "a run should have started by itself"
             expect(page.locator("#run-line .bar")).to_have_count(0)
+            before, teaches = finished_run(page), "Teach" in page.locator(".next h2").inner_text()
             if in_hand := review(page, button, is_good):
-                expect(page.locator("#run-line .bar")).to_have_count(1)
+                if teaches:  # the run after a trial can begin and end between two of the page's looks
+                    expect(page.locator("#run-line .bar")).to_have_count(1)
+                finished_run(page, after=before)
                 expect(page.locator("#run-line .bar")).to_have_count(0)
                 expect(page.locator(".bubble.customer").last).to_contain_text(in_hand["text"])
             page.get_by_label("Pages").get_by_role("link", name="Overview").click()

@@ -37,7 +37,7 @@ function retrieved({ answer, answer: { cites }, milliseconds, replies }) {
       h("div.conversation", bubble("customer", text), bubble("agent", reply)),
     );
   const nothing = replies ? "No approved answer or past exchange was found." : "This brand has no answers and no history, so the agent only routes.";
-  const approved = ({ id, title, url, score }) => h("li", h("div.row.spread", h("span", { dir: "auto" }, webLink(url, title || id), " ", h("small", `score ${decimal(score)}`)), id === answer.answer_id && badge("Used", "good")));
+  const approved = ({ id, title, url, score }) => h("li", h("div.row.spread", h("span", { dir: "auto" }, webLink(url, title || id), " ", h("small", `match ${decimal(score)}`)), id === answer.answer_id && badge("Used", "good")));
   const listed = [answer.answers.map(approved), answer.evidence.map(exchange)].flat();
   const found = listed.length ? h("ol.exchanges", listed) : h("p.muted", nothing);
   return stage(2, "Retrieve", replies ? milliseconds.retrieve : null, found);
