@@ -51,7 +51,7 @@ test-fleet: .venv/.dev  ## Starts and stops PostgreSQL, Redis and SeaweedFS
 
 benchmark: .venv/.local  ## make benchmark DATA=DIR; see docs/benchmarks.md
 	$(PIP) --group benchmark
-	for name in runs reviewing ingest exports embedding mail triage label_growth growth; do \
+	for name in runs reviewing ingest exports logs embedding mail triage label_growth growth; do \
 		$(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; \
 	done
 

@@ -42,6 +42,7 @@ def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[5000, 50_000])
+    parser.add_argument("--data", help="not used: the input is made from the demo")
     parser.add_argument("--like", type=Path, default=PATH)
     options = parser.parse_args()
     imports = min(cpu_seconds(measure, "-c", "import dagster, pandas, duckdb") for _ in range(2))
