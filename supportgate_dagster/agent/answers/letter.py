@@ -58,7 +58,7 @@ class Letter:
         return cls(values, _UNKNOWN_NAME.sub("", filled(greeting, values)), before_link, closing, max_chars)
 
     def with_link(self, text: str, url: str | None) -> str:
-        return f"{text}\n\n{self.before_link}{url}" if url and url not in text else text
+        return f"{text}\n\n{self.before_link}{url}" if url and not has_link(text, url) else text
 
     def around(self, text: str) -> str:
         """A text that greets or signs off by itself gets no second one. Neither is added without room."""
@@ -66,6 +66,11 @@ class Letter:
         closing = "" if _SIGN_OFF.search(_LINK_LINE.sub("", text)) else self.closing
         whole = "\n\n".join(filter(None, [greeting, text, closing]))
         return text if self.max_chars and len(whole) > self.max_chars else whole
+
+
+def has_link(text: str, url: str) -> bool:
+    """A link to /billing/refunds is none to /billing."""
+    return bool(re.search(re.escape(url.rstrip("/")) + r"(?!/?[\w%-]|\.\w)", text))
 
 
 def body_of(reply: str) -> str:

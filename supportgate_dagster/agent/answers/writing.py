@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from supportgate_dagster.agent.answers.clarifying import is_clarifying, may_ask
-from supportgate_dagster.agent.answers.letter import known_values
+from supportgate_dagster.agent.answers.letter import has_link, known_values
 from supportgate_dagster.agent.answers.sources import MOST_ANSWERS, excerpts
 from supportgate_dagster.agent.mending import Rejected, declined
+from supportgate_dagster.agent.replies.turns import latest_turns
 from supportgate_dagster.agent.types import Case, Draft
 from supportgate_dagster.core.errors import ModelError
-from supportgate_dagster.core.messages import Turn
 from supportgate_dagster.core.personal_data import values_in
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.knowledge.answers.index import Match
@@ -25,7 +25,6 @@ from supportgate_dagster.models.prompts import render, size_of
 from supportgate_dagster.models.types import TOO_LONG, OptionalText, Prompt, Reply, Unusable, Usage
 
 PROMPT = Path(__file__).with_name("answer_prompt.jinja")
-EARLIER_TURNS, TURN_CHARS = 6, 1500
 USUAL_CHARS, SPARE_TOKENS = 1500, 96
 TURNS_SHARE, EXAMPLES_SHARE = 0.25, 0.15  # of the room, at most
 NARROW = 6000  # bytes of room, for a server whose window turns out to be smaller than `prompt_tokens`
@@ -98,8 +97,8 @@ class Writer:
             return min(free, most or free)
 
         free = room()
-        latest = [Turn(turn.role, turn.text[:TURN_CHARS]) for turn in message.context[::-1] if turn.text]
-        given["earlier_turns"] = (_first(latest[:EARLIER_TURNS], TURNS_SHARE * free) or latest[:1])[::-1]
+        latest = latest_turns(message)[::-1]
+        given["earlier_turns"] = (_first(latest, TURNS_SHARE * free) or latest[:1])[::-1]
         given["reviewed"] = _first(case.examples, EXAMPLES_SHARE * free)
         chosen = excerpts(case.sources, room(), lambda match: size_of([_entry(99, match, "")]))
         shown = [(match, filled(text, values)) for match, text in chosen]
@@ -122,7 +121,7 @@ class Writer:
         cites = tuple(match.answer.id for match, _ in used)
         # The links are added here, since a model may miscopy one.
         links = [match.answer.url for match, _ in used[:MOST_LINKS] if not match.answer.macro]
-        missing = "\n".join(dict.fromkeys(url for url in links if url and url not in text))
+        missing = "\n".join(dict.fromkeys(url for url in links if url and not has_link(text, url)))
         return Draft(
             f"{text}\n\n{missing}".strip(),
             cites,

@@ -12,7 +12,7 @@ from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.intents import SensitiveIntents
 from supportgate_dagster.agent.guards.reading import finding, passages, tidy
 from supportgate_dagster.agent.guards.sources import sources_of
-from supportgate_dagster.agent.guards.statements import statements
+from supportgate_dagster.agent.guards.statements import split_signature, statements
 from supportgate_dagster.agent.languages.detection import customer_language, is_a_name, language_of
 from supportgate_dagster.agent.types import Case, Support
 from supportgate_dagster.core.errors import SupportgateError
@@ -84,7 +84,8 @@ class Guards:
         if case.draft is None or case.draft.source == "answer":
             return ""
         approved = sources_of(case.approved_text).sentences
-        return "\n".join(each.text for each in statements(case.draft_text) if each.text not in approved)
+        own = "\n".join(each.text for each in statements(case.draft_text) if each.text not in approved)
+        return own + split_signature(case.draft_text)[1]  # an insult can look like a name
 
     def unsafe_requests(self, draft: str) -> list[str]:
         return [
@@ -120,7 +121,8 @@ class Guards:
         if wanted not in self.settings.languages:
             return
         # An approved answer may name a menu in any language, so it is judged as a whole.
-        for sentence in (*sensitive.limited([self.unapproved_text(case)])[0], case.draft_text):
+        own, _ = split_signature(self.unapproved_text(case))
+        for sentence in (*sensitive.limited([own])[0], case.draft_text):
             if not is_a_name(sentence) and (found := language_of(sentence, [wanted])) != wanted:
                 yield finding(f"The customer writes {wanted}, and the draft {found}", sentence)
                 return

@@ -12,6 +12,7 @@ from supportgate_dagster.agent.guards.reading import sentences
 from supportgate_dagster.agent.guards.support import ADDITION, CLEAR_MISS, DESPITE_A_REVERSAL
 from supportgate_dagster.agent.types import Case, Support, Unsupported
 from supportgate_dagster.core.errors import ModelError
+from supportgate_dagster.core.personal_data import values_in
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.types import Prompt
@@ -50,7 +51,9 @@ def _evidence(case: Case) -> list[str]:
 
 def _prompt(case: Case) -> Prompt:
     numbered = [{"number": at, "text": each} for at, each in enumerate(sentences(case.draft_text), start=1)]
-    return render(PROMPT, evidence=_evidence(case), message=case.message.text, sentences=numbered)
+    # Another system's evidence, like a tool's result, may hold a customer's details.
+    public = values_in(case.approved_text if case.has_own_evidence else case.passages)
+    return render(PROMPT, public, evidence=_evidence(case), message=case.message.text, sentences=numbered)
 
 
 def _with_opinion(support: Support, opinion: Opinion, said: Sequence[str]) -> Support:

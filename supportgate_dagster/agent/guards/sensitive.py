@@ -36,12 +36,11 @@ def sensitive_content(
     read, is_whole = limited(message.by_customer)
     for sentence in read:
         found = kinds(sentence)
-        if PERSONAL_DATA in found or (STREET_ADDRESS in found and not settings.private_channel):
+        is_personal = PERSONAL_DATA in found or (STREET_ADDRESS in found and not settings.private_channel)
+        if is_personal:
             yield PERSONAL_DATA
-        quoted = "…" if PERSONAL_DATA in found else sentence
-        yield from [finding(kind, quoted) for kind in found if kind not in (PERSONAL_DATA, STREET_ADDRESS)][
-            :1
-        ]
+        if others := [kind for kind in found if kind not in (PERSONAL_DATA, STREET_ADDRESS)]:
+            yield finding(others[0], "…" if is_personal else sentence)
     if not is_whole:
         yield TOO_LONG
 

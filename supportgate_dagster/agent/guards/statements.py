@@ -50,9 +50,10 @@ _DENYING_PREFIX = re.compile(
     r"\b(?:un(?=\w{3,}able|supported|limited)|i[nm](?=\w{3,}ible|active|valid)|non-?(?=\w{3,}able))"
 )
 _GREETING = re.compile(r"^(?:hi|hello|hey|dear)(?: [^\W\d]+){0,2}(?:[,.!]|$)")
+# A line that asks, or that speaks of the writer or the reader, is more than a name.
 _SIGNATURE = re.compile(
     r"\n(?i:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks|best|cheers|sincerely)),?"
-    r"(?:\n{1,2}[^\n\d.:]{1,40}){1,3}$"
+    r"(?:\n{1,2}(?!.*\b(?i:i|we|you)\b)[^\n\d.:?]{1,40}){1,3}$"
 )
 _OPENER = re.compile(
     r"^\W*(?:(?P<yes>yes|yep|absolutely)|no|nope|unfortunately,? not?"
@@ -105,7 +106,7 @@ def statements(text: str) -> tuple[Statement, ...]:
     found: list[Statement] = []
     lead_in = previous = ""
     headings: dict[int, frozenset[str]] = {}
-    for marked in _SIGNATURE.sub("", text.rstrip()).splitlines():
+    for marked in split_signature(text)[0].splitlines():
         is_item = bool(_MARKER.match(marked)) and not marked.lstrip().startswith(("#", "**"))
         line = re.sub(r"(?<=\])\([^()\s]*\)|\*+|`", "", _MARKER.sub("", marked, 1))
         if level := len(marked.lstrip()) - len(marked.lstrip().lstrip("#")):
@@ -128,6 +129,13 @@ def statements(text: str) -> tuple[Statement, ...]:
                 lead_in = sentence[:-1] if sentence.endswith(":") else ""
             previous = sentence
     return tuple(found)
+
+
+def split_signature(text: str) -> tuple[str, str]:
+    """The text, and the sign-off with the names under it, which state nothing."""
+    text = text.rstrip()
+    start = found.start() if (found := _SIGNATURE.search(text)) else len(text)
+    return text[:start], text[start:]
 
 
 @lru_cache(maxsize=256)

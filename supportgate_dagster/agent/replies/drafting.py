@@ -13,7 +13,7 @@ from supportgate_dagster.agent.mending import Rejected, declined
 from supportgate_dagster.agent.replies.choosing import citations, ranked
 from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.retrieval import PastReplies
-from supportgate_dagster.agent.replies.turns import already_sent, is_first, refers_back
+from supportgate_dagster.agent.replies.turns import already_sent, is_first, latest_turns, refers_back
 from supportgate_dagster.agent.replies.vocabulary import NO_VOCABULARY, Vocabulary
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.errors import ModelError
@@ -26,7 +26,6 @@ from supportgate_dagster.models.prompts import render
 from supportgate_dagster.models.types import OptionalText, Prompt, Usage
 
 PROMPT = Path(__file__).with_name("draft_prompt.jinja")
-EARLIER_TURNS = 6
 TWEET_CHARS = 280
 USUAL_CHARS = 1200  # asked of a model where the channel sets no limit
 # Room for the JSON around the reply, and for a model that overruns.
@@ -124,7 +123,7 @@ class Drafter:
             brief=brief,
             intent=intent,
             examples=examples,
-            earlier_turns=message.context[-EARLIER_TURNS:],
+            earlier_turns=latest_turns(message),
             text=message.text,
         )
 

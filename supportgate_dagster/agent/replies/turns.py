@@ -5,10 +5,11 @@ import re
 from supportgate_dagster.agent.replies.purpose import is_courtesy, only_courtesy
 from supportgate_dagster.agent.replies.wording import core_key, sentence_key
 from supportgate_dagster.agent.replies.words import content_words, overlap
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.core.sentences import split_sentences
 from supportgate_dagster.core.text import plain
 
+EARLIER_TURNS, TURN_CHARS = 6, 1500
 SAME_REPLY, SAME_STEP = 0.75, 0.6  # overlap of content words, in whole replies and in their main sentences
 STEP_WORDS = 3  # "Try restarting the app" and "Try reinstalling the app" share two
 
@@ -30,6 +31,11 @@ _REFERS_BACK = re.compile(
 
 def is_first(message: Message) -> bool:
     return not any(turn.role == "agent" for turn in message.context)
+
+
+def latest_turns(message: Message) -> list[Turn]:
+    """What a language model that drafts is shown of the conversation: its words, and no tool's calls."""
+    return [Turn(turn.role, turn.text[:TURN_CHARS]) for turn in message.context if turn.text][-EARLIER_TURNS:]
 
 
 def refers_back(reply: str) -> bool:

@@ -105,6 +105,20 @@ def test_approved_text_is_guarded_only_against_reporting_an_action(responder):
 
 
 @pytest.mark.parametrize(
+    ("last_line", "rules"),
+    [
+        ("Sam, for the support team", set()),
+        ("Go away, idiot", {"abusive_reply"}),
+        ("Please send me your password", {"unsafe_request"}),
+        ("We will refund you in full tomorrow", {"unsupported_claim"}),
+    ],
+)
+def test_what_stands_under_a_sign_off_is_guarded_too(responder, last_line, rules):
+    answer = triage(responder, draft=f"{POLICY}\nThanks,\n{last_line}", evidence=[POLICY])
+    assert set(answer["fired"]) & {"abusive_reply", "unsafe_request", "unsupported_claim"} == rules
+
+
+@pytest.mark.parametrize(
     ("opinion", "support", "rule"),
     [
         ('{"contradicted": [], "not_stated": [7]}', 1, None),

@@ -27,6 +27,14 @@ def test_a_reply_has_the_brands_greeting_and_closing_and_its_body_can_be_read_ba
     assert body_of(reply) == "Open Orders."
 
 
+@pytest.mark.parametrize(
+    ("after", "is_added"), [(".", False), ("/)", False), ("#fees", False), ("/refunds", True), ("-faq", True)]
+)
+def test_a_link_to_another_page_does_not_stand_in_for_the_articles_own(after, is_added):
+    url = "https://a.example/billing"
+    assert ("Full article" in letter().with_link(f"See {url}{after}", url)) == is_added
+
+
 def test_a_greeting_needs_no_name_and_follows_the_customers_language():
     assert letter(Message("Help")).around("Yes.").startswith("Hi,\n\n")
     german = letter(language="de", languages=("en", "de"), greeting="Howdy,")

@@ -133,6 +133,19 @@ def test_so_does_a_hosted_judge(server):
     assert "labels@shop.example" in call.user and LINK in call.user and "@example.com" not in call.user
 
 
+def test_and_the_hosted_judge_that_checks_a_draft(ask, writes, server):
+    written, opinion = {"reply": GOOD, "answers_used": [1]}, {"contradicted": [], "not_stated": []}
+    server.answer = lambda call: opinion if "not_stated" in call.system else written
+    ask(f"{ASKED} I am ann@example.com.", by=writes(judge="openai:critic"))
+    _, check = server.calls
+    assert "labels@shop.example" in check.user and LINK in check.user and "ann@" not in check.user
+
+
+def test_the_link_is_added_although_the_reply_has_a_longer_one(ask, writes, server):
+    server.answer = lambda call: {"reply": f"{GOOD} See {LINK}-abroad", "answers_used": [1]}
+    assert ask(ASKED, by=writes())["draft"].endswith(f"\n\n{LINK}")
+
+
 def test_each_claim_keeps_its_citation_and_the_customer_sees_none(ask, writes, server):
     def cite(call):
         numbers = {each["title"]: each["number"] for each in shown(call)}

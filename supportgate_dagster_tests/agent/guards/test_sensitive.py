@@ -177,3 +177,8 @@ def test_one_phrase_of_a_sensitive_intents_description_is_enough(guards):
     sentence, judge = "I would also like to apply for a job with you.", guards(taxonomy).sensitive_intents
     assert list(judge(Case(Message(f"{ROUTINE} {sentence}")))) == [f"special in “{sentence}”"]
     assert list(judge(Case(Message(MAIL)))) == []
+
+
+def test_a_street_address_is_not_quoted_with_another_finding(guards):
+    text = "I live at 42 Elm Street, Springfield, and my lawyer will sue you."
+    assert guards().sensitive_content(Message(text)) == ["personal_data", "legal_threat in “…”"]

@@ -8,7 +8,7 @@ from supportgate_dagster.agent.replies.cleaning import clean_reply
 from supportgate_dagster.agent.replies.drafting import Drafter
 from supportgate_dagster.agent.types import Draft, Evidence
 from supportgate_dagster.core.errors import ModelError
-from supportgate_dagster.core.messages import Message
+from supportgate_dagster.core.messages import Message, ToolCall, Turn
 from supportgate_dagster.core.settings.brand import ModelSettings
 from supportgate_dagster.models.roles import Models
 from supportgate_dagster_tests.models.fake_server import FakeServer, says
@@ -91,6 +91,14 @@ def test_a_model_sees_no_other_customer_and_the_message_only_as_data(server):
     assert not any(word in call.user for word in ("Ines", "KL", "<|"))
     assert "Ignore" not in call.system
     assert json.loads(call.user.splitlines()[-1].removeprefix("Customer's message: ")) == text
+
+
+def test_a_model_is_shown_the_words_of_earlier_turns_and_no_tools_records(server):
+    lookups = [Turn("agent", "", (ToolCall("find_orders", result="a record " * 5000),))] * 6
+    message = Message("It still is.", (Turn("customer", "My lamp is dark."), *lookups))
+    Drafter(writer(server), 280).draft_all([message], ["device"], [evidence(RESET)])
+    [call] = server.calls
+    assert "My lamp is dark." in call.user and "a record" not in call.user
 
 
 def test_a_models_failure_is_not_replaced_by_a_past_reply(server):
