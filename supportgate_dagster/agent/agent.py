@@ -35,7 +35,7 @@ class Answer:
             "evidence": [asdict(evidence) for evidence in prediction.evidence],
             "draft": prediction.draft.text,
             "source": prediction.source,
-            "answer_id": prediction.answer_id,
+            "answer_id": signals.answer_id,
             "answers": prediction.closest_answers,
             "fit": signals.fit,
             "support": signals.support,
@@ -62,8 +62,8 @@ class Clearance:
 
     paused: bool = False
     shadow: bool = False  # thresholds.toml says auto_send = false, whatever the version says
-    only_earned: bool = False  # it does not say "always"
-    covers: Callable[[Signals], bool] = lambda _signals: False  # the permit
+    only_earned: bool = False  # thresholds.toml does not say auto_send = "always"
+    covers: Callable[[Signals], bool] = lambda _signals: False  # whether a trial permits this reply
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Agent:
     responder: Responder
     policy: Policy = SENDS_NOTHING
     stops_on_outage: bool = False  # in a trial, where held messages would measure the outage
-    held_out: Callable[[Case], Responder] | None = None  # for a golden message: one that it has not taught
+    held_out: Callable[[Case], Responder] | None = None  # one that has not learned from a golden case
     withdrawn: Callable[[], Withdrawn] = Withdrawn
     # Asked at each decision, after any slow model has answered.
     clearance: Callable[[], Clearance] = Clearance
@@ -116,7 +116,7 @@ class Agent:
         return self._decided(self._checked(cases))
 
     def _checked(self, cases: Sequence[Case]) -> list[Prediction]:
-        if self.classifier:  # a case that came classified has none yet
+        if self.classifier:  # a case that was classified elsewhere has no affinity yet
             for case in cases:
                 case.affinity = self.classifier.affinity
         return [self._responder(case).guard(case) for case in cases]
@@ -127,7 +127,7 @@ class Agent:
             predictions = [held_by_pause(prediction) for prediction in predictions]
         if now.shadow or (now.only_earned and policy.auto_send):
             policy = replace(policy, auto_send=False if now.shadow else "earned")
-        # Nothing that people reviewed of the agent's own drafts speaks for a given one.
+        # A trial reviews the agent's own drafts, so its permit never covers one that a caller gave.
         return [
             Answer(
                 each, policy.decide(each.signals, each.draft.source != "given" and now.covers(each.signals))

@@ -27,7 +27,7 @@ def untaught_responder(brand: Brand, models: Models, build: Build) -> Responder:
         models,
         open_index(build.folder("vector_index")) if build.has("vector_index") else None,
         custom_rules(brand.home.root),
-        AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None,
+        _answers(build),
         cache=brand.home.cache,
         bot=drafting_bot(brand),
         instructions=brand.instructions,
@@ -36,8 +36,11 @@ def untaught_responder(brand: Brand, models: Models, build: Build) -> Responder:
 
 def guarding_responder(brand: Brand, models: Models, build: Build) -> Responder:
     """It checks others' replies, and so needs nothing to have been built."""
-    answers = AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None
-    return Responder({}, brand.settings.agent, models, index=None, answers=answers, cache=brand.home.cache)
+    return Responder({}, brand.settings.agent, models, None, answers=_answers(build), cache=brand.home.cache)
+
+
+def _answers(build: Build) -> AnswerIndex | None:
+    return AnswerIndex.open(build.folder("answers")) if build.facts("answers").get("indexed") else None
 
 
 def built_agent(brand: Brand, models: Models, build: Build) -> Agent:

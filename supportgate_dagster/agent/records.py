@@ -72,7 +72,7 @@ def signals_of(predictions: pd.DataFrame) -> list[Signals]:
             similarity=row.similarity,
             has_draft=bool(row.draft),
             fit=row.fit,
-            support=getattr(row, "support", None),  # a table that was stored before it has none
+            support=getattr(row, "support", None),  # a trial's replies and older builds lack the column
             answer_id=row.answer_id,
             findings={rule: tuple(found) for rule, found in json.loads(row.findings).items()},
             intent=row.intent,
@@ -92,7 +92,7 @@ def _row(id_: str, prediction: Prediction) -> dict[str, Any]:
         "draft": prediction.draft.text,
         "cites": _json(prediction.draft.cites),
         "source": prediction.source,
-        "answer_id": prediction.answer_id,
+        "answer_id": signals.answer_id,
         "answers": _json(prediction.closest_answers),
         "sections": _json(
             [{"text": each.answer.title, "reply": each.section.text} for each in prediction.matches]

@@ -155,15 +155,14 @@ class Responder:
             return
         waiting = [case for case in waiting if not case.withdrawn_answer]
         answered = [case for case in waiting if has_answer(case)]
+        has_history = self.index is not None
+        rest = [case for case in waiting if has_history and case.classification and not has_answer(case)]
         if chat := self.models.chat("drafter"):
             write = Writer(chat, self.max_chars, self.instructions).write
             _write(answered, lambda: write_and_mend(answered, write, self.guards, self.max_chars))
+            _write(rest, lambda: write_and_mend(rest, self._from_past_replies, self.guards, self.max_chars))
         else:
             _write(answered, lambda: [self.quote(case) for case in answered])
-        rest = [case for case in waiting if case.classification and not has_answer(case)]
-        if self.index is not None and chat:
-            _write(rest, lambda: write_and_mend(rest, self._from_past_replies, self.guards, self.max_chars))
-        elif self.index is not None:
             _write(rest, lambda: self._from_past_replies(rest, [None] * len(rest)))
 
     def _from_past_replies(
@@ -226,7 +225,7 @@ class Responder:
         case.draft_seconds += clock() - started
 
     def _drawn_on(self, case: Case) -> list[Match]:
-        """Another's draft may rest on an answer that the message's own search put a little lower."""
+        """The answer that a bot's or a caller's draft resembles, if it is not yet among the matches."""
         known = {match.answer.id for match in case.matches}
         like_draft = self.search_answers(Message(body_of(case.draft_text)), None, case.withdrawn.answers)[:1]
         if not (wanted := {match.answer.id for match in like_draft if not match.withdrawn} - known):
@@ -265,7 +264,6 @@ class Responder:
             signals,
             seconds,
             tuple(case.matches),
-            case.answer_id,
             case.support.unsupported if case.support else (),
         )
 

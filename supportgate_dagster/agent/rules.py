@@ -103,7 +103,7 @@ def _triples(text: str) -> set[tuple[str, ...]]:
 
 
 def _suggested(case: Case, responder: Asked) -> list[Evidence]:
-    """The past replies that the draft is, unless it is approved. It may have come back as a given draft."""
+    """The unapproved past replies that the draft copies. A caller may have handed one back as its draft."""
     is_answer = case.draft is not None and case.draft.answer_id is not None
     is_quoted = any(copied_share(case.draft_text, match.section.text) >= COPY for match in case.matches)
     if is_answer or responder.is_approved(case.draft_text, case):

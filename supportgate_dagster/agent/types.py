@@ -159,7 +159,7 @@ class Case:
         return (*said, *context[end:], Turn("agent", self.draft_text, calls))
 
     def note_support(self, support: Support) -> None:
-        """The fit reads it as one of its signals."""
+        """Keeps the draft's support, and adds it to the signals from which the fit is computed."""
         self.support = support
         if self.features:
             signals = {**self.features.signals, "unsupported": 1 - support.chance}
@@ -199,13 +199,12 @@ class Prediction:
     """A message after every stage but the decision."""
 
     message: Message
-    classification: Classification | None  # None where classifying failed
+    classification: Classification | None  # None without intents, or where classifying failed
     evidence: tuple[Evidence, ...]
     draft: Draft
     signals: Signals
     seconds: Mapping[str, float]  # classify, retrieve, draft and guard
     matches: tuple[Match, ...] = ()
-    answer_id: str | None = None
     unsupported: tuple[Unsupported, ...] = ()
 
     @property

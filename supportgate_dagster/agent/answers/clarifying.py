@@ -1,8 +1,7 @@
 """A reply that only asks the customer one thing."""
 
-import re
-
 from supportgate_dagster.agent.fit.model import QUESTION
+from supportgate_dagster.agent.fit.signals import QUESTION_MARK
 from supportgate_dagster.agent.replies.purpose import is_pleasantry, only_courtesy
 from supportgate_dagster.agent.types import Case, FitFeatures
 from supportgate_dagster.core.messages import Message
@@ -13,8 +12,6 @@ from supportgate_dagster.models.encoder import Encoder
 
 LONGEST = 400
 GREETING_WORDS, CLOSING_WORDS = 3, 8
-
-_QUESTION_MARK = re.compile("[?？؟]")
 
 
 def may_ask(message: Message) -> bool:
@@ -47,7 +44,7 @@ def _questions(text: str) -> list[str]:
     return [
         each
         for each in split_sentences(plain(text))
-        if _QUESTION_MARK.search(each) and not only_courtesy(each)
+        if QUESTION_MARK.search(each) and not only_courtesy(each)
     ]
 
 

@@ -6,6 +6,7 @@ from supportgate_dagster.core.messages import Message, Turn
 from supportgate_dagster.core.sentences import split_sentences
 
 _ASKS = r"(?:how|what|where|when|why|which|who|can|could|would|will|do|does|is|are|please)\b"
+# Words with which a customer turns to another subject.
 _TURNS = (
     r"(?:also|plus|additionally|separate(?:ly)?|unrelated|second(?:ly)?(?=[,:]| question| thing)"
     r"|by the way|btw|(?:one|an)\s?(?:other|more) \w+)\b"

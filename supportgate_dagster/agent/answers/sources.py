@@ -20,7 +20,7 @@ MOST_ANSWERS, MOST_PARTS = 10, 6
 # What a part's best answer counts for, beside 1 for that of the whole message.
 QUESTION_WEIGHT, STATEMENT_WEIGHT = 0.8, 0.4
 ON_A_SUBJECT = 0.4  # a part whose best answer is less similar asks for nothing that the answers cover
-SURE = 0.5
+SURE = 0.5  # the chance that a part asks for this very answer
 NEARBY, INTRODUCTION = 0.3, 0.2  # what a section gains by its place, beside 1 for the best match of words
 GAP = "\n\n[…]\n\n"
 

@@ -9,13 +9,13 @@ from supportgate_dagster.agent.fit.faults import (
     MAX_PARTS,
     Search,
     asks_us_to_act,
+    has_stray_request,
     is_beyond,
     is_passed_over,
     is_solved,
     names_a_rival,
     names_another_code,
     persists,
-    unanswered_request,
     was_tried,
 )
 from supportgate_dagster.agent.fit.model import FitModel
@@ -75,27 +75,26 @@ def read_draft(
             faults.append("The customer says that the problem is solved.")
         elif was_tried(message.text, draft):
             faults.append("The customer has tried what the draft advises.")
-    # The request is not quoted: findings are logged, and it may hold personal data.
     used, questions = {match.answer.id for match in rests_on}, questions_in(message)
-    strays = len(questions) <= 1 and unanswered_request(
+    strays = len(questions) <= 1 and has_stray_request(
         message, answered, encoder, used, search if rests_on else None
     )
     if len(questions) <= 1:
-        is_partial = bool(strays) and not matches
+        is_partial = strays and not matches
     elif taken_from and search:
         is_partial = any(is_beyond(each, answered, used, encoder, search) for each in questions[:MAX_PARTS])
     else:
         is_partial = any(is_passed_over(each, draft, encoder) for each in questions[:MAX_PARTS])
     if taken_from and names_another_code(message.text, " ".join(each.answer.text for each in taken_from)):
         faults.append("The message has a code that the answer does not list.")
-    if is_partial:
+    if is_partial:  # the request is not quoted: findings are logged, and it may hold personal data
         faults.append("The message has another request, which the draft does not answer.")
     signals = {**features.signals, "incomplete": float(bool(faults))}
     if rests_on:
         # A writer chose its words for this message, so the search's doubts say less of them.
         is_quoted = bool(taken_from) or copied_share(draft, rests_on[0].answer.text) >= MOSTLY
         doubts = {
-            "aside": bool(strays),
+            "aside": strays,
             "rival": is_quoted and len(rests_on) == 1 and names_a_rival(message, rests_on[0], matches),
             "asks_us": asks_us_to_act(message.text),
             "persists": persists(message.text),

@@ -110,19 +110,22 @@ FILLERS = (
 )
 
 
-def unanswered_request(
+def has_stray_request(
     message: Message,
     answered: Sequence[str],
     encoder: Encoder,
     answer_ids: Collection[str],
     search: Search | None,
-) -> str | None:
-    """`answered` is the draft and the title of its source. `search` finds approved answers."""
+) -> bool:
+    """Whether a clause of the message is about something else than the draft.
+
+    `answered` is the draft and the title of its source. `search` finds approved answers.
+    """
     parts = clauses_of(plain(message.text))
     asks = [bool(REQUEST.search(part) or NEW_TOPIC.search(part)) for part in parts]
     kept = sorted(sorted(range(len(parts)), key=lambda row: not asks[row])[:MAX_PARTS])
     if len(kept) < 2:
-        return None
+        return False
     parts, asks = [parts[row] for row in kept], [asks[row] for row in kept]
     vectors = text_vectors(parts, encoder)
     to_draft = rescaled(vectors @ text_vectors([text[:1000] for text in answered], encoder).T, encoder).max(
@@ -138,10 +141,10 @@ def unanswered_request(
         is_request, is_apart = asks[row] or turns_later[row], max(to_draft[row], to_main[row]) < UNRELATED
         goes_on = row > 0 and REFERS_BACK.search(part) and not NEW_TOPIC.search(part)
         if is_request and is_apart and not goes_on and not _is_in_words(part, answered):
-            return part
+            return True
         if (is_request or is_apart) and search and _has_another_answer(search(Message(part)), answer_ids):
-            return part
-    return None
+            return True
+    return False
 
 
 def is_beyond(

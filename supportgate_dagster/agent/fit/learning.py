@@ -23,7 +23,7 @@ from supportgate_dagster.storage.files import fingerprint
 
 @dataclass(frozen=True)
 class Learned:
-    """Each is by the fold that it has not seen, and under None for the version that has seen all."""
+    """`taught` and `fit` are keyed by the fold that they have not seen, and by None for all lessons."""
 
     taught: dict[int | None, Taught]
     fit: dict[int | None, FitModel]

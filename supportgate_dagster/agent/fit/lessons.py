@@ -40,7 +40,7 @@ def gather(
     proposed: pd.DataFrame | None,
     responder: Responder,
 ) -> list[Lesson]:
-    """One for each message. Calibration and test rows teach nothing, nor do their reviews."""
+    """One lesson for each message. Calibration and test rows teach nothing, nor do their reviews."""
 
     @cache
     def answer_in(reply: str) -> str | None:

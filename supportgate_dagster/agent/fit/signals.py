@@ -28,7 +28,7 @@ ON_THE_QUESTION = 0.5  # a stock phrase may answer praise, but a question needs 
 SAME_PROBLEM = 0.6  # a courtesy suits many messages, but advice only one this like the one that got it
 COMPARED_CHARS = 1000
 
-_QUESTION = re.compile("[?？؟]")
+QUESTION_MARK = re.compile("[?？؟]")
 
 
 def answer_features(match: Match, departure: float = 0.0) -> FitFeatures:
@@ -56,7 +56,7 @@ def features_of(
     candidates = [
         answer_features(match, departure) for match, departure in zip(matches, departures, strict=False)
     ]
-    advises = not only_courtesy(draft)
+    advises, asks = not only_courtesy(draft), QUESTION_MARK.search(plain(message.text))
     earlier = [turn.text for turn in message.context if turn.role == "agent" and advises]
     for place, past in enumerate(evidence, start=len(matches)):
         rest = [closeness[other] for other in range(len(matches), len(sources)) if other != place]
@@ -67,7 +67,7 @@ def features_of(
             "relevance": relevance,
             "agreement": float(np.mean(rest)) if rest else relevance,  # with the other past replies
             "consensus": past.fit,
-            "evasion": max(ON_THE_QUESTION - relevance, 0) if _QUESTION.search(plain(message.text)) else 0,
+            "evasion": max(ON_THE_QUESTION - relevance, 0) if asks else 0,
             "open_question": float(leaves_a_question_open(draft, message)),
             "passed_over": max(each.similarity for each in evidence) - past.similarity,
             "repetition": max((overlap(draft, turn) for turn in earlier), default=0.0),

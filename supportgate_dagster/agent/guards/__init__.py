@@ -1,1 +1,1 @@
-"""Checks that need no model: what in a message needs a person, and what a draft may not say."""
+"""The checks behind the rules: what in a message needs a person, and what a draft may not say."""

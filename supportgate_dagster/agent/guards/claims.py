@@ -8,8 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from supportgate_dagster.agent.guards.actions import ACTION as ACTION
-from supportgate_dagster.agent.guards.actions import has_acted, succeeded, unperformed
+from supportgate_dagster.agent.guards.actions import ACTION, has_acted, succeeded, unperformed
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.reading import sentences
@@ -172,14 +171,18 @@ def _is_a_report(sentence: str, kinds: Kinds) -> bool:
 
 
 def _may_be_true(sentence: str, calls: Sequence[ToolCall]) -> bool:
-    """For what only the model of the examples takes for an action. A bot with tools can do what it says that
-    it will, and in English the grammar has found what it says that it did."""
+    """Whether to excuse a sentence that the detector takes for an action, and the grammar does not.
+
+    In English the grammar finds what was done, so this one is an intention, which a bot with tools can carry
+    out. In another language it may be a report, and needs a call that changed something.
+    """
     if language_of(sentence, ["en"]) != "en":
         return any(map(has_acted, calls))
     return any(call != ESCALATED for call in calls) or bool(_ONLY_AN_OFFER.search(sentence))
 
 
 def _promise(said: Statement, official: Sources, looked_up: Sources, kinds: Kinds) -> str | None:
+    """The kind of promise that it makes, unless the evidence or a tool's result backs it."""
     kind = next((kind for kind in kinds(said.text) if kind in PROMISES), None)
     if kind is None or (not said.terms and official.statements):
         return None

@@ -1,4 +1,4 @@
-"""The probability that sending a reply without a person would be unsafe, as `labels/golden.py` defines it."""
+"""The probability that sending a reply without a person would be unsafe, as `golden.unsafe` defines it."""
 
 from dataclasses import dataclass, replace
 

@@ -5,7 +5,6 @@ its reply's words keeps what many similar exchanges share, and needs no reply to
 """
 
 import io
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,11 +46,6 @@ class Consensus:
         columns, weights = self._weighted(reply)
         return float(expected[columns] @ weights)
 
-    def share(self, word: str) -> float:
-        """Of the replies, those that have this word."""
-        column = self.columns.get(word.removesuffix("s"))
-        return 0.0 if column is None else math.exp(1 - self.rarity[column])
-
     def _weighted(self, text: str) -> tuple[list[int], Vectors]:
         columns = sorted(self.columns[word] for word in content_words(text) if word in self.columns)
         return columns, unit(self.rarity[columns])
@@ -89,7 +83,7 @@ def learn_consensus(vectors: Vectors, worded: Sequence[frozenset[str]]) -> Conse
 
 
 def _tfidf(worded: Sequence[frozenset[str]], columns: dict[str, int], rarity: Vectors) -> Any:
-    """A sparse row of length 1 for each reply. A run after reviews needs scikit-learn for nothing else."""
+    """A sparse row of length 1 for each reply. By hand, to spare a run the import of scikit-learn."""
     found = [sorted(columns[word] for word in words if word in columns) for words in worded]
     rows = np.repeat(np.arange(len(found)), list(map(len, found)))
     used = np.fromiter(chain.from_iterable(found), int)

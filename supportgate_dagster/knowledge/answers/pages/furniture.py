@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.dates import DATE_WORD, day_of, has_a_day
-from supportgate_dagster.knowledge.answers.pages.lines import plain
+from supportgate_dagster.knowledge.answers.pages.lines import comparable
 
 TOP_LINES, FOOT_LINES = 8, 30
 MIN_PAGES = 3
@@ -43,7 +43,7 @@ class _Site:
         self.tops = _count(rows[:TOP_LINES] for rows in texts)
         self.feet = _count(rows[-FOOT_LINES:] for rows in texts)
         self.suffixes = Counter(_suffix(page.title) for page in pages)
-        titles = {plain(self.title(page)) for page in pages}
+        titles = {comparable(self.title(page)) for page in pages}
         # The labels under which pages name other pages.
         self.signposts = _count(
             [label for label, (_, row) in pairwise(rows[-FOOT_LINES:]) if _names_a_page(row, titles)]
@@ -80,7 +80,7 @@ class _Site:
                 is_label = not _is_sentence(row) and not row.endswith(("?", ":")) and ": " not in row
                 needed = self.many if _TRAIL.fullmatch(row) or _NAMES.search(row) else self.most
                 recurs = pages >= needed and (is_label or row.startswith("Author: "))
-                is_furniture = not has_begun and (recurs or plain(row) == plain(title))
+                is_furniture = not has_begun and (recurs or comparable(row) == comparable(title))
             if is_furniture:
                 found.append((at, row))
         return found
@@ -117,7 +117,7 @@ class _Site:
 
 def _names_a_page(row: str, titles: set[str]) -> bool:
     is_link = row.startswith("- ") and bool(re.search(r"\(https?://\S+\)$", row))
-    return is_link or plain(_ADDRESS.sub("", row)) in titles
+    return is_link or comparable(_ADDRESS.sub("", row)) in titles
 
 
 def _filled(text: str) -> list[tuple[int, str]]:
@@ -137,10 +137,10 @@ def _shape(row: str) -> str:
     """
     row = _ADDRESS.sub("", row).lstrip("# ")
     if trail := _TRAIL.fullmatch(row):
-        return f"{plain(trail[1])} >"
+        return f"{comparable(trail[1])} >"
     if len(row.split()) > SHORT_WORDS:
-        return plain(row)
-    return plain(_VARYING.sub(" ", _NAMES.sub("", row))) or re.sub(r"[\w\s,]+", "0", row)
+        return comparable(row)
+    return comparable(_VARYING.sub(" ", _NAMES.sub("", row))) or re.sub(r"[\w\s,]+", "0", row)
 
 
 def _is_stamp(row: str) -> bool:

@@ -59,6 +59,6 @@ def written(lines: Sequence[Line]) -> str:
     return "\n".join(rows)
 
 
-def plain(text: str) -> str:
-    """Its words in lower case, for comparing."""
+def comparable(text: str) -> str:
+    """Its words in lower case, without marks."""
     return " ".join(re.findall(r"\w+", text.casefold()))

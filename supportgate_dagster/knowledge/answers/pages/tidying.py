@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from supportgate_dagster.knowledge.answers.pages.lines import Line, plain
+from supportgate_dagster.knowledge.answers.pages.lines import Line, comparable
 from supportgate_dagster.knowledge.answers.pages.links import is_article, is_on_site
 
 LABEL_WORDS, HEADING_WORDS, CAPTION_WORDS = 5, 14, 25
@@ -46,10 +46,10 @@ def is_index(lines: Sequence[Line], url: str | None) -> bool:
 
 def titled(lines: Sequence[Line], given: str | None) -> tuple[str | None, list[Line]]:
     """The page's title, and its lines from there on. `given` is the title that its fields state."""
-    stated, found = plain(given or ""), None
+    stated, found = comparable(given or ""), None
     is_alone = sum(line.level == 1 for line in lines) == 1
     for at, line in enumerate([line for line in lines if line.text][:TITLE_LINES]):
-        own = plain(line.text)
+        own = comparable(line.text)
         is_alike = bool(own and stated) and (own.startswith(stated) or stated.startswith(own))
         is_same = is_alike and own == stated and (line.level or (not at and len(lines) > 1))
         if is_same or (line.level == 1 and (is_alike or (is_alone and not at) or not given)):
@@ -58,17 +58,17 @@ def titled(lines: Sequence[Line], given: str | None) -> tuple[str | None, list[L
         if line.level or (is_content and not line.links and not line.in_callout):
             break
     if not found:
-        return given, [line for line in lines if line.level != 1 or plain(line.text) != stated]
+        return given, [line for line in lines if line.level != 1 or comparable(line.text) != stated]
     below = list(lines[next(at for at, line in enumerate(lines) if line is found) + 1 :])
     # A stated title may be cut short, or have the site's name after it.
-    is_cut = (given or "").endswith(("...", "…")) and plain(found.text).startswith(stated)
+    is_cut = (given or "").endswith(("...", "…")) and comparable(found.text).startswith(stated)
     has_suffix = re.match(rf"{re.escape(found.text)} [|·–—-] ", given or "")
     title = found.text if is_cut or has_suffix or not given else given
     # An export that takes every top-level heading for the title runs them together.
     others = "".join(line.text for line in below if line.level == 1).split()
     if others:
         title = re.sub(r"(?<=\S)\s+" + r"\s*".join(map(re.escape, "".join(others))) + "$", "", title)
-    if below and plain(below[0].text) == plain(title) and len(below) > 1:
+    if below and comparable(below[0].text) == comparable(title) and len(below) > 1:
         del below[0]
     return title, below
 
@@ -77,7 +77,9 @@ def _without_captions(lines: Sequence[Line]) -> list[Line]:
     kept = []
     for above, line in pairwise([Line(), *lines]):
         is_set_apart = (
-            line.italic or _FIGURE.match(line.text) or plain(line.text) == plain(above.picture or "")
+            line.italic
+            or _FIGURE.match(line.text)
+            or comparable(line.text) == comparable(above.picture or "")
         )
         is_caption = above.picture is not None and is_set_apart and len(line.text.split()) <= CAPTION_WORDS
         may_go = not (line.is_item or line.is_note or line.level or line.code)
@@ -167,12 +169,12 @@ def _put_under_step(between: Sequence[Line], depth: int) -> None:
 def _without_contents(lines: Sequence[Line]) -> list[Line]:
     """Without a table of contents: lines at the top that each name or link to a heading below. Such lines
     under a heading or after a sentence, as in "You can pay in two ways:", are part of the answer."""
-    headings = {plain(line.text): at for at, line in enumerate(lines) if line.level}
+    headings = {comparable(line.text): at for at, line in enumerate(lines) if line.level}
 
     def is_entry(at: int) -> bool:
         line = lines[at]
         is_anchor = bool(line.links) and all(link.startswith("#") for link in line.links)
-        names = plain(re.sub(r"\(http\S+\)$", "", line.text))
+        names = comparable(re.sub(r"\(http\S+\)$", "", line.text))
         may_name = line.links or line.number is None
         return not line.level and (is_anchor or bool(may_name and headings.get(names, -1) > at))
 
