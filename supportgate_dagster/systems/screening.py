@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from supportgate_dagster.agent.guards.actions import ACTION
+from supportgate_dagster.agent.guards.claims import ACTION
 from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.agent.types import Case

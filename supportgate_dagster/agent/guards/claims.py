@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from supportgate_dagster.agent.guards.actions import ACTION, has_acted, succeeded, unperformed
+from supportgate_dagster.agent.guards.actions import ACTION as ACTION
+from supportgate_dagster.agent.guards.actions import has_acted, succeeded, unperformed
 from supportgate_dagster.agent.guards.detector import Detector
 from supportgate_dagster.agent.guards.fitting import embedded_encoder
 from supportgate_dagster.agent.guards.reading import sentences
