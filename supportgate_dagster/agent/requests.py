@@ -134,7 +134,10 @@ class Incoming(BaseModel):
             given = (self.headers or {}).items()
             headers = {name: value if isinstance(value, str) else ", ".join(value) for name, value in given}
             mail = read_mail(self.text, self.subject, headers)
-            turns = read_context(self.context or ())
+            try:
+                turns = read_context(self.context or ())
+            except ValueError as error:
+                raise InputError(f"{place}context: {error}") from error
             for key, text in [("text", mail.own_text), *(("context", turn.text) for turn in turns)]:
                 if len(text) > MAX_MESSAGE_CHARS:  # markup and quotes do not count
                     raise InputError(

@@ -309,3 +309,9 @@ def test_a_zip_reads_as_its_folder(tmp_path):
         archive.writestr("bad.md", "---\na: b: c\n---\n")
     with pytest.raises(InputError, match=r"help\.zip/bad\.md"):
         read_answers([path])
+
+
+@pytest.mark.parametrize("control", ["&#11;", "&#1;"])
+def test_a_control_character_beside_what_is_removed_is_a_space(tmp_path, control):
+    [answer] = read(tmp_path, {"lids.html": f"<div>Open{control}it. <nav>Menu</nav>Shut{control}it.</div>"})
+    assert answer.text == "Open it. Shut it."

@@ -17,6 +17,8 @@ lxml_html = deferred("lxml.html")
 
 _BRACKETED_WORDS = re.compile(r"<([^\W\d][\w ]{0,40})>")
 _LAID_OUT = re.compile(r"(?i)<(?:p|div|br|li|tr|h[1-6])[\s/>]")
+# lxml parses these, also from an entity such as `&#11;`, and then refuses to move a text that has one.
+_CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BRACKETED_ADDRESS = re.compile(r"<(?=(?:https?://|mailto:|[\w.+-]{1,64}@)[^\s<>]{1,2000}>)")
 
 
@@ -37,7 +39,13 @@ def parse_html(html: str) -> Any:
 
     lower = html.lower()
     data = _BRACKETED_WORDS.sub(keep, _BRACKETED_ADDRESS.sub("&lt;", html)).encode()
-    return lxml_html.document_fromstring(data + b"<p></p>", lxml_html.HTMLParser(encoding="utf-8"))
+    root = lxml_html.document_fromstring(data + b"<p></p>", lxml_html.HTMLParser(encoding="utf-8"))
+    for element in root.iter():
+        if _CONTROL.search(element.text or ""):
+            element.text = _CONTROL.sub(" ", element.text)
+        if _CONTROL.search(element.tail or ""):
+            element.tail = _CONTROL.sub(" ", element.tail)
+    return root
 
 
 def article_of(element: Any, url: str | None, title: str | None = None) -> Article:

@@ -75,6 +75,8 @@ def test_a_report_needs_a_call_that_succeeded_in_any_shape(responder):
         ({"draft": POLICY, "evidence": POLICY}, "evidence"),
         ({"context": [{"role": "agent", "txt": "Hello"}]}, "context.0.*needs text"),
         ({"context": [{"role": "assistant", "tool_calls": [{"id": "1"}]}]}, "tool_calls.0.function"),
+        ({"context": [{"role": "agent", "calls": [{"name": ""}]}]}, "context: a tool call has no name"),
+        ({"context": [{"role": "assistant", "content": [{"type": "tool_use"}]}]}, "has no name"),
     ],
 )
 def test_a_bad_request_says_what_is_wrong(given, problem):
