@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from supportgate_dagster.agent.agent import Agent
-from supportgate_dagster.agent.guards.actions import actions_taken
+from supportgate_dagster.agent.guards.actions import actions_taken, hands_over
 from supportgate_dagster.agent.languages.detection import customer_language
 from supportgate_dagster.agent.policy import Policy
 from supportgate_dagster.agent.records import prediction_rows, signals_of
@@ -105,14 +105,13 @@ def bot_replies(brand: Brand, name: str, given: pd.DataFrame) -> Callable[[pd.Da
             rows = pd.concat([given, bot_system(brand, name, cache_key(brand, name)).answer(new)])
         own = rows.set_index("id").reindex(messages.id).reset_index(drop=True)
         spoken = brand.settings.agent.languages
-        is_missing = own.reply.isna() & own.intent.isna() & own.escalate.isna()
+        calls = [draft_of(each).calls for each in own.itertuples()]
+        is_handed_over = np.array([any(map(hands_over, each)) for each in calls], bool)
+        is_missing = own.reply.isna() & own.intent.isna() & own.escalate.isna() & ~is_handed_over
         return own[["reply"]].assign(
             would_send=~own.escalate.astype("boolean").fillna(False),
             failed=own.error.notna() | is_missing,
-            actions=[
-                actions_taken(draft_of(each).calls, text)
-                for each, text in zip(own.itertuples(), messages.text, strict=True)
-            ],
+            actions=list(map(actions_taken, calls, messages.text)),
             source=None,
             answer_id=None,
             language=[customer_language(each, spoken) for each in messages_of(messages)]

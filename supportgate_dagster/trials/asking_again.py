@@ -55,6 +55,10 @@ def ask_again(brand: Brand, name: str, most: int | None = None) -> bool:
     changed = is_changed(bot.answer, requests, old, new)
     if changed:
         note_change(brand, name)
+        # Changes are counted in the cache. Without it the count starts again, and meets earlier trials.
+        if standing_for_run(brand).trial_of(name, cache_key(brand, name)):
+            ask_again(brand, name, most)
+            return True
     kept = open_bot(brand, name, cache_key(brand, name) if changed else latest_key(brand, name))
     for request, answer in zip(requests, new, strict=True):
         kept.store(request, answer)
@@ -73,13 +77,22 @@ def _stored(brand: Brand, name: str) -> list[tuple[Request, BotAnswer]]:
     first, latest = open_bot(brand, name, key), open_bot(brand, name, latest_key(brand, name))
     files = _files(brand, name)
     trial = standing.trial_of(name, key)
-    shown = {(row.id, row.message): row.shown.reply for row in (trial.rows if trial else ()) if row.shown}
-    tried = {id_ for id_, _ in shown}
+    rows = trial.rows if trial else []
+    shown = {(row.id, row.message): row.shown.reply for row in rows if row.shown}
+    tried = {row.id for row in rows}
+    # A trial that is over forgets its texts, but the reviews still have its replies.
+    reviewed = {
+        (row.id, row.message): review.reply
+        for row in rows
+        for review in standing.reviews.of(row.message)
+        if review.wording == row.wording
+    }
     messages, found = known_messages(brand.build, reviews_of(brand, name, standing)), []
     for text, request in zip(messages.text, requests_of(messages), strict=True):
         is_stored = f"{fingerprint(request)}.json" in files
         answer = (first.cached(request) or latest.cached(request)) if is_stored else None
-        reply = shown.get((request["id"], message_key(text))) if request["id"] in tried else None
+        asked = request["id"], message_key(text) if request["id"] in tried else ""
+        reply = shown.get(asked) or (None if answer else reviewed.get(asked))
         if reply and (answer is None or answer.reply != reply):
             answer = BotAnswer(reply=reply)
         found += [(request, answer)] if answer else []

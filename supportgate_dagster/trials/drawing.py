@@ -38,9 +38,14 @@ class Version:
     learned: Collection[str] = ()  # the keys of the messages that taught it
     lessons: str = ""
     terms: str = ""
+    drafter: tuple[str, str] | None = None
     answers: Sequence[ApprovedAnswer] = ()
     is_ready: bool = True  # it looks good enough to try
     share: float | None = None  # of the traffic, that it is expected to send
+
+    def counted_under(self, language: str | None) -> str | None:
+        """A message in none of its languages counts under the first, or it would enter no bound."""
+        return language if language in self.languages else next(iter(self.languages), None)
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,7 @@ def _begin(standing: Standing, ledger: Ledger, version: Version, pool: Pool) -> 
         languages=version.languages,
         lessons=version.lessons,
         terms=version.terms,
+        drafter=version.drafter,
         answers={answer.key: answer.wording for answer in version.answers},
     )
     if parent:
@@ -177,10 +183,11 @@ def _inherit(trial: Trial, parent: Trial, standing: Standing, version: Version, 
         sends_more |= new.wording not in (None, old.wording)
         now_held += [new] if ok and new.wording is None else []
         trial.rows.append(new)
-    if standing.permit(parent).passed and not sends_more:
-        for row in now_held:  # holding more needs no trial
+    passed = standing.permit(parent).passed
+    for row in now_held:
+        if not sends_more and passed & {None, row.language}:  # holding more keeps a go, and wins none
             row.ok = True
-    has_go = bool(standing.permit(parent).passed)  # without one, a new answer meets the trial like any other
+    has_go = bool(passed)  # without one, a new answer meets the trial like any other
     said_before = set(parent.answers.values())  # under whichever id
     changed = {
         each.id
@@ -205,9 +212,7 @@ def answered(messages: pd.DataFrame, version: Version) -> list[Drawn]:
                 message=message_key(message.text),
                 context="" if message.context == "[]" else fingerprint(message.context),
                 conversation=message.conversation_id,
-                language=own.language
-                if own.language in version.languages
-                else next(iter(version.languages), None),
+                language=version.counted_under(own.language),
             )
             if own.failed:
                 row.wording, row.ok = FAILED, False

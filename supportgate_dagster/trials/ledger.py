@@ -68,6 +68,7 @@ class Trial(BaseModel):
     inherited: bool = False
     lessons: str = ""  # a digest of what taught the version
     terms: str = ""  # and one of all else that people decided: answers, settings and rules
+    drafter: tuple[str, str] | None = None  # where a team's bot writes its drafts: see `bot_version`
     answers: dict[str, str] = {}  # the wording of each approved answer, by its key
     edited: list[str] = []  # the ids of new or edited answers, whose wording people have still to accept
     objection: str = ""  # why these labels cannot speak for traffic, whatever they show

@@ -110,6 +110,7 @@ def permit(
     limit: float,
     now: datetime,
     ending: Ending | None = None,
+    is_drafter_changed: bool = False,
 ) -> Permit:
     """`checks` are those of the trial's sample. `ending` is how it was recorded to have ended, if it was."""
     judged = list(zip(trial.rows, outcomes(trial.rows, reviews), strict=True))
@@ -143,7 +144,9 @@ def permit(
     elif passed and (spot.is_in_doubt or (spot.lapses_at and now >= spot.lapses_at)):
         state = "lapsed"
     passed = passed if state in STANDING else frozenset()
-    earned = frozenset() if state == "lapsed" else passed
+    earned = frozenset() if state == "lapsed" or is_drafter_changed else passed
+    if state == "go" and is_drafter_changed:  # `passed` stays, so that a successor inherits as from any go
+        state = "running"
     is_lapsing = bool(earned and spot.waiting_since and now >= spot.waiting_since + WARNING_AFTER)
     return Permit(state, tallies, passed, earned, _held_answers(trial, reviews), spot, is_lapsing)
 

@@ -28,7 +28,7 @@ from supportgate_dagster.trials.drawing import Pool, Version, advance, messages_
 from supportgate_dagster.trials.logged import LogTrials, release_of
 from supportgate_dagster.trials.queue import TEACHING_COLUMNS
 from supportgate_dagster.trials.routing import routed
-from supportgate_dagster.trials.standing import Standing
+from supportgate_dagster.trials.standing import Standing, bot_version
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ class Plan:
             learned=learned,
             lessons=build.facts("lessons")["digest"],
             terms=terms,
+            drafter=bot_version(self._brand, name) if (name := self._brand.settings.fronted) else None,
             answers=answers_of(build.table("answers")) if build.has("answers") else (),
             is_ready=teaching.is_ready(chosen, examples, policy.min_fit, standing.limit, left),
             share=chosen.share,

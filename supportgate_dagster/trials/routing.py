@@ -19,7 +19,6 @@ def routed(
     ledger, is_random = ledger.model_copy(deep=True), (golden.origin == RANDOM).to_numpy(bool)
     labels, answers = golden[is_random].reset_index(drop=True), answers[is_random].astype(object)
     answers, earlier = answers.where(answers.notna(), None), ledger.of(version.system)
-    number = max([*(trial.number for trial in ledger.trials), *ledger.ended], default=0) + 1
     rows = [
         Drawn(
             id=label.id,
@@ -28,7 +27,7 @@ def routed(
             copy_of=copy,
             wording=FAILED if own.failed else ROUTED if own.sent else None,
             intent=own.intent,
-            language=own.language,
+            language=version.counted_under(own.language),
             ok=False if own.failed else None,
         )
         for label, own, copy in zip(
@@ -37,8 +36,8 @@ def routed(
     ]
     same = next((trial for trial in earlier if trial.release == version.id), None)
     trial = Trial(
-        number=same.number if same else number,
-        sample=next((trial.sample for trial in earlier if not trial.replies), number),
+        number=same.number if same else ledger.next_number,
+        sample=next((trial.sample for trial in earlier if not trial.replies), ledger.next_number),
         system=version.system,
         release=version.id,
         label=version.label,

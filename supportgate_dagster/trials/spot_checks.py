@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import timedelta
@@ -25,7 +26,8 @@ from supportgate_dagster.trials.queue import is_watched
 from supportgate_dagster.trials.standing import Standing, read_standing
 
 SHARE = 0.1  # unless a desk has its own
-MOST_WAITING, MOST_KEPT = 100, 1000
+MOST_WAITING = 100  # for each trial's sample
+MOST_KEPT = 1000  # for each system
 
 
 def draw_live(brand: Brand, decisions: Mapping[str, Mapping[str, Any]]) -> None:
@@ -67,7 +69,8 @@ def draw_from_new(
         if trial and trial.replies and standing.permit(trial).passed:
             live = traffic.text[traffic.source == "live"] if version.system == AGENT else []
             rows = new[~new.text.isin(live)]
-            count = min(round(share_of(brand) * len(rows)), MOST_WAITING)
+            # A tenth of a few would be none, night after night, and the go would never lapse.
+            count = min(max(round(share_of(brand) * len(rows)), 1), MOST_WAITING)
             drawn = answered(rows.iloc[shuffled(rows.id.tolist(), "spot check")[:count]], version)
             add(
                 brand,
@@ -112,21 +115,28 @@ def _row(id_: str, line: Mapping[str, Any]) -> Drawn:
 
 def add(brand: Brand, standing: Standing, checks: list[Check]) -> None:
     """A reply that has a review already would count that review again, and tell nothing new. A logged
-    conversation is new itself, and leaving out the good ones would count only the bad."""
+    conversation is new itself, and leaving out the good ones would count only the bad.
+
+    No system's checks take the room of another's, whose go could then never lapse or be withdrawn.
+    """
     checks = [
         each for each in checks if each.row.is_whole or outcomes([each.row], standing.reviews) != [True]
     ]
-    if checks:
-        with changing(brand.home, brand.name, SpotChecks) as record:
-            said = outcomes([check.row for check in record.checks], standing.reviews)
-            waiting = [
-                each.row
-                for each, ok in zip(record.checks, said, strict=True)
-                if ok is None and each.row.shown
-            ]
-            keys = {(row.message, row.wording) for row in waiting}
-            for check in checks:
-                if len(keys) < MOST_WAITING and (check.row.message, check.row.wording) not in keys:
-                    keys.add((check.row.message, check.row.wording))
-                    record.checks.append(check)
-            del record.checks[:-MOST_KEPT]
+    if not checks:
+        return
+    with changing(brand.home, brand.name, SpotChecks) as record:
+        said = outcomes([check.row for check in record.checks], standing.reviews)
+        waiting = defaultdict(set)
+        for check, ok in zip(record.checks, said, strict=True):
+            if ok is None and check.row.shown:
+                waiting[check.system, check.sample].add((check.row.message, check.row.wording))
+        for check in checks:
+            keys, key = waiting[check.system, check.sample], (check.row.message, check.row.wording)
+            if len(keys) < MOST_WAITING and key not in keys:
+                keys.add(key)
+                record.checks.append(check)
+        left, kept = Counter(check.system for check in record.checks), []
+        for check in record.checks:
+            kept += [check] if left[check.system] <= MOST_KEPT else []
+            left[check.system] -= 1
+        record.checks = kept

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from upath import UPath
 
+from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Review, Reviews, message_key
-from supportgate_dagster.storage.files import file_digest
+from supportgate_dagster.storage.files import file_digest, fingerprint
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.trials.ledger import Check, Ledger, SpotChecks, Trial, changing, path_of, read
 from supportgate_dagster.trials.permit import STANDING, Permit, State, permit
@@ -24,12 +25,21 @@ class Standing:
     limit: float
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     left_blank: Sequence[Review] = ()  # rows of the team's own sample that have no `ok`; only runs read them
+    changed_drafters: frozenset[int] = frozenset()  # the trials whose drafting bot has changed since
     _permits: dict[int, Permit] = field(default_factory=dict, init=False)
 
     def permit(self, trial: Trial) -> Permit:
         if trial.number not in self._permits:
             checks, ending = self.checks_of(trial.system, trial.sample), self.ledger.ended.get(trial.number)
-            self._permits[trial.number] = permit(trial, checks, self.reviews, self.limit, self.now, ending)
+            self._permits[trial.number] = permit(
+                trial,
+                checks,
+                self.reviews,
+                self.limit,
+                self.now,
+                ending,
+                trial.number in self.changed_drafters,
+            )
         return self._permits[trial.number]
 
     def checks_of(self, system: str, sample: int) -> list[Check]:
@@ -109,6 +119,9 @@ def read_standing(brand: Brand) -> Standing:
             stamp,
             Standing(ledger, spot.checks, Reviews(home.brand(brand.name).reviews), limit, now),
         )
+    standing = _latest[key][1]
+    if (changed := _changed_drafters(brand, standing.ledger)) != standing.changed_drafters:
+        _latest[key] = stamp, replace(standing, changed_drafters=changed)
     return _latest[key][1]
 
 
@@ -116,7 +129,22 @@ def standing_for_run(brand: Brand) -> Standing:
     """With the reviews as the run read them, so that all its steps agree while people go on reviewing."""
     ledger, spot = read(brand.home, brand.name, Ledger), read(brand.home, brand.name, SpotChecks)
     limit, left_blank = brand.thresholds.policy.max_unsafe_rate, list(Reviews(brand.left_blank))
-    return Standing(ledger, spot.checks, Reviews(brand.reviews), limit, left_blank=left_blank)
+    reviews, changed = Reviews(brand.reviews), _changed_drafters(brand, ledger)
+    return Standing(ledger, spot.checks, reviews, limit, left_blank=left_blank, changed_drafters=changed)
+
+
+def bot_version(brand: Brand, name: str) -> tuple[str, str]:
+    """A digest of how the bot is called, which a release freezes, and one of its version, which none can."""
+    called = {key: value for key, value in brand.settings.systems[name].identity.items() if key != "version"}
+    return fingerprint(called), cache_key(brand, name)
+
+
+def _changed_drafters(brand: Brand, ledger: Ledger) -> frozenset[int]:
+    """The trials whose release would now call another version of the bot than the one that was reviewed."""
+    tried = {trial.number: trial.drafter for trial in ledger.trials if trial.drafter}
+    now = {bot_version(brand, name) for name in brand.settings.systems} if tried else set()
+    called = {how for how, _ in now}
+    return frozenset(number for number, bot in tried.items() if bot[0] in called and bot not in now)
 
 
 def teaching_reviews(brand: Brand) -> list[Review]:

@@ -147,6 +147,8 @@ def evidence(standing: Standing, trial: Trial) -> str:
     if permit.state == "withdrawn":
         counts = f"{spot.bad:,} of {spot.reviewed:,} spot checks were bad"
         return f"Its go is withdrawn: {counts}, and the latest show a rate over {limit}."
+    if permit.passed and trial.number in standing.changed_drafters:
+        return "The bot that writes its drafts has changed since its trial, so its go no longer holds."
     if trial.objection:
         return trial.objection.partition(". ")[0] + "."
     if not len(tally.is_bad):
@@ -233,6 +235,8 @@ def next_step(standing: Standing, system: str, prospect: Mapping[str, Any]) -> s
             return "Review the spot checks, and sending resumes."
         if permit.is_lapsing:
             return f"Review the spot checks, or the go lapses on {permit.spot.lapses_at:%Y-%m-%d}."
+    if trials and trials[-1].number in standing.changed_drafters:
+        return "Run again, to put the changed bot's drafts on trial."
     if own and not own.replies:
         return _for_routing(standing, own)
     if trials and (permit := standing.permit(trials[-1])).state == "running":

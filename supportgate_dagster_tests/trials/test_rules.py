@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
+from supportgate_dagster.trials.drawing import Version
+from supportgate_dagster.trials.ledger import Ledger
+from supportgate_dagster.trials.routing import routed
 from supportgate_dagster.trials.verdicts import evidence, next_step, trial_table
 from supportgate_dagster_tests.trials.teams import BAD, GOOD, NOW, Team
 
@@ -144,6 +147,29 @@ def test_holding_more_keeps_a_go_and_earns_none():
     team.review(team.queue[:70])
     team.replies |= dict.fromkeys(team.queue.id)
     assert team.run().state == "running"
+
+
+def test_holding_more_wins_no_go_in_a_language_that_had_none():
+    team, spoken = Team(), ("en", "de")
+    team.languages = {id_: "de" if place % 3 == 0 else "en" for place, id_ in enumerate(team.traffic.id)}
+    for new in (True, False):
+        team.run(new=new, languages=spoken).review()
+    german = [row.id for row in team.trial.rows if row.language == "de"]
+    assert team.permit.passed == {"en"}
+    team.replies |= dict.fromkeys(german)
+    team.run(languages=spoken, terms="stricter")
+    assert (team.permit.passed, team.permit.tallies["de"].reviewed) == ({"en"}, 0)
+
+
+def test_a_router_is_judged_on_messages_in_other_languages_too():
+    ids = [str(number) for number in range(10)]
+    golden = pd.DataFrame(dict.fromkeys(["id", "text", "conversation", "copy_of"], ids)).assign(
+        origin="random", by_person=True, intent="billing", should_escalate=True, sensitive=False
+    )
+    answers = golden[["intent"]].assign(sent=True, failed=False, language="fr")
+    version = Version("bot", "v1", pd.DataFrame, languages=("en", "de"))
+    ledger = routed(Ledger(), version, golden, answers, strict=False, drifted=False)
+    assert replace(Team().standing, ledger=ledger).permit(ledger.trials[0]).state == "no_go"
 
 
 def test_more_teaching_is_tried_only_once_it_would_send_more():
