@@ -1,7 +1,5 @@
 """Inputs that several assets depend on, in the form whose change makes them stale."""
 
-from pathlib import Path
-
 from supportgate_dagster.agent.custom_rules import rules_version
 from supportgate_dagster.core.settings.brand import EMBEDDED, LOCAL
 from supportgate_dagster.core.settings.systems import SYSTEM
@@ -10,7 +8,6 @@ from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import INSTRUCTIONS, Brand
 from supportgate_dagster.judgements.golden import labels_digest
 from supportgate_dagster.models.roles import Models
-from supportgate_dagster.storage.files import file_digest
 
 LIVE_TRAFFIC = "live traffic"
 GOLDEN, GOLDEN_ROWS, SECOND_OPINIONS = "golden.csv", "golden row numbers", "second opinions"
@@ -23,6 +20,16 @@ REVIEWS: dict[str, Source] = {
 ERASED: dict[str, Source] = {"erased.txt": lambda brand: sorted(brand.erased.digests)}
 RULES: dict[str, Source] = {"the installed rules": lambda brand: rules_version(brand.home.root)}
 SINCE: dict[str, Source] = {"brand.toml history.since": lambda brand: brand.settings.history.since}
+HISTORY: dict[str, Source] = {
+    "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"})
+}
+SUBSET: dict[str, Source] = {"the subset's size": lambda brand: brand.home.subset}
+GUARD_EXAMPLES: dict[str, Source] = {
+    "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples
+}
+BOTS: dict[str, Source] = {
+    "a bot in [systems]": lambda brand: [(name, cache_key(brand, name)) for name in brand.settings.systems]
+}
 
 
 def model(*roles: str) -> dict[str, Source]:
@@ -67,14 +74,10 @@ def thresholds(section: str, *keys: str) -> dict[str, Source]:
     return {f"thresholds.toml {section}.{key}": setting(key) for key in keys}
 
 
-def optional_file(path: Path | None) -> str | None:
-    return file_digest(path) if path else None
-
-
 SCREENING: dict[str, Source] = {
     **model("encoder"),
     **RULES,
     **agent("top_k", "max_reply_chars", "sensitive_terms", "private_channel", "languages"),
-    "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
+    **GUARD_EXAMPLES,
 }
 RESPONDING = SCREENING | model("drafter", "judge")

@@ -28,31 +28,3 @@ class tracked:
     def __call__(self, function: Function) -> Function:
         vars(function)["tracked"] = self
         return function
-
-
-def has_history(brand: Brand) -> bool:
-    return brand.has_history
-
-
-def has_intents(brand: Brand) -> bool:
-    return brand.has_intents
-
-
-def has_agent(brand: Brand) -> bool:
-    return brand.has_agent
-
-
-def has_intent_labels(brand: Brand) -> bool:
-    return bool(brand.labels.intent.notna().any())
-
-
-def has_labels(brand: Brand) -> bool:
-    return brand.has_labels
-
-
-def has_logs(brand: Brand) -> bool:
-    return brand.has_logs
-
-
-def has_verdict(brand: Brand) -> bool:
-    return brand.has_verdict

@@ -46,14 +46,14 @@ def lower_bound(bad: float, total: float, delta: float = DELTA) -> float:
     return 1 - upper_bound(total - bad, total, delta)
 
 
-def sample_needed(rate: float, limit: float, delta: float = DELTA) -> int | None:
+def sample_needed(rate: float, limit: float) -> int | None:
     """About how many messages show `limit`, if `rate` of them are bad. None if no likely number would.
 
     >>> sample_needed(0, 0.05), sample_needed(0.05, 0.05)
     (77, None)
     """
     sizes = np.unique(np.geomspace(1, 100_000, 2000).round())
-    enough = sizes[shown_under(rate * sizes, sizes, limit, delta)]
+    enough = sizes[shown_under(rate * sizes, sizes, limit)]
     return int(enough[0]) if len(enough) else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 from supportgate_dagster.core.personal_data import mask
-from supportgate_dagster.evaluation.gates.systems import rows_of, scenario_summary
+from supportgate_dagster.evaluation.gates.systems import scenario_summary
 from supportgate_dagster.report.figures import one_line
 from supportgate_dagster.report.findings import Findings
 from supportgate_dagster.report.summary import gate_label, summarize, system_headline, system_sections
@@ -28,7 +28,7 @@ def unmet_demands(build: Build, system: str | None, require: str | None) -> list
     """What fails a run although no gate has stopped a release, and no verdict is `no_go`."""
     found, cases = Findings(build), list[Case]()
     for name in _gated(found, system):
-        played = rows_of(name, build, "scenarios")
+        played = found.own("scenarios", system=name)
         is_told = name == AGENT and found.has_agent_verdict  # by its gate
         if len(played) and not is_told and (played.status != "passed").any():
             cases.append((f"{name}: scenarios", "failure", f"{name}: {scenario_summary(played)}"))
@@ -36,7 +36,7 @@ def unmet_demands(build: Build, system: str | None, require: str | None) -> list
 
 
 def _required(found: Findings, system: str | None, require: str | None) -> list[Case]:
-    played = rows_of(system or "", found.build, "scenarios")
+    played = found.own("scenarios", system=system or "")
     if system and found.facts("reply_checks").get(system) == 0 and played.empty:
         return [
             (f"{system}: asked", "failure", f"{system} was asked nothing. Give it messages or a scenario.")
@@ -115,7 +115,7 @@ def _cases(found: Findings, system: str | None) -> Iterator[Case]:
 def _details(found: Findings, system: str | None) -> Iterator[Case]:
     """Each scenario, and each failed reply beside the old one. A customer's message is named by its id."""
     for name in _gated(found, system):
-        for row in rows_of(name, found.build, "scenarios").fillna({"transcript": ""}).itertuples():
+        for row in found.own("scenarios", system=name).fillna({"transcript": ""}).itertuples():
             title = f"{name}: scenario {row.scenario}"
             if row.status == "passed":
                 yield title, None, f"passed in {row.passed} of {row.runs} runs"
@@ -125,7 +125,7 @@ def _details(found: Findings, system: str | None) -> Iterator[Case]:
                     "failure",
                     mask(f"{row.status}: {one_line(row.detail)}\n{row.transcript}".strip()),
                 )
-        for row in rows_of(name, found.build, "reply_checks").fillna("").itertuples():
+        for row in found.own("reply_checks", system=name).fillna("").itertuples():
             old = "Approved answer" if row.check == "contradiction" else "Old"
             lines = [row.why, row.old and f"{old}: {row.old}", row.reply and f"New: {row.reply}"]
             detail = "\n".join(mask(one_line(line))[:SHOWN_CHARS] for line in lines if line)
@@ -168,7 +168,7 @@ def markdown(found: Findings, system: str | None = None, require: str | None = N
         if section.sentences:
             blocks.append("\n".join(f"- {_prose(sentence)}" for sentence in section.sentences))
     for name in _gated(found, system):
-        if len(played := rows_of(name, found.build, "scenarios")):
+        if len(played := found.own("scenarios", system=name)):
             blocks += [f"### Scenarios of {_escape(name)}", _prose(scenario_summary(played))]
     failed = failures(found, system)
     for title, lines in failed[:MOST_SHOWN]:

@@ -39,10 +39,10 @@ class Findings:
             rows["note"] = marked.str.removeprefix("; ")
         return rows
 
-    def own(self, asset: str, part: str | None = None) -> pd.DataFrame:
-        """The agent's rows of a table that has other systems' too."""
+    def own(self, asset: str, part: str | None = None, system: str = AGENT) -> pd.DataFrame:
+        """One system's rows of a table that has other systems' too."""
         rows = self.table(asset, part)
-        return rows[rows.system == AGENT] if len(rows) else rows
+        return rows[rows.system == system] if len(rows) else rows
 
     def estimate(self, metric: str, system: str = AGENT) -> Estimate:
         row = self.metrics.get((system, metric))
@@ -60,9 +60,9 @@ class Findings:
             if name == metric and pd.notna(row["value"])
         ]
 
-    def notes(self, metric: str, system: str = AGENT) -> list[str]:
-        """The caveats that the evaluation attached to a metric."""
-        note = self.metrics.get((system, metric), {}).get("note")
+    def notes(self, metric: str) -> list[str]:
+        """The caveats that the evaluation attached to one of the agent's metrics."""
+        note = self.metrics.get((AGENT, metric), {}).get("note")
         return note.split("; ") if note else []
 
     @cached_property

@@ -1,7 +1,5 @@
 """What a summary says of a bot's log, besides its verdict."""
 
-import pandas as pd
-
 from supportgate_dagster.evaluation.judging.logs import ANY
 from supportgate_dagster.report.figures import counted
 from supportgate_dagster.report.findings import Findings
@@ -24,7 +22,7 @@ MOST_TRAITS = 6
 
 def about_log(found: Findings, system: str) -> list[list[str]]:
     """Rows of a name and a sentence."""
-    facts, versions = found.facts("logs")[system], _own(found.table("logs", "versions"), system)
+    facts, versions = found.facts("logs")[system], found.own("logs", "versions", system)
     read = counted(facts["conversations"], "conversation")
     if len(versions) > 1:
         read += f" of {len(versions)} versions. The verdict is of {found.verdicts[system]['release']}"
@@ -40,7 +38,7 @@ def about_log(found: Findings, system: str) -> list[list[str]]:
 
 def traits_in_common(found: Findings, system: str, most: int = MOST_TRAITS) -> list[list[str]]:
     """Of the version that has the verdict."""
-    rows = _own(found.table("reviews", "in_common"), system)
+    rows = found.own("reviews", "in_common", system)
     rows = rows[rows.version == found.verdicts[system]["release"]] if len(rows) else rows
     return [
         [TRAITS.get(row.kind, "{}").format(row.trait), _of(row.bad, row.of_bad), _of(row.good, row.of_good)]
@@ -50,14 +48,14 @@ def traits_in_common(found: Findings, system: str, most: int = MOST_TRAITS) -> l
 
 def criteria_rows(found: Findings, system: str) -> list[list[str]]:
     """How often the latest version misses each criterion, and how that agrees with people's reviews."""
-    if not len(weeks := _own(found.table("criteria", "trend"), system)):
+    if not len(weeks := found.own("criteria", "trend", system)):
         return []
     latest = weeks[weeks.version == found.facts("logs")[system]["latest"]]
     sums = latest.groupby("criterion", sort=False)[["unmet", "judged"]].sum()
     unmet = {row.Index: _of(row.unmet, row.judged) for row in sums.itertuples()}
     agreed = {
         row.criterion: [_of(row.caught, row.bad), _of(row.false_alarms, row.good)]
-        for row in _own(found.table("criteria", "agreement"), system).itertuples()
+        for row in found.own("criteria", "agreement", system).itertuples()
     }
     names = [*weeks.criterion.unique(), *([ANY] if ANY in agreed and weeks.criterion.nunique() > 1 else [])]
     return [[name, unmet.get(name, ""), *agreed.get(name, ["no reviews yet"] * 2)] for name in names]
@@ -71,10 +69,6 @@ def criteria_note(found: Findings) -> str:
         )
     unscored = f" Answers that could not be used: {facts['unscored']:,}." if facts["unscored"] else ""
     return f"Scored by {facts['judge']}, which cannot give a go. People said which are bad.{unscored}"
-
-
-def _own(rows: pd.DataFrame, system: str) -> pd.DataFrame:
-    return rows[rows.system == system] if len(rows) else rows
 
 
 def _of(count: int, total: int) -> str:

@@ -260,7 +260,7 @@ def system_headline(found: Findings, system: str) -> str:
 
 
 def system_sections(found: Findings, system: str) -> Iterator[Section]:
-    row, flagged = found.verdicts[system], found.table("systems", "flagged")
+    row, flagged = found.verdicts[system], found.own("systems", "flagged", system)
     figures = [
         [metric_name(name), with_interval(name, found.estimate(name, system))]
         for name in SYSTEM_METRICS
@@ -268,10 +268,13 @@ def system_sections(found: Findings, system: str) -> Iterator[Section]:
     ]
     if is_log := system in found.facts("logs"):
         figures += about_log(found, system)
-    elif len(flagged) and (count := flagged.id[flagged.system == system].nunique()):
+    elif len(flagged):
         where = f"`supportgate show {found.brand} systems.flagged`"
         figures.append(
-            ["Guards", f"{count:,} of its replies say what the evidence does not support: {where}"]
+            [
+                "Guards",
+                f"{flagged.id.nunique():,} of its replies say what the evidence does not support: {where}",
+            ]
         )
     yield Section("Verdict", [["Why", row["reason"]], *key_figures(found, system), *figures])
     yield from _faults_in_log(found, system) if is_log else ()

@@ -11,7 +11,7 @@ from supportgate_dagster.agent.replies.held_out import HeldOut
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_agent, has_labels, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Reviews
 from supportgate_dagster.judgements.splits import subset_rows
@@ -28,7 +28,7 @@ def _teaching(brand: Brand) -> list[object]:
 @dg.asset(op_tags=CALLS_MODELS, deps=["vector_index", "taxonomy", "answers", "conversations"])
 @tracked(
     sources={**sources.RESPONDING, sources.REVIEWS_FILE: _teaching},
-    applies=has_agent,
+    applies=lambda brand: brand.has_agent,
 )
 def lessons(
     brand: BrandResource, models: ModelsResource, build: BuildResource, golden_set: pd.DataFrame
@@ -46,9 +46,7 @@ def lessons(
 
 
 @dg.asset(op_tags=CALLS_MODELS, deps=["taxonomy", "answers"])
-@tracked(
-    sources={**sources.RESPONDING, "the subset's size": lambda brand: brand.home.subset}, applies=has_labels
-)
+@tracked(sources=sources.RESPONDING | sources.SUBSET, applies=lambda brand: brand.has_labels)
 def predictions(
     brand: BrandResource,
     models: ModelsResource,

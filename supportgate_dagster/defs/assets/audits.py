@@ -6,7 +6,7 @@ import pandas as pd
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.audits.drift import find_drift
 from supportgate_dagster.evaluation.audits.labels import (
     audit_labels,
@@ -38,7 +38,7 @@ def _file_rows(brand: Brand) -> dict[str, int]:
         sources.SECOND_OPINIONS: _second_opinions,
         sources.GOLDEN_ROWS: _file_rows,
     },
-    applies=has_labels,
+    applies=lambda brand: brand.has_labels,
 )
 def label_audit(
     brand: BrandResource,

@@ -22,6 +22,7 @@ from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.storage.build import Output, Stored
 from supportgate_dagster.storage.files import file_digest
 from supportgate_dagster.storage.skipped import log_skipped
+from supportgate_dagster.trials.standing import digest_of
 
 
 def _has_two_models(brand: Brand) -> bool:
@@ -57,7 +58,7 @@ def transcripts(brand: BrandResource, conversations: Stored | None) -> Output:
 @dg.asset(op_tags=CALLS_MODELS | LAST)
 @tracked(
     sources={
-        "root_causes.csv": lambda brand: sources.optional_file(brand.table_file("root_causes")),
+        "root_causes.csv": lambda brand: digest_of(brand.table_file("root_causes")),
         "brand.toml diagnosis.causes": lambda brand: brand.settings.diagnosis.causes,
         **_export("ground_truth"),
         **sources.model("encoder", "diagnoser"),

@@ -4,7 +4,7 @@ import dagster as dg
 
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.resources import BrandResource, BuildResource
-from supportgate_dagster.defs.tracking import has_labels, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.tables import ANSWERS, evaluate
 from supportgate_dagster.judgements.reviews import Reviews
 from supportgate_dagster.storage.build import Output
@@ -12,7 +12,9 @@ from supportgate_dagster.storage.build import Output
 
 @dg.asset(deps=(*ANSWERS, "decisions", "replies"))
 @tracked(
-    sources=sources.agent("wrong_intent_is_unsafe") | sources.REVIEWS, applies=has_labels, incremental=True
+    sources=sources.agent("wrong_intent_is_unsafe") | sources.REVIEWS,
+    applies=lambda brand: brand.has_labels,
+    incremental=True,
 )
 def bootstrap_metrics(brand: BrandResource, build: BuildResource) -> Output:
     """One row is a metric of one system on the scored messages, with its 95% interval. `traffic_*` use the

@@ -10,7 +10,7 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_history, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.audits.live_traffic import live_messages, log_size
 from supportgate_dagster.importers.conversations import (
     LISTED_TAGS,
@@ -35,9 +35,9 @@ from supportgate_dagster.storage.skipped import log_skipped
             file_digest(file) for path in brand.history_files for file in files_under(path)
         ],
         **sources.ERASED,
-        "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
+        **sources.HISTORY,
     },
-    applies=has_history,
+    applies=lambda brand: brand.has_history,
 )
 def raw_tweets(brand: BrandResource) -> Output:
     """One row is a public message, by a person, from the brand's tweets or its help desk."""
@@ -94,7 +94,7 @@ def conversations(brand: BrandResource, raw_tweets: pd.DataFrame) -> Output:
         sources.LIVE_TRAFFIC: lambda brand: (
             None if brand.home.fleet else log_size(brand.home.audit_folder(brand.name))
         ),
-        "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
+        **sources.HISTORY,
         **sources.ERASED,
     },
     applies=lambda brand: brand.has_traffic and brand.has_verdict and not brand.home.subset,

@@ -128,7 +128,7 @@ def judge_validity(
     sources={
         **sources.model("encoder", "drafter", "judge"),
         **sources.agent("top_k", "max_reply_chars"),
-        "the subset's size": lambda brand: brand.home.subset,
+        **sources.SUBSET,
     },
     applies=lambda brand: brand.has_labels and brand.settings.fronted is None,
 )

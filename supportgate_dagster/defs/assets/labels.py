@@ -7,7 +7,7 @@ from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_intents, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import labels_digest, load_taxonomy, taxonomy_table
 from supportgate_dagster.judgements.golden_set import Pool, build_golden_set
@@ -18,7 +18,7 @@ from supportgate_dagster.storage.skipped import log_skipped
 
 
 @dg.asset
-@tracked(sources={"intents.toml": lambda brand: brand.taxonomy}, applies=has_intents)
+@tracked(sources={"intents.toml": lambda brand: brand.taxonomy}, applies=lambda brand: brand.has_intents)
 def taxonomy(brand: BrandResource) -> Output:
     """One row is an intent: from intents.toml, or without that file from the labels."""
     rows = taxonomy_table(brand.taxonomy)

@@ -15,7 +15,7 @@ from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_agent, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import load_taxonomy
 from supportgate_dagster.judgements.sample import informative_queue
@@ -35,7 +35,7 @@ def _subset(brand: Brand) -> int | None:
         "brand.toml tags": lambda brand: brand.settings.tags,
         "the subset's size": _subset,
     },
-    applies=has_agent,
+    applies=lambda brand: brand.has_agent,
 )
 def classifier(
     brand: BrandResource,

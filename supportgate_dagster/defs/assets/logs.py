@@ -10,7 +10,7 @@ from supportgate_dagster.agent.guards.brand import Guards
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_logs, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.judging.logs import agreement, judge_logs, trend
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.reviews import Reviews
@@ -42,13 +42,13 @@ def _how_to_read(brand: Brand) -> object:
     sources={
         sources.LIVE_TRAFFIC: _log_files,  # a bot goes on writing during a run, which must not fail it
         "brand.toml [logs]": _how_to_read,
-        "brand.toml history": lambda brand: brand.settings.history.model_dump(exclude={"files", "since"}),
-        "the brand's guard examples": lambda brand: brand.settings.agent.guard_examples,
+        **sources.HISTORY,
+        **sources.GUARD_EXAMPLES,
         **sources.agent("languages"),
         **sources.model("encoder"),
         **sources.ERASED,
     },
-    applies=has_logs,
+    applies=lambda brand: brand.has_logs,
     incremental=True,
 )
 def logs(brand: BrandResource, models: ModelsResource, build: BuildResource) -> Output:

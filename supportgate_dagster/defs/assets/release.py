@@ -10,7 +10,7 @@ from supportgate_dagster.defs.resources import (
     BuildResource,
     TeamChecksResource,
 )
-from supportgate_dagster.defs.tracking import has_agent, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.live.release.assemble import assemble_candidate
 from supportgate_dagster.live.release.bundle import candidate_bundle
 from supportgate_dagster.live.release.registry import Releases
@@ -30,7 +30,7 @@ from supportgate_dagster.storage.build import Output
         **sources.RULES,
         "brand.toml [agent]": lambda brand: brand.settings.agent,
     },
-    applies=has_agent,
+    applies=lambda brand: brand.has_agent,
     needs_fresh_parents=True,
 )
 def candidate(brand: BrandResource, build: BuildResource) -> Output:

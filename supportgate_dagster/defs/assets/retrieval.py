@@ -16,7 +16,7 @@ from supportgate_dagster.core.messages import messages_of
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_intents, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.knowledge.audit import find_giveaways, unhidden
 from supportgate_dagster.knowledge.vectors import message_vectors
 from supportgate_dagster.storage.build import Output, Stored
@@ -49,7 +49,7 @@ def past_replies(
 
 
 @dg.asset(op_tags=CALLS_MODELS)
-@tracked(sources=sources.model("encoder"), applies=has_intents)
+@tracked(sources=sources.model("encoder"), applies=lambda brand: brand.has_intents)
 def vector_index(
     models: ModelsResource, build: BuildResource, conversations: Stored, past_replies: Stored
 ) -> Output:

@@ -8,8 +8,7 @@ from supportgate_dagster.agent.responder import Responder
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_intent_labels, tracked
-from supportgate_dagster.home.bots import cache_key
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.judgements.golden import load_taxonomy
 from supportgate_dagster.judgements.splits import subset_rows
 from supportgate_dagster.knowledge.answers.index import AnswerIndex
@@ -24,7 +23,7 @@ from supportgate_dagster.systems.screening import flagged, screen
 
 
 @dg.asset(op_tags=CALLS_MODELS)
-@tracked(sources=sources.model("encoder"), applies=has_intent_labels)
+@tracked(sources=sources.model("encoder"), applies=lambda brand: bool(brand.labels.intent.notna().any()))
 def baselines(
     models: ModelsResource,
     golden_set: pd.DataFrame,
@@ -49,11 +48,9 @@ def baselines(
 @tracked(
     sources={
         **sources.SCREENING,
-        "the subset's size": lambda brand: brand.home.subset,
+        **sources.SUBSET,
         "systems/": lambda brand: {name: file_digest(path) for name, path in brand.system_files.items()},
-        "a bot in [systems]": lambda brand: [
-            (name, cache_key(brand, name)) for name in brand.settings.systems
-        ],
+        **sources.BOTS,
     },
     applies=lambda brand: (brand.has_systems and brand.has_labels) or brand.has_logs,
 )

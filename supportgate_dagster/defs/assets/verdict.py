@@ -12,13 +12,12 @@ from supportgate_dagster.core.settings.brand import EMBEDDED
 from supportgate_dagster.defs import sources
 from supportgate_dagster.defs.queues import CALLS_MODELS
 from supportgate_dagster.defs.resources import BrandResource, BuildResource, ModelsResource
-from supportgate_dagster.defs.tracking import has_verdict, tracked
+from supportgate_dagster.defs.tracking import tracked
 from supportgate_dagster.evaluation.gates.gate import Measured, Released
 from supportgate_dagster.evaluation.gates.verdict import failures_of
 from supportgate_dagster.evaluation.judging.likely_bad import likely_bad
 from supportgate_dagster.evaluation.judging.logs import likely_bad_conversations
 from supportgate_dagster.home.answers import DISMISSED, dismissed
-from supportgate_dagster.home.bots import cache_key
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.live.release.current import live_version
@@ -48,13 +47,11 @@ PLAN = "plan.json"
     sources={
         **sources.REVIEWS,
         "brand.toml [agent]": lambda brand: brand.settings.agent,
-        "a bot in [systems]": lambda brand: [
-            (name, cache_key(brand, name)) for name in brand.settings.systems
-        ],
+        **sources.BOTS,
         **sources.thresholds("policy", "max_unsafe_rate"),
         **sources.thresholds("gates", "drift"),
     },
-    applies=has_verdict,
+    applies=lambda brand: brand.has_verdict,
     incremental=True,
 )
 def replies(brand: BrandResource, models: ModelsResource, build: BuildResource) -> Output:
@@ -98,7 +95,7 @@ def _lost_record(brand: Brand, manifest: Manifest) -> str | None:
 @dg.asset(deps=["replies", "gates"])
 @tracked(
     sources={sources.SPOT_CHECKS: _spot_checks},
-    applies=has_verdict,
+    applies=lambda brand: brand.has_verdict,
     needs_fresh_parents=True,
     damage=_lost_record,
 )
@@ -124,7 +121,10 @@ def _standing(brand: Brand, build: Build) -> Standing:
         *("traffic", "answers", "lessons", "policy"),
     ]
 )
-@tracked(sources={**sources.REVIEWS, DISMISSED: lambda brand: sorted(dismissed(brand))}, applies=has_verdict)
+@tracked(
+    sources={**sources.REVIEWS, DISMISSED: lambda brand: sorted(dismissed(brand))},
+    applies=lambda brand: brand.has_verdict,
+)
 def reviews(brand: BrandResource, models: ModelsResource, build: BuildResource) -> Output:
     """One row is a review, and whether a system still gives that reply. The part `to_review` is the top of
     the one queue: spot checks, then what a trial waits for, then what teaches. The part `likely_bad` has the
@@ -161,7 +161,7 @@ def reviews(brand: BrandResource, models: ModelsResource, build: BuildResource) 
 )
 @tracked(
     sources={"the pinned release": lambda brand: Releases(brand.home, brand.name).listing().pinned},
-    applies=has_verdict,
+    applies=lambda brand: brand.has_verdict,
     needs_fresh_parents=True,
 )
 def verdict(brand: BrandResource, build: BuildResource) -> Output:

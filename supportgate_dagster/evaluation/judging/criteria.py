@@ -28,15 +28,13 @@ class Judged:
     reason: str  # the model's, or why its answer was unusable
 
 
-def meets_criteria(chat: Chat, turns: Sequence[Turn], criteria: Sequence[str]) -> list[Judged]:
-    """A result for each criterion. Raises ModelUnavailableError where the model cannot be reached."""
-    return judge_conversations(chat, [turns], criteria)[0]
-
-
 def judge_conversations(
     chat: Chat, conversations: Sequence[Sequence[Turn]], criteria: Sequence[str]
 ) -> list[list[Judged]]:
-    """Each criterion is a call of its own, so that adding one leaves the others' cached answers in use."""
+    """Each criterion is a call of its own, so that adding one leaves the others' cached answers in use.
+
+    Raises ModelUnavailableError where the model cannot be reached.
+    """
     prompts = [_prompt(turns, criterion) for turns in conversations for criterion in criteria]
     answers = iter(chat.ask_all(prompts, Answer, "judging conversations", MAX_TOKENS))
 

@@ -13,7 +13,7 @@ from supportgate_dagster.agent.guards.actions import hands_over, has_failed, unp
 from supportgate_dagster.agent.guards.reading import tidy
 from supportgate_dagster.agent.types import ESCALATED
 from supportgate_dagster.core.messages import Turn, dump_context
-from supportgate_dagster.evaluation.judging.criteria import meets_criteria
+from supportgate_dagster.evaluation.judging.criteria import judge_conversations
 from supportgate_dagster.home.scenarios import Scenario
 from supportgate_dagster.models.chat import Chat
 from supportgate_dagster.models.prompts import render
@@ -186,7 +186,7 @@ def _judge(conversation: Conversation, chat: Chat | None) -> None:
         conversation.doubts.append(f"The judge of its `criteria` {NEEDS_A_MODEL}")
         return
     turns = [*conversation.whole, *[Turn("agent", "", (ESCALATED,))] * conversation.escalated]
-    for judged in meets_criteria(chat, turns, criteria):
+    for judged in judge_conversations(chat, [turns], criteria)[0]:
         if judged.met is None:
             conversation.doubts.append(f"The judge gave no usable verdict: {judged.reason}.")
         elif not judged.met:
