@@ -39,9 +39,8 @@ class BrandAsset:
     group: str
     code_version: str
     tracking: tracked
-    conditions: frozenset[Callable[[Brand], bool]] = (
-        frozenset()
-    )  # its own, and those of parents that it needs
+    # Its own, and those of the parents that it needs.
+    conditions: frozenset[Callable[[Brand], bool]] = frozenset()
     checks: tuple["BrandAsset", ...] = ()  # the team's blocking checks, where this asset enforces them
 
     @property

@@ -133,15 +133,19 @@ def _is_worth_trying(
 
 
 def _close(trial: Trial, standing: Standing) -> None:
-    """A successor's reviewers see only some of this version's further replies. Each bad one would count
-    against it, and the good ones would not make up for that, since the unseen ones count as bad."""
+    """Takes the rows after the last review out of the bound of a trial that has its go.
+
+    A successor's reviewers see only some of those replies, and the others would count as skipped.
+    """
     for row in trial.rows[reach_of(outcomes(trial.rows, standing.reviews)) :]:
         row.is_surplus = True
 
 
 def _gains_nothing(trial: Trial, parent: Trial, standing: Standing) -> bool:
-    """Whether more teaching alone made it, and it sends too little more of the very messages that the live
-    version was tried on. That is more exact than two estimates of their shares, and reads no review."""
+    """Whether it differs from the live version only by teaching, and sends too little more to be tried.
+
+    The two are compared on the same messages, which is more exact than two estimates and reads no review.
+    """
     is_only_taught = trial.terms == parent.terms and trial.lessons != parent.lessons
     if not (trial.system == AGENT and is_only_taught and standing.permit(parent).passed):
         return False
@@ -157,9 +161,10 @@ def automated(trial: Trial) -> float | None:
 
 
 def _inherit(trial: Trial, parent: Trial, standing: Standing, version: Version, pool: Pool) -> None:
-    """Whatever was mended, a reply that was bad or skipped stays counted as bad.
+    """Gives the trial its parent's messages, with the new version's replies to them.
 
-    Only reviews that the parent asked for can have skipped a reply. Those that it inherited came before.
+    Whatever was mended, a reply that was bad or skipped stays counted as bad. A reply was skipped if the
+    parent asked for it and for a later one, and only the later one was reviewed.
     """
     said = outcomes(parent.rows, standing.reviews)
     known = joined(pool.known, messages_reviewed(pool.by_team, pool.known))
@@ -230,6 +235,7 @@ def answered(messages: pd.DataFrame, version: Version) -> list[Drawn]:
 
 
 def _probe(answer: ApprovedAnswer) -> Drawn:
+    """An edited answer as the reply to its own title, for when no drawn message gets it."""
     title = answer.title.strip() or answer.id
     reply = f"{answer.text}\n\n{answer.url}" if answer.url and not answer.macro else answer.text
     return Drawn(
@@ -265,7 +271,7 @@ def messages_reviewed(reviews: Sequence[Review], known: pd.DataFrame) -> pd.Data
 
 
 def _add_drawn_by_team(trial: Trial, version: Version, pool: Pool) -> None:
-    """A no counts whatever the reply is now."""
+    """Adds the team's own random sample. A no in it counts, whatever the reply is now."""
     keys = {review.message for review in pool.by_team}
     had = {row.message for row in trial.rows}
     new = messages_reviewed([review for review in pool.by_team if review.message not in had], pool.known)
@@ -304,8 +310,11 @@ def _draw(trial: Trial, standing: Standing, version: Version, pool: Pool) -> Non
 
 
 def _unseen(trial: Trial, standing: Standing, version: Version, messages: pd.DataFrame) -> Iterator[str]:
-    """Ids in a random order. An earlier trial has used its messages down to the last that was reviewed,
-    the held ones too, or this sample would have too many of those that it held."""
+    """The ids that this trial may draw, in a random order.
+
+    An ended trial has used up all its messages as far as its last review, also those that it held. Were
+    the held ones left, this sample would have more than its share of them.
+    """
     used = {row.id for row in trial.rows}
     used |= {check.row.id for check in standing.checks if check.system == version.system}
     for other in standing.ledger.of(version.system):
@@ -323,7 +332,7 @@ def _unseen(trial: Trial, standing: Standing, version: Version, messages: pd.Dat
 
 
 def _number_copies(trial: Trial) -> None:
-    """Rows whose text is gone stay together as they were."""
+    """Sets `copy_of`. Rows whose text is no longer stored stay grouped as they were."""
     shown = {(row.message, row.context): row.shown.text for row in trial.rows if row.shown}
     found = copy_numbers([*shown.values()], [context for _, context in shown]).tolist() if shown else []
     numbers = dict(zip(shown, found, strict=True))

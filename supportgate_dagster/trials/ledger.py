@@ -46,15 +46,15 @@ class Drawn(BaseModel):
     answer_id: str | None = None
     language: str | None = None
     by_team: bool = False  # the team drew it at random by itself
-    asked: bool = False  # it had no review when this version got it
+    asked: bool = False  # this version put it in the queue, since it had no review
     was_skipped: bool = False  # reviewers passed over this same reply in an earlier version's queue
-    is_surplus: bool = False  # the go was won before its turn, and it has passed to a successor's trial
+    is_surplus: bool = False  # it was still unreviewed when a successor took over the sample of a go
     ok: bool | None = None  # where no review decides: a label, a failed call, or an outcome that was carried
     shown: Shown | None = None
     # A logged conversation has its own key for `message`, and its stamp for `wording`.
     is_whole: bool = False
     is_alone: bool = True  # no person took it over
-    outdated: int = 0  # how many yeses with only its id it had when it last changed
+    outdated: int = 0  # its yeses without a stamp that were given before it last changed
 
 
 class Trial(BaseModel):
@@ -120,15 +120,13 @@ class SpotChecks(BaseModel):
 
 
 class Seen(BaseModel):
-    """Both are by system."""
+    """The logged conversations as the last run found them, by system."""
 
     format: int = FORMAT_VERSION
-    conversations: dict[
-        str, dict[str, tuple[str, int]]
-    ] = {}  # by key: `wording` and `outdated`, as in `Drawn`
-    unchecked: dict[
-        str, list[str]
-    ] = {}  # keys that came after reviews began, and wait for a go's spot checks
+    # By a conversation's key: `wording` and `outdated`, as in `Drawn`.
+    conversations: dict[str, dict[str, tuple[str, int]]] = {}
+    # The keys that came after reviews began, and wait for a go's spot checks.
+    unchecked: dict[str, list[str]] = {}
 
 
 Record = TypeVar("Record", Ledger, SpotChecks, Seen)

@@ -74,8 +74,8 @@ class LogTrials:
     def _note_changes(self, seen: Seen) -> set[str]:
         """The conversations that are new or have changed since the last run.
 
-        A yes with only an id does not say which turns were read. Those that a conversation has when it is
-        found to have changed are taken to be of the earlier turns.
+        A yes with only an id does not say which turns were read. So when a conversation changes, the yeses
+        of that kind that it has by then are outdated.
         """
         reviews, before = self._standing.reviews, seen.conversations.get(self._system, {})
         self._seen = {key: known for key, known in before.items() if reviews.of(key)}

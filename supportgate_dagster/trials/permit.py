@@ -21,7 +21,8 @@ State = Literal["running", "go", "lapsed"] | Ending
 STANDING = ("running", "go", "lapsed")
 WARNING_AFTER, LAPSE_AFTER = timedelta(days=7), timedelta(days=14)
 REVIEWS_OF_AN_EDIT = 5
-# Both are divided by the limit: at 5%, the aim weighs as much as 100 reviews, and 600 more are too many.
+# Both are divided by the limit. At 5%, the rate that was aimed at weighs as much as 100 reviews, and a trial
+# that needs over 600 more is given up.
 PRIOR_REVIEWS, PATIENCE = 5, 30
 
 

@@ -165,7 +165,7 @@ def digest_of(path: Path | UPath | None) -> str | None:
 
 
 def record(brand: Brand, planned: Ledger, may_be_tried: bool, released: Collection[str]) -> Standing:
-    """The agent's trials stay as they were unless its build `may_be_tried`."""
+    """Saves a run's plan. The agent's trials stay as they were unless its build `may_be_tried`."""
     with changing(brand.home, brand.name, Ledger) as ledger:
         standing = standing_for_run(brand)
         trials = planned if may_be_tried else _with_todays_labels(planned, ledger)
