@@ -161,3 +161,12 @@ def test_a_hand_over_without_words_is_no_failed_answer(keeper, tool, ok):
     keeper.says({"calls": [{"name": tool, "result": "ok"}]})
     [row] = answered(traffic(1), Version(BOT, "v1", bot_replies(keeper.brand, BOT, stack([]))))
     assert (row.ok, row.shown) == (ok, None)
+
+
+def test_a_bot_that_fails_a_check_is_no_go_in_each_language(keeper):
+    keeper.says("Go away, idiot.")
+    traffic(3)[["text"]].to_csv(keeper.folder / "messages.csv", index=False)
+    for key, value in {"messages.files": ["messages.csv"], "agent.languages": ["en", "de"]}.items():
+        set_key(keeper.home, BRAND, "brand.toml", key, value)
+    shop = Shop(keeper.home.root).run()
+    assert (shop.verdict.verdict, list(shop.table("verdict.languages").verdict)) == ("no_go", ["no_go"] * 2)

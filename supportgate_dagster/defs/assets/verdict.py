@@ -34,7 +34,7 @@ from supportgate_dagster.trials.planning import Plan
 from supportgate_dagster.trials.queue import examples, queue, with_current
 from supportgate_dagster.trials.standing import Standing, digest_of, record, standing_for_run
 from supportgate_dagster.trials.to_write import to_write
-from supportgate_dagster.trials.verdicts import trial_table
+from supportgate_dagster.trials.verdicts import NO_GO, trial_table
 
 PLAN = "plan.json"
 
@@ -173,5 +173,7 @@ def verdict(brand: BrandResource, build: BuildResource) -> Output:
     failures = {system: " ".join(failures_of(system, gates, measured)) for system in asked}
     is_coming = build.facts("gates").get("passed", False)
     rows, languages = verdict_tables(brand, _standing(brand, build), prospects, failures, is_coming)
+    # A failed check holds in every language, whatever its trial shows.
+    languages.loc[languages.system.isin(rows.system[rows.verdict == NO_GO]), "verdict"] = NO_GO
     facts = {**dict(zip(rows.system, rows.verdict, strict=True)), "no_go because": failures}
     return Output(rows, parts={"languages": languages}, facts=facts)
