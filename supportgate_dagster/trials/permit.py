@@ -21,7 +21,8 @@ State = Literal["running", "go", "lapsed"] | Ending
 STANDING = ("running", "go", "lapsed")
 WARNING_AFTER, LAPSE_AFTER = timedelta(days=7), timedelta(days=14)
 REVIEWS_OF_AN_EDIT = 5
-# Both are divided by the limit: at 5%, the aim weighs as much as 100 reviews, and 600 more are too many.
+# Both are divided by the limit. At 5%, the rate that was aimed at weighs as much as 100 reviews, and a trial
+# that needs over 600 more is given up.
 PRIOR_REVIEWS, PATIENCE = 5, 30
 
 
@@ -110,6 +111,7 @@ def permit(
     limit: float,
     now: datetime,
     ending: Ending | None = None,
+    is_drafter_changed: bool = False,
 ) -> Permit:
     """`checks` are those of the trial's sample. `ending` is how it was recorded to have ended, if it was."""
     judged = list(zip(trial.rows, outcomes(trial.rows, reviews), strict=True))
@@ -143,7 +145,9 @@ def permit(
     elif passed and (spot.is_in_doubt or (spot.lapses_at and now >= spot.lapses_at)):
         state = "lapsed"
     passed = passed if state in STANDING else frozenset()
-    earned = frozenset() if state == "lapsed" else passed
+    earned = frozenset() if state == "lapsed" or is_drafter_changed else passed
+    if state == "go" and is_drafter_changed:  # `passed` stays, so that a successor inherits as from any go
+        state = "running"
     is_lapsing = bool(earned and spot.waiting_since and now >= spot.waiting_since + WARNING_AFTER)
     return Permit(state, tallies, passed, earned, _held_answers(trial, reviews), spot, is_lapsing)
 
