@@ -23,7 +23,6 @@ from supportgate_dagster.judgements.converting import convert_labels
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
 GITIGNORE = "# People own these. The rest is generated.\n/*\n!/.gitignore\n!/brands/\n!/fleet.toml\n!/*.py\n"
-UPLOADS = "uploads"  # in a brand's folder
 DRAFTER = re.compile(r"(?:ollama|openai|anthropic):\S+")
 OLLAMA_CONTEXT = 8192  # tokens: room for several whole articles
 
@@ -50,11 +49,6 @@ class NewBrand:
     tags: Mapping[str, str] = field(default_factory=dict)
     auto_send: bool | str | None = None
     model: str | None = None  # the drafter
-
-
-def incoming_folder(home: Home) -> Path:
-    """Where an upload waits until somebody has seen what was understood of it."""
-    return home.root / "incoming"
 
 
 def init_home(home: Home) -> list[str]:

@@ -83,6 +83,18 @@ def as_turns(entries: Iterable[Entry]) -> tuple[Turn, ...]:
     return tuple(Turn(role, text, tuple(calls)) for role, text, calls in said)
 
 
+def as_entries(turns: Iterable[Turn]) -> Iterator[Entry]:
+    """The reverse of `as_turns`."""
+    for number, turn in enumerate(turns):
+        if turn.text or not turn.calls:
+            yield Entry(turn.role, turn.text)
+        for place, call in enumerate(turn.calls):
+            id_ = f"{number}.{place}"
+            yield Entry(CALL, call.arguments, call.name, id_, shares_turn=bool(turn.text or place))
+            if call.result is not None:
+                yield Entry(RESULT, call.result, call.name, id_, call.is_error)
+
+
 def messages_in(value: Any) -> list[Any] | None:
     """The messages of a request, a response, a list or one message, also as JSON text. None for all else."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):

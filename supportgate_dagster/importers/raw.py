@@ -1,7 +1,7 @@
 """A brand's history files, of any format, as one table of messages."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -14,6 +14,7 @@ from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.importers.collector import Collector
 from supportgate_dagster.importers.conversations import rows_where
 from supportgate_dagster.importers.dates import TIMESTAMP
+from supportgate_dagster.importers.exports import pulled
 from supportgate_dagster.importers.exports.formats import Exports
 from supportgate_dagster.importers.mail import mailboxes
 from supportgate_dagster.importers.message_tables import read_messages
@@ -24,6 +25,7 @@ from supportgate_dagster.importers.tweet_cache import empty_rows
 from supportgate_dagster.importers.tweets import read_tweets
 from supportgate_dagster.storage.archives import scratch_folder
 from supportgate_dagster.storage.as_read import split_as_read
+from supportgate_dagster.storage.files import fingerprint
 
 COLUMNS = {
     "message_id": "string",
@@ -67,7 +69,7 @@ def read_history(
     One record or message that cannot be read is only set aside.
     """
     uploaded, paths = split_as_read(paths)
-    findings, tables = Findings(), [pd.DataFrame(), *uploaded]
+    findings, tables = Findings(), [pd.DataFrame()]
     aliases: list[str] = []
     with scratch_folder() as scratch, TemporaryFile() as spool:
         sources = Sources(settings, findings, scratch, Exports(spool, findings))
@@ -78,13 +80,16 @@ def read_history(
                 gone = _with_replies(tweets, erased.among("tweet", tweets.message_id))
                 empty_rows(files, cache, tweets[tweets.message_id.isin(gone)])
                 tables.append(tweets.sort_values("message_id").assign(channel="tweets"))
-        taken = [id_ for rows in uploaded for id_ in rows.conversation_id.dropna().unique()]
+        taken = []
         if files := [file for file in sources.tables if file.shape != "tweets"]:
             tables.append(read_messages(files, settings, findings))
-            taken += tables[-1].conversation_id.unique().tolist()
+            taken = tables[-1].conversation_id.unique().tolist()
         if sources.exports.names or sources.mail:
             collector = Collector(findings, taken)
+            in_uploads = {id_ for rows in uploaded for id_ in rows.conversation_id.dropna().unique()}
             for ticket, desk in sources.exports.tickets():
+                if desk == pulled.NAME and ticket.id in in_uploads:  # by this name an erasure finds it
+                    ticket = replace(ticket, id=f"{desk} {ticket.id}")
                 collector.add(ticket, desk)
             for ticket in mailboxes.read_tickets(sources.mail, settings.addresses, findings):
                 collector.add(ticket, "mail")
@@ -92,6 +97,8 @@ def read_history(
         findings.unreadable = [scratch.as_known(place) for place in findings.unreadable]
     shaped = [table.reindex(columns=list(COLUMNS)).astype(COLUMNS) for table in tables]
     messages = pd.concat(shaped, ignore_index=True)
+    for rows in uploaded:
+        messages = _with_upload(messages, rows.astype(COLUMNS))
     if len(automatic := sent_to_everyone(messages)):
         findings.skipped[ACKNOWLEDGEMENT] += len(automatic)
         messages = rows_where(messages, ~messages.index.isin(automatic)).reset_index(drop=True)
@@ -106,6 +113,37 @@ def read_history(
             f"{sources.exports.names[0]} has no message bodies. {' '.join(sorted(findings.full_exports))}"
         )
     return history
+
+
+def renamed_apart(messages: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Two files may both number their tickets from 1. The same id with another opening is another ticket,
+    and gets another id in `messages`."""
+    own, taken = (
+        rows.sort_values("turn").groupby("conversation_id").text.first() for rows in (messages, others)
+    )
+    shared = own.index.intersection(taken.index)
+    renamed = {id_: f"{id_}-{fingerprint(own[id_])[:8]}" for id_ in shared if own[id_] != taken[id_]}
+    ids = messages.conversation_id.map(renamed).astype("string")
+    return messages.assign(
+        conversation_id=ids.fillna(messages.conversation_id),
+        message_id=(ids + "#" + messages.turn.astype("string")).fillna(messages.message_id),
+    )
+
+
+def is_among(messages: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """A mask of the messages whose ticket, or which as a tweet, the others have too."""
+    ids = messages.conversation_id
+    is_same_tweet = ids.isna() & messages.message_id.isin(others.message_id)
+    return ids.isin(others.conversation_id.dropna()) | is_same_tweet
+
+
+def _with_upload(named: pd.DataFrame, upload: pd.DataFrame) -> pd.DataFrame:
+    """Of a ticket that is also in the named files, the longer copy counts. The upload's ids never change,
+    since an erasure looks them up in its table."""
+    named = renamed_apart(named, upload)
+    gained = named.conversation_id.value_counts().sub(upload.conversation_id.value_counts()).dropna()
+    upload = upload[~upload.conversation_id.isin(gained.index[gained > 0])]
+    return pd.concat([upload, named[~is_among(named, upload)]], ignore_index=True)
 
 
 def _erased_rows(messages: pd.DataFrame, erased: Erased) -> pd.Series:

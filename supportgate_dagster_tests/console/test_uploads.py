@@ -14,11 +14,16 @@ import pytest
 from supportgate_dagster import Project
 from supportgate_dagster.app.project import uploading
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.core.messages import load_context
+from supportgate_dagster.home import uploads
 from supportgate_dagster.home.answers import brand_answers
 from supportgate_dagster.home.brand import Home
+from supportgate_dagster.importers.conversations import build_conversations
+from supportgate_dagster.live.erasure import places
+from supportgate_dagster.live.erasure.finding import find_customer, held_texts
 from supportgate_dagster_tests.agent.answers.conftest import FERNHOLLOW
 from supportgate_dagster_tests.console.servers import client_of, ok
-from supportgate_dagster_tests.logs.bots import chat, good
+from supportgate_dagster_tests.logs.bots import chat, good, said, write_lines
 
 UPLOADS = "/console/uploads"
 ARTICLE = "# Returns\n\nYou can send anything back within 45 days."
@@ -172,10 +177,10 @@ def test_only_the_administrator_may_upload(empty):
 
 def test_an_upload_that_nobody_confirms_is_dropped(empty, monkeypatch):
     read(client_of(empty), {("messages", "asked.csv"): "text\nHello?"})
-    uploading.discard_abandoned(empty)
+    uploads.expire_uploads(empty)
     assert stored(empty)
-    monkeypatch.setattr(uploading, "ABANDONED_SECONDS", -1)
-    uploading.discard_abandoned(empty)
+    monkeypatch.setattr(uploads, "ABANDONED_SECONDS", -1)
+    uploads.expire_uploads(empty)
     assert not stored(empty)
 
 
@@ -183,6 +188,127 @@ def test_a_name_that_is_taken_is_refused_before_any_file_is_sent(empty):
     add(empty, {("answers", "returns.md"): ARTICLE})
     with pytest.raises(InputError, match="already"):
         uploading.Upload(empty, "ACME", is_new=True)
+
+
+def add_log(home, records):
+    add(home, {("log", "log.jsonl"): lines(records)})
+
+
+def set_for_the_log(home, setting):
+    path = home.brand_folder("acme") / "brand.toml"
+    path.write_text(path.read_text().replace("[logs.bot]", f"[logs.bot]\n{setting}"))
+
+
+def kept_text(home):
+    return " ".join(pd.read_parquet(path).to_csv() for path in uploads.kept_tables(home.brand("acme")))
+
+
+def erase(home, conversation=None, email=None):
+    """Without Dagster's own storage, which takes seconds to open."""
+    brand = home.brand("acme")
+    places.clear(brand, find_customer(brand, held_texts(brand), conversation, email), apply=True)
+
+
+def test_an_export_that_overlaps_one_named_to_add_has_each_ticket_once(empty, tmp_path):
+    named = "1,customer,Hello?,\n2,customer,Jam?,\n2,agent,Plum.,\n3,customer,Tea?,"
+    (tmp_path / "named.csv").write_text(TICKETS + named)
+    Project(empty).add("acme", tmp_path / "named.csv")
+    later = "1,customer,Hello?,\n1,agent,Yes.,\n2,customer,Jam?,\n3,customer,Another desk's third,"
+    add(empty, {("history", "later.csv"): TICKETS + later})
+    built = build_conversations(empty.brand("acme").history.messages)
+    assert sorted(built.exchanges.reply) == ["Plum.", "Yes."]
+    assert sorted(built.unanswered.text) == ["Another desk's third", "Tea?"]
+
+
+def test_a_desks_export_that_was_named_and_is_uploaded_too_counts_once(empty):
+    Project(empty).add("acme", export := FERNHOLLOW / "tickets.json")
+    before = empty.brand("acme").history.messages
+    add(empty, {("history", export.name): export.read_bytes()})
+    pd.testing.assert_frame_equal(empty.brand("acme").history.messages, before)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), (0, 1, 1, 0)])
+def test_a_conversation_that_goes_on_in_the_next_days_log_keeps_both_parts(empty, order):
+    thanks = [said("user", "And my lamp?"), said("assistant", "It is on its way.")]
+    days = [
+        chat("one", timestamp="2026-05-01T23:59:00Z", email="ana@example.org"),
+        {"id": "one", "messages": thanks, "timestamp": "2026-05-02T00:01:00Z"},
+    ]
+    for day in order:
+        add_log(empty, [days[day]])
+    [row] = empty.brand("acme").logs["bot"].rows.itertuples()
+    _, call, *rest = load_context(row.turns)
+    assert (call.calls[0].result, row.customer_email) == ('{"status": "refunded"}', "ana@example.org")
+    assert [turn.text for turn in rest] == ["I have refunded you.", "And my lamp?", "It is on its way."]
+
+
+def test_an_older_log_that_comes_later_is_not_taken_for_the_present_version(empty):
+    add_log(empty, [chat("june", timestamp="2026-06-01T10:00:00Z", version="2")])
+    add_log(empty, [chat("may", timestamp="2026-05-01T10:00:00Z", version="1")])
+    assert empty.brand("acme").logs["bot"].rows.version.tolist() == ["1", "2"]
+
+
+def test_without_times_an_upload_is_newer_than_the_log_that_was_named_to_add(empty, tmp_path):
+    Project(empty).add("acme", logs={"bot": write_lines(tmp_path / "a.jsonl", [chat("a", version="1")])})
+    add_log(empty, [chat("b", version="2")])
+    assert empty.brand("acme").logs["bot"].rows.version.tolist() == ["1", "2"]
+
+
+def test_an_uploaded_log_gets_its_versions_by_date(empty):
+    add_log(empty, [chat(day, timestamp=f"2026-{day}T10:00:00Z") for day in ("04-30", "05-01")])
+    set_for_the_log(empty, "versions = { v2 = 2026-05-01 }")
+    assert empty.brand("acme").logs["bot"].rows.version.tolist() == ["", "v2"]
+
+
+def test_the_scores_that_the_log_names_are_kept_also_when_its_traces_come_again(empty):
+    trace = {"id": "t", "session_id": "s", "input": "Where is it?", "output": "On its way."}
+    score = {"id": "1", "trace_id": "t", "source": "ANNOTATION", "name": "audit", "value": 0}
+    add_log(empty, [trace])
+    set_for_the_log(empty, 'random_score = "audit"')
+    for records in ([trace, score], [trace]):
+        add_log(empty, records)
+        rows = empty.brand("acme").logs["bot"].rows
+        assert (rows.is_scored.tolist(), rows.score.tolist()) == ([True], [False])
+
+
+def test_keep_days_deletes_from_an_uploaded_log(empty):
+    add_log(empty, [chat("old", result="quillwort", timestamp="2020-01-01T10:00:00Z"), chat("undated")])
+    uploads.expire_uploads(empty)
+    assert "quillwort" in kept_text(empty)
+    set_for_the_log(empty, "keep_days = 30")
+    uploads.expire_uploads(empty)
+    assert ("quillwort" in kept_text(empty), "undated" in kept_text(empty)) == (False, True)
+
+
+def test_erase_finds_the_review_of_a_conversation_that_is_past_keep_days(empty, tmp_path):
+    old = chat("old", email="zq@example.org", timestamp="2020-01-01T10:00:00Z")
+    folder = Project(empty).add("acme", logs={"bot": write_lines(tmp_path / "a.jsonl", [old, chat("new")])})
+    (folder / "reviews.csv").write_text("id,ok\nold,false\nnew,true\n")
+    set_for_the_log(empty, "keep_days = 30")
+    erase(empty, email="zq@example.org")
+    assert (folder / "reviews.csv").read_text() == "id,ok\nnew,true\n"
+
+
+def test_erase_reaches_uploads_that_the_settings_no_longer_name(empty):
+    email = "zq@example.org"
+    log = lines([chat("hers", result="quillwort", email=email), chat("other")])
+    files = {
+        ("history", "t.csv"): f"{TICKETS}1,customer,My quillwort broke,{email}",
+        ("messages", "t.csv"): f"{TICKETS}2,customer,Where is my quillwort?,{email}",
+    }
+    add(empty, files | {("log", "log.jsonl"): log})
+    (empty.brand_folder("acme") / "brand.toml").write_text("")
+    erase(empty, email=email)
+    assert ("quillwort" in kept_text(empty), "other" in kept_text(empty)) == (False, True)
+
+
+def test_a_ticket_that_was_erased_under_a_new_id_is_not_stored_again(empty):
+    hers = {("history", "t.csv"): TICKETS + "1,customer,My quillwort broke,"}
+    add(empty, {("history", "t.csv"): TICKETS + "1,customer,Hello?,"})
+    add(empty, hers)
+    erase(empty, conversation=max(empty.brand("acme").history.messages.conversation_id))
+    add(empty, hers)
+    assert ("quillwort" in kept_text(empty), "Hello?" in kept_text(empty)) == (False, True)
 
 
 @pytest.mark.slow

@@ -253,3 +253,9 @@ def test_erasing_the_customer_takes_their_scenario_and_no_other(shop):
     assert ASKED in shop.file.read_text()
     counts = dict(erase_peoples_files(shop.home.brand("shop"), Customer(ids={"m-1"}), apply=True))
     assert (counts[shop.file], shop.file.read_text()) == (1, WRITTEN)
+
+
+def test_erasing_the_customer_takes_a_scenario_whose_goal_names_them(shop):
+    shop.file.write_text("- {name: hers, goal: Get a refund as zq@example.org}\n- {name: other, goal: Pay}\n")
+    dict(erase_peoples_files(shop.home.brand("shop"), Customer(details={"zq@example.org"}), apply=True))
+    assert [each.name for each in read_scenarios(shop.file)] == ["other"]

@@ -43,11 +43,11 @@ from supportgate_dagster.app.console.routes import (
 )
 from supportgate_dagster.app.console.runs import Runs
 from supportgate_dagster.app.console.tokens import Scope, Tokens, read_tokens
-from supportgate_dagster.app.project.uploading import discard_abandoned
 from supportgate_dagster.core.errors import InputError, SupportgateError
 from supportgate_dagster.core.refusals import reason
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.home.editing import ConflictError
+from supportgate_dagster.home.uploads import expire_uploads
 from supportgate_dagster.live.release.watch import check_nightly
 
 # Each module's `router` goes below /console/brands/{brand}, and takes the token that it is listed under.
@@ -80,7 +80,7 @@ def create_app(
 
     async def keep_house() -> None:
         while True:
-            await asyncio.to_thread(discard_abandoned, home)
+            await asyncio.to_thread(expire_uploads, home)
             for brand in home.brand_names():
                 await asyncio.to_thread(check_nightly, home, brand)
             await asyncio.sleep(HOUSEKEEPING_SECONDS)

@@ -4,7 +4,6 @@ import logging
 import re
 import shutil
 import threading
-import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
-import pandas as pd
 import tomlkit
 
 from supportgate_dagster.app.project.validation import validate_brand
@@ -22,26 +20,18 @@ from supportgate_dagster.core.progress import log
 from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.home.answers import brand_answers, fetch_sites
 from supportgate_dagster.home.brand import Brand, Home
-from supportgate_dagster.home.create import (
-    UPLOADS,
-    NewBrand,
-    add_brand,
-    incoming_folder,
-    note_private_channel,
-)
+from supportgate_dagster.home.create import NewBrand, add_brand, note_private_channel
 from supportgate_dagster.home.editing import editing, toml_document
+from supportgate_dagster.home.uploads import UPLOADS, incoming_folder, keep_table
 from supportgate_dagster.importers.advice import for_add
-from supportgate_dagster.judgements.traffic import joined
 from supportgate_dagster.knowledge.answers.approved import today
 from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.knowledge.answers.sites.mirror import folder_name, is_sitemap
-from supportgate_dagster.storage.as_read import SUFFIX, read_as_read, write_as_read
-from supportgate_dagster.storage.files import fingerprint
+from supportgate_dagster.storage.as_read import SUFFIX, write_as_read
 
 Kind = Literal["answers", "messages", "history", "log"]
 MAX_BYTES, MAX_FILES = 2**30, 20_000  # of one upload
 MAX_NAME_BYTES, MAX_DEPTH = 240, 12
-ABANDONED_SECONDS = 3600
 EXAMPLES = 3
 PAGES = "saved pages"  # loose HTML files are read together, so that their shared menus are recognised
 # The flags of `add`, as the form calls them.
@@ -70,13 +60,6 @@ def safe_name(name: str) -> Path:
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"An upload may hold {MAX_BYTES / 2**30:g} GB. Zip the files, or add them in parts.")
-
-
-def discard_abandoned(home: Home) -> None:
-    for folder in incoming_folder(home).glob("*/*"):
-        with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > ABANDONED_SECONDS:
-                shutil.rmtree(folder)
 
 
 @dataclass
@@ -175,8 +158,11 @@ class Upload:
 
     def _draft(self, sitemap: str | None, bot: str, options: Mapping[str, Any]) -> Brand:
         """A brand of these files alone, in a home of its own, so that reading leaves nothing in the cache."""
+        of_log: dict[str, Any] = {"files": self._given("log")}
         if not self.is_new:
             brand = self.home.brand(self.brand)
+            if known := brand.settings.logs.get(bot):  # only the scores that it names are kept
+                of_log |= known.model_dump(include={"random_score"}, exclude_none=True)
             own = brand.settings.history.model_dump(mode="json", include={"addresses", "account", "aliases"})
             options = {key: value for key, value in own.items() if value} | dict(options)
             (self.folder / erased.FILE).write_bytes(brand.erased.to_bytes())
@@ -184,7 +170,7 @@ class Upload:
             "answers": {"sources": [*self._given("answers"), *filter(None, [sitemap])]},
             "messages": {"files": self._given("messages")},
             "history": {"files": self._given("history"), **options},
-            "logs": {bot: {"files": files}} if (files := self._given("log")) else {},
+            "logs": {bot: of_log} if of_log["files"] else {},
         }
         (self.folder / "brand.toml").write_text(tomlkit.dumps(document), encoding="utf-8")
         return Brand(self.brand, self.folder, Home(self.folder))
@@ -207,8 +193,7 @@ class Upload:
                 _list(document, ["answers"], "sources", source)
             for path in self.folder.glob(f"*{SUFFIX}"):
                 kind, _, bot = path.name.removesuffix(SUFFIX).partition("-")
-                rows, kept = read_as_read(path), uploads / path.name
-                write_as_read(kept, _merged(kind, read_as_read(kept), rows) if kept.exists() else rows)
+                keep_table(brand, path)
                 _list(document, ["logs", bot] if bot else [kind], "files", f"{UPLOADS}/{path.name}")
         if not had_history:
             note_private_channel(Brand(brand.name, brand.folder, brand.home))
@@ -221,26 +206,6 @@ class Upload:
         flags = "|".join(FIELDS)
         message = re.sub(rf"\bas --(?:{flags}) ", "as ", message).replace("text=HEADING`", "`")
         return re.sub(rf"`?--({flags})\b(?: `)?", lambda flag: f"the field “{FIELDS[flag[1]]}”", message)
-
-
-def _merged(kind: str, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """Exports overlap, and then the later copy of a conversation counts."""
-    if kind == "messages":
-        return joined(old, new, also=["customer_email"])
-    if kind == "log":
-        return pd.concat([old, new]).drop_duplicates("id", keep="last")
-    # Two files may both number their tickets from 1. The same id with another opening is another ticket.
-    opened, opens = (rows.sort_values("turn").groupby("conversation_id").text.first() for rows in (old, new))
-    shared = opens.index.intersection(opened.index)
-    others = {id_: f"{id_}-{fingerprint(opens[id_])[:8]}" for id_ in shared if opens[id_] != opened[id_]}
-    ids = new.conversation_id.replace(others)
-    renamed = new.conversation_id.isin(others)
-    new = new.assign(
-        conversation_id=ids, message_id=new.message_id.mask(renamed, ids + "#" + new.turn.astype("string"))
-    )
-    is_tweet = old.conversation_id.isna()
-    is_replaced = old.conversation_id.isin(ids.dropna()) | (is_tweet & old.message_id.isin(new.message_id))
-    return pd.concat([old[~is_replaced], new])
 
 
 def _move(source: Path, target: Path) -> None:

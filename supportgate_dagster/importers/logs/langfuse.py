@@ -7,7 +7,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from supportgate_dagster.importers.exports.fields import Record, moment, text
@@ -25,7 +24,6 @@ WORDS = {
     **dict.fromkeys(("good", "ok", "pass", "correct"), True),
     **dict.fromkeys(("bad", "fail", "incorrect"), False),
 }
-_tidy = lru_cache(maxsize=1024)(tidy)
 
 
 class Score(NamedTuple):
@@ -40,14 +38,14 @@ class Score(NamedTuple):
 
 
 def is_record(record: Record) -> bool:
-    keys = set(map(_tidy, record))
+    keys = set(map(tidy, record))
     is_trace = {"id", "session_id", "input", "output"} <= keys
     return is_trace or {"trace_id", "type", "start_time"} <= keys or {"trace_id", "source", "name"} <= keys
 
 
 def read(record: Record) -> Span | Score | None:
     """None for a score that a program gave. A row of `traces/` is the root of its observations."""
-    row = {_tidy(key): value for key, value in record.items()}
+    row = {tidy(key): value for key, value in record.items()}
     id_, trace, at = (
         str(row["id"]),
         text(row.get("trace_id")),

@@ -2,25 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from supportgate_dagster.core.erased import NOTHING_ERASED, Erased
 from supportgate_dagster.core.errors import InputError
-from supportgate_dagster.core.messages import dump_context
+from supportgate_dagster.core.messages import dump_context, load_context
 from supportgate_dagster.core.settings.brand import HistorySettings
 from supportgate_dagster.core.settings.logs import LogSettings
 from supportgate_dagster.core.text import well_formed, well_formed_json
-from supportgate_dagster.importers.chats import as_turns
+from supportgate_dagster.importers.chats import as_entries, as_turns
 from supportgate_dagster.importers.dates import TIMESTAMP
 from supportgate_dagster.importers.exports.formats import MALFORMED
 from supportgate_dagster.importers.logs import desks, langfuse, messages, opentelemetry, traces
-from supportgate_dagster.importers.logs.pieces import Piece, conversations
+from supportgate_dagster.importers.logs.pieces import Piece, continued, conversations
 from supportgate_dagster.importers.logs.records import records_in
 from supportgate_dagster.importers.tickets import Findings
 from supportgate_dagster.storage.archives import File, scratch_folder
@@ -103,32 +104,65 @@ def read_log(
         except InputError as error:
             raise InputError(f"{error} {WANTED}") from error
     read.pieces += traces.pieces(_of_real_traffic(read.spans, findings))
-    whole = list(_with_versions(conversations(read.pieces, findings.skipped), settings))
+    whole = conversations(read.pieces, findings.skipped)
     scores = _scores(whole, read.scores.values(), settings, findings)
-    oldest = datetime.now(UTC) - timedelta(days=settings.keep_days) if settings.keep_days else None
     rows = []
     for each in whole:
         id_ = well_formed(each.id or "").strip()
         opener = next((entry.text for entry in each.entries if entry.kind == "customer"), None)
         if opener is None:
             findings.skipped["without a customer's message"] += 1
-        elif erased and (erased.has("conversation", id_) or erased.has("email", each.email)):
-            findings.skipped["erased"] += 1
-        elif oldest and each.at and each.at < oldest:
-            findings.skipped["past keep_days"] += 1
         else:
             turns = dump_context(as_turns(each.entries))
             turns = well_formed_json(turns) if "\\u0000" in turns else well_formed(turns)
             about = well_formed(each.version), each.at, each.email and well_formed(each.email)
             rows.append((id_, *about, well_formed(opener), turns, each.id in scores, scores.get(each.id)))
-    table = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
-    table = table.assign(at=pd.to_datetime(table["at"], utc=True)).astype(COLUMNS)
+    table = _as_table(rows).drop_duplicates("id", keep="last")
     for kept in uploaded:
-        is_gone = kept.id.isin(erased.among("conversation", kept.id)) | (
-            kept["at"] < oldest if oldest else False
-        )
-        table = pd.concat([kept[~is_gone].astype(COLUMNS), table])
-    return Log(table.drop_duplicates("id", keep="last").reset_index(drop=True), findings)
+        table = joined_logs(table, kept)
+    table = _with_versions(table, settings)
+    is_erased = table.id.isin(erased.among("conversation", table.id))
+    is_erased |= table.customer_email.isin(erased.among("email", table.customer_email.dropna()))
+    findings.skipped["erased"] += int(is_erased.sum())
+    table = table[~is_erased]
+    if settings.keep_days:
+        is_old = table["at"] < datetime.now(UTC) - timedelta(days=settings.keep_days)
+        findings.skipped["past keep_days"] += int(is_old.sum())
+        table = table[~is_old]
+    return Log(table.reset_index(drop=True), findings)
+
+
+def joined_logs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Two logs that were read apart, as one. The oldest conversation is first, whichever log has it."""
+    known = {row.id: row for row in old[old.id.isin(new.id)].itertuples(index=False)}
+    rows = [_joined(known[row.id], row) if row.id in known else row for row in new.itertuples(index=False)]
+    table = pd.concat([old[~old.id.isin(new.id)], _as_table(rows)], ignore_index=True)
+    return table.loc[table["at"].ffill().sort_values(kind="stable", na_position="first").index]
+
+
+def _joined(old: Any, new: Any) -> tuple[Any, ...]:
+    """Two rows of one conversation. They are copies, or its parts from before and after a log was cut."""
+    first, last = (new, old) if new.at < old.at else (old, new)
+    if last.turns[1:-1] in first.turns:  # without the brackets of the JSON list
+        turns = first.turns
+    elif first.turns[1:-1] in last.turns:
+        turns = last.turns
+    else:
+        earlier, later = (tuple(as_entries(load_context(row.turns))) for row in (first, last))
+        turns = dump_context(as_turns(continued(earlier, later)))
+    # A no stands. A yes speaks only for the turns that were scored.
+    scores = [
+        row.score for row in (first, last) if pd.notna(row.score) and (not row.score or row.turns == turns)
+    ]
+    at = first.at if pd.isna(last.at) else last.at
+    email = first.customer_email if pd.isna(last.customer_email) else last.customer_email
+    is_scored, score = first.is_scored or last.is_scored, all(scores) if scores else None
+    return last.id, last.version or first.version, at, email, first.text, turns, is_scored, score
+
+
+def _as_table(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
+    return table.assign(at=pd.to_datetime(table["at"], utc=True)).astype(COLUMNS)
 
 
 def why_empty(log: Log) -> str:
@@ -157,13 +191,12 @@ def _of_real_traffic(spans: Sequence[traces.Span], findings: Findings) -> list[t
     return [span for span in spans if span.environment not in others]
 
 
-def _with_versions(whole: Sequence[Piece], settings: LogSettings) -> Iterator[Piece]:
+def _with_versions(table: pd.DataFrame, settings: LogSettings) -> pd.DataFrame:
     """By date, where the log names none. A conversation without a time has that of the one before it."""
-    at = None
-    for each in whole:
-        at = each.at or at
-        begun = [(day, name) for name, day in settings.versions.items() if at and day <= at.date()]
-        yield replace(each, version=max(begun)[1]) if begun and not each.version else each
+    versions, times = table.version, table["at"].ffill()
+    for day, name in sorted((day, name) for name, day in settings.versions.items()):
+        versions = versions.mask((table.version == "") & (times >= pd.Timestamp(day, tz="UTC")), name)
+    return table.assign(version=versions)
 
 
 def _scores(

@@ -25,9 +25,7 @@ class Customer(BaseModel):
     desk_conversations: set[str] = set()
     tweets: set[str] = set()
     ids: set[str] = set()  # of their messages, in the history, the audit log and the golden file
-    reviews: set[str] = (
-        set()
-    )  # the ids that only reviews of their live messages and logged conversations have
+    reviews: set[str] = set()  # the ids of reviews of their live messages and logged conversations
     labels: set[str] = set()  # the ids that go from the golden file
     bot_answers: set[str] = set()  # the names under which bots' answers to those labels are cached
     texts: set[str] = set()  # what they wrote and were told, as it is stored

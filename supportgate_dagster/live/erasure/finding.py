@@ -19,6 +19,7 @@ from supportgate_dagster.core.text import normalize
 from supportgate_dagster.diagnosis.export import read_turns
 from supportgate_dagster.home.answers import brand_answers, is_own
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.home.uploads import kept_tables
 from supportgate_dagster.importers.conversations import build_conversations
 from supportgate_dagster.importers.exports import pulled
 from supportgate_dagster.importers.logs.reading import read_log
@@ -31,6 +32,7 @@ from supportgate_dagster.live.erasure import audit_log
 from supportgate_dagster.live.erasure.customer import Customer, emails_in, keys_of, phrases_in
 from supportgate_dagster.live.erasure.peoples_files import records
 from supportgate_dagster.live.release.registry import Releases
+from supportgate_dagster.storage.as_read import read_as_read
 from supportgate_dagster.storage.build import Build
 from supportgate_dagster.storage.files import fingerprint
 from supportgate_dagster.systems.live import requests_of
@@ -45,7 +47,14 @@ def builds_of(brand: Brand) -> list[Build]:
 
 def held_texts(brand: Brand) -> pd.DataFrame:
     """The most recent source comes first."""
-    tables = [*_history(brand), *_logs(brand), *_desk(brand), *_built(brand), *_released(brand)]
+    tables = [
+        *_history(brand),
+        *_logs(brand),
+        *_uploads(brand),
+        *_desk(brand),
+        *_built(brand),
+        *_released(brand),
+    ]
     shaped = [rows.reindex(columns=COLUMNS).astype("string") for rows in (pd.DataFrame(), *tables)]
     return pd.concat(shaped, ignore_index=True).dropna(subset=["conversation_id", "text"])
 
@@ -58,9 +67,7 @@ def _history(brand: Brand) -> Iterator[pd.DataFrame]:
         if brand.has_history:
             with tempfile.TemporaryDirectory(prefix="supportgate-") as cache:
                 messages = read_history(brand.history_files, brand.settings.history, UPath(cache)).messages
-            built = build_conversations(messages)
-            yield from (*_exchanges(built.exchanges), *_exchanges(built.unanswered), built.turns)
-            yield _with_senders(messages.rename(columns={"message_id": "id"}))
+            yield from _of_history(messages)
         with tempfile.TemporaryDirectory(prefix="supportgate-") as cache:
             given = read_messages(brand.message_files, brand.settings.history, UPath(cache), NOTHING_ERASED)
         yield _with_senders(given.assign(role="customer"))
@@ -68,23 +75,46 @@ def _history(brand: Brand) -> Iterator[pd.DataFrame]:
         log.warning("The history cannot be read, so only what was built from it is searched. %s", error)
 
 
+def _of_history(messages: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    built = build_conversations(messages)
+    yield from (*_exchanges(built.exchanges), *_exchanges(built.unanswered), built.turns)
+    yield _with_senders(messages.rename(columns={"message_id": "id"}))
+
+
 def _logs(brand: Brand) -> Iterator[pd.DataFrame]:
-    """What tools were given and returned is theirs too."""
+    """Past `keep_days` too, since a review or a scenario may have been made of such a conversation."""
     tables = [rows for build in builds_of(brand) if (rows := intact_table(build, "logs")) is not None]
     try:
         for name, paths in brand.log_files.items():
-            tables.insert(0, read_log(paths, brand.settings.logs[name], brand.settings.history).rows)
+            settings = brand.settings.logs[name].model_copy(update={"keep_days": None})
+            tables.insert(0, read_log(paths, settings, brand.settings.history).rows)
     except InputError as error:
         log.warning("A log cannot be read, so only what was built from it is searched. %s", error)
-    for rows in [pd.concat(tables).drop_duplicates(["id", "turns"])] if tables else []:
-        texts = [
-            (row.id, row.id, turn.role, text, row.customer_email, "chat")
-            for row in rows.itertuples()
-            for turn in load_context(row.turns)
-            for text in (turn.text, *(part for call in turn.calls for part in (call.arguments, call.result)))
-            if text
-        ]
-        yield _with_senders(pd.DataFrame(texts, columns=[*COLUMNS[:4], "customer_email", "channel"]))
+    if tables:
+        yield _of_log(pd.concat(tables).drop_duplicates(["id", "turns"]))
+
+
+def _of_log(rows: pd.DataFrame) -> pd.DataFrame:
+    """What tools were given and returned is theirs too."""
+    texts = [
+        (row.id, row.id, turn.role, text, row.customer_email, "chat")
+        for row in rows.itertuples()
+        for turn in load_context(row.turns)
+        for text in (turn.text, *(part for call in turn.calls for part in (call.arguments, call.result)))
+        if text
+    ]
+    return _with_senders(pd.DataFrame(texts, columns=[*COLUMNS[:4], "customer_email", "channel"]))
+
+
+def _uploads(brand: Brand) -> Iterator[pd.DataFrame]:
+    """Each by itself, since brand.toml may no longer name it, or may name it beside a file that is gone."""
+    for rows in map(read_as_read, kept_tables(brand)):
+        if "turns" in rows:
+            yield _of_log(rows)
+        elif "message_id" in rows:
+            yield from _of_history(rows)
+        else:
+            yield _with_senders(rows.assign(role="customer"))
 
 
 def _desk(brand: Brand) -> Iterator[pd.DataFrame]:
@@ -99,8 +129,8 @@ def _desk(brand: Brand) -> Iterator[pd.DataFrame]:
 
 def _built(brand: Brand) -> Iterator[pd.DataFrame]:
     for build in builds_of(brand):
-        for asset, part in (("conversations", None), ("conversations", "unanswered")):
-            if (rows := intact_table(build, asset, part)) is not None:
+        for part in (None, "unanswered"):
+            if (rows := intact_table(build, "conversations", part)) is not None:
                 yield from _exchanges(rows)
         for asset, part in (("conversations", "turns"), ("transcripts", None)):
             if (rows := intact_table(build, asset, part)) is not None:

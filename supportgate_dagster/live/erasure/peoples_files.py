@@ -103,6 +103,7 @@ def _erase_scenarios(brand: Brand, customer: Customer, apply: bool) -> int:
         quoted = [
             *written,
             *(turn.text for turn in scenario.context),
+            scenario.goal or "",
             *scenario.never_says,
             *scenario.criteria,
         ]

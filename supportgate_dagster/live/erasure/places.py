@@ -4,6 +4,7 @@ Each step may be repeated. The first ones destroy what the customer was found by
 kept in a journal until the last one is done: after a kill, the next `erase` or `run` finishes from there.
 """
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -15,6 +16,7 @@ from upath import UPath
 from supportgate_dagster.core.erased import FILE, Erased, digest
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.home.editing import editing
+from supportgate_dagster.home.uploads import incoming_folder, kept_tables
 from supportgate_dagster.live.desk.ledger import Ledger
 from supportgate_dagster.live.erasure.audit_log import erase_audit_log
 from supportgate_dagster.live.erasure.caches import erase_answers, erase_vectors
@@ -23,7 +25,7 @@ from supportgate_dagster.live.erasure.evidence import erase_evidence
 from supportgate_dagster.live.erasure.finding import builds_of
 from supportgate_dagster.live.erasure.peoples_files import erase_peoples_files
 from supportgate_dagster.live.erasure.releases import erase_releases
-from supportgate_dagster.live.erasure.uploads import erase_uploads
+from supportgate_dagster.storage.as_read import read_as_read, write_as_read
 from supportgate_dagster.storage.files import list_files, remove_tree, write_atomically, write_json
 
 BUILD, TWEETS = "files of the build, its report and subsets", "parsed copies of tweets"
@@ -46,7 +48,7 @@ def clear(brand: Brand, customer: Customer, apply: bool) -> dict[str, int]:
         TWEETS: _erase_tweets(brand, customer, apply),
     }
     with editing(brand) if apply else nullcontext(brand) as fresh:
-        counts["rows of uploads"] = erase_uploads(fresh, customer, apply)
+        counts["rows of uploads"] = _erase_uploads(fresh, customer, apply)
         for path, count in erase_peoples_files(fresh, customer, apply):
             counts[f"entries of {path.relative_to(brand.folder).as_posix()}"] = count
     for path in _abandoned(brand) if apply else ():
@@ -126,6 +128,22 @@ def _erase_tweets(brand: Brand, customer: Customer, apply: bool) -> int:
     for name in names if apply else ():
         (folder / name).unlink(missing_ok=True)
     return len(names)
+
+
+def _erase_uploads(brand: Brand, customer: Customer, apply: bool) -> int:
+    """How many rows go. Uploads that nobody has confirmed yet go whole. Hold the lock of `editing`."""
+    count = 0
+    for path in kept_tables(brand):
+        rows = read_as_read(path)
+        is_theirs = rows.get("conversation_id", rows.get("id")).isin(customer.conversations)
+        if "message_id" in rows:
+            is_theirs |= rows.conversation_id.isna() & rows.message_id.isin(customer.tweets)
+        count += int(is_theirs.sum())
+        if apply and is_theirs.any():
+            write_as_read(path, rows[~is_theirs])
+    if apply and (incoming := incoming_folder(brand.home) / brand.name).exists():
+        shutil.rmtree(incoming)
+    return count
 
 
 def _abandoned(brand: Brand) -> Iterator[Path]:
