@@ -18,9 +18,8 @@ from supportgate_dagster.knowledge.answers.reading import answer_files, read_ans
 from supportgate_dagster.knowledge.answers.sites import mirror
 from supportgate_dagster.knowledge.answers.sites.fetching import FetchError
 from supportgate_dagster.knowledge.answers.sources import markdown
-from supportgate_dagster.storage.files import file_digest, fingerprint
+from supportgate_dagster.storage.files import file_digest, fingerprint, replace_file
 from supportgate_dagster.storage.records import read_text
-from supportgate_dagster.storage.replace import replace_file
 
 SAVED_FIELDS = ("id", "title", "url", "intent", "language", "valid_until", "macro")
 PROBLEMS_NAMED = 10

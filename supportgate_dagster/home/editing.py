@@ -12,8 +12,7 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.thresholds import PolicySettings, Thresholds
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.storage.files import fingerprint
-from supportgate_dagster.storage.replace import replace_file
+from supportgate_dagster.storage.files import fingerprint, replace_file
 
 
 class ConflictError(InputError):

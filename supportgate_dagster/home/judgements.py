@@ -104,10 +104,8 @@ def save_label(
     What the person left unsaid keeps its earlier value. But whether a person must answer was said of the
     earlier reading, so that goes when the intent changes, or when the message is labelled `afresh`.
     """
-    id_, label = (
-        str(judgement.about["id"]),
-        Label.model_validate({**judgement.said, "labelled_by": judgement.by}),
-    )
+    id_ = str(judgement.about["id"])
+    label = Label.model_validate({**judgement.said, "labelled_by": judgement.by})
     if as_second_opinion:
         entry = Entry(entry=entry_id, id=id_, action="second", **label.model_dump())
         with logged(brand.folder, entry):

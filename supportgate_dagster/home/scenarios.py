@@ -14,8 +14,8 @@ from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.messages import MAX_MESSAGE_CHARS
 from supportgate_dagster.core.settings.toml_file import Section
 from supportgate_dagster.home.brand import Brand
+from supportgate_dagster.storage.files import replace_file
 from supportgate_dagster.storage.records import read_text
-from supportgate_dagster.storage.replace import replace_file
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_CHARS)]
 Texts = Annotated[

@@ -10,7 +10,7 @@ import pandas as pd
 from upath import UPath
 
 from supportgate_dagster.storage.build import parquet_bytes, read_parquet
-from supportgate_dagster.storage.replace import replace_file
+from supportgate_dagster.storage.files import replace_file
 
 SUFFIX = ".as-read.parquet"
 

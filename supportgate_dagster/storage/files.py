@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 from upath import UPath
 
+from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.renaming import rename_over
 
 AnyPath = Path | UPath
@@ -47,6 +49,34 @@ def write_atomically(path: AnyPath, data: bytes, durable: bool = False) -> None:
         rename_over(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, data: bytes, check: Callable[[Path], object]) -> None:
+    """Replace a person's file in one step that outlasts a power cut, unless `check` refuses the new version.
+
+    A link stays a link, and the permissions stay. Hold the brand's lock.
+    """
+    target = path.resolve()
+    draft = target.with_name(f".{path.stem}.saving{path.suffix}")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        check(draft)
+        rename_over(draft, target)
+    except InputError as error:
+        raise InputError(f"Not saved. {str(error).replace(str(draft), str(path))}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":  # the new name is on disk only once its folder is
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def write_json(path: AnyPath, record: BaseModel, durable: bool = False) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from supportgate_dagster.core.deferred import deferred
 from supportgate_dagster.core.errors import InputError
+from supportgate_dagster.storage.files import replace_file
 from supportgate_dagster.storage.headers import Header, best_header, column_names, csv_header
-from supportgate_dagster.storage.replace import replace_file
 from supportgate_dagster.storage.tables import protect, read_table
 
 openpyxl = deferred("openpyxl")

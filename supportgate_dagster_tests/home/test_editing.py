@@ -3,7 +3,7 @@ import pytest
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.home.editing import ConflictError, save_policy, version_of
-from supportgate_dagster.storage.replace import replace_file
+from supportgate_dagster.storage.files import replace_file
 
 FILE = "# Ours.\r\n[policy]\r\nmissed_cost = 2.0  # agreed in May\r\n\r\n[gates]\r\ndrift = false\r\n"
 

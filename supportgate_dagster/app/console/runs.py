@@ -21,19 +21,8 @@ SPARE_SECONDS = 600  # after the last label or review; a waiting process holds a
 
 
 def outdated_assets(brand: Brand) -> list[dict[str, Any]]:
-    return _unfresh(brand, Project(brand.home).status(brand.name))
-
-
-def has_changed(brand: Brand) -> bool:
-    """Whether a run is due for more than the reviews, ratings and live messages that come all day."""
-    from supportgate_dagster.app.project.building import status_besides_daily_work  # it imports Dagster
-
-    return bool(_unfresh(brand, status_besides_daily_work(brand)))
-
-
-def _unfresh(brand: Brand, states: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A build that its gates stopped has no release, and running it again would not change that."""
-    passed = brand.build.facts("gates").get("passed")
+    states, passed = Project(brand.home).status(brand.name), brand.build.facts("gates").get("passed")
     return [
         state for state in states if state["state"] != "fresh" and (state["asset"] != "release" or passed)
     ]

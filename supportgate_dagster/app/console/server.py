@@ -31,11 +31,12 @@ from supportgate_dagster.app.console.queues.routes import Asking
 from supportgate_dagster.app.console.routes import (
     answers,
     api,
+    desk,
     intents,
     lab,
-    live,
     overview,
     pages,
+    releases,
     scenarios,
     switch,
     trying,
@@ -48,11 +49,12 @@ from supportgate_dagster.core.refusals import reason
 from supportgate_dagster.home.brand import Home
 from supportgate_dagster.home.editing import ConflictError
 from supportgate_dagster.home.uploads import expire_uploads
+from supportgate_dagster.live.desk.hosting import hosting_desks
 from supportgate_dagster.live.release.watch import check_nightly
 
 # Each module's `router` goes below /console/brands/{brand}, and takes the token that it is listed under.
 PAGE_ROUTES: dict[Scope, list[ModuleType]] = {
-    "label": [overview, live, trying, labels, reviews, ratings, scenarios],
+    "label": [overview, desk, releases, trying, labels, reviews, ratings, scenarios],
     "admin": [lab, intents, answers],
 }
 HOUSEKEEPING_SECONDS = 600
@@ -90,7 +92,8 @@ def create_app(
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         service.audit.prune(datetime.now(UTC).date())
         housekeeping = asyncio.create_task(keep_house())
-        yield
+        with hosting_desks(home):
+            yield
         housekeeping.cancel()
         service.automatic.stop()
         service.runs.stop()
@@ -109,7 +112,7 @@ def create_app(
     app.include_router(api.router, dependencies=[needs("api")])
     app.include_router(switch.router)
     app.include_router(api.health_router)
-    app.include_router(live.webhook_router)
+    app.include_router(desk.webhook_router)
     app.include_router(pages.router, include_in_schema=False)
     app.include_router(uploads.router, include_in_schema=False, dependencies=[needs("admin")])
     below_brand = partial(app.include_router, prefix="/console/brands/{brand}", include_in_schema=False)

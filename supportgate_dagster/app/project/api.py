@@ -168,10 +168,8 @@ class Project:
         self, brand: str, requests: Sequence[Request], *, candidate: bool = False
     ) -> Iterator[dict[str, Any]]:
         only_checks = all(each.draft is not None for each in requests)
-        agent, starts = (
-            self._agent(self.home.brand(brand), candidate, only_checks),
-            range(0, len(requests), BATCH),
-        )
+        agent = self._agent(self.home.brand(brand), candidate, only_checks)
+        starts = range(0, len(requests), BATCH)
         for start in track(starts, f"batches of {BATCH} messages", len(starts)):
             batch = requests[start : start + BATCH]
             for answer in agent.answer([each.message() for each in batch], [each.given() for each in batch]):

@@ -45,16 +45,19 @@ def status_rows(brand: Brand) -> list[dict[str, Any]]:
     return [{"brand": brand.name, **asdict(state)} for state in status(brand)]
 
 
-def status_besides_daily_work(brand: Brand) -> list[dict[str, Any]]:
-    """Without what a failed gate keeps from being built, since another run would not build it either."""
+def has_changed(brand: Brand) -> bool:
+    """Whether a run is due for more than the reviews, ratings and live messages that come all day.
+
+    What a failed gate keeps from being built does not count, since another run would not build it either.
+    """
     passed, graph = brand.build.facts("gates").get("passed"), catalog(brand.home)
     daily = sources.REVIEWS_FILE, sources.RATINGS, sources.SPOT_CHECKS, sources.LIVE_TRAFFIC
-    states = status(brand, ignoring=daily)
-    return [asdict(each) for each in states if passed or "release" not in lineage(each.asset, graph)]
+    due = [each.asset for each in status(brand, ignoring=daily) if each.state != "fresh"]
+    return any(passed or "release" not in lineage(asset, graph) for asset in due)
 
 
 def read_table(brand: Brand, asset: str) -> pd.DataFrame:
-    build, graph = Build(brand.home.build_folder(brand.name)), catalog(brand.home)
+    build, graph = brand.build, catalog(brand.home)
     name, _, part = asset.partition(".")
     if name not in graph:
         parts = [each for owner in graph if (manifest := build.manifest(owner)) for each in manifest.parts]

@@ -48,10 +48,8 @@ def read_ticket(record: Record, people: People | None = None) -> Ticket:
     if people is None:
         people = People()
         survey(people, record)
-    messages, unattended_until = (
-        records(record.get("messages")),
-        people.unattended_until.get(str(record["id"])),
-    )
+    messages = records(record.get("messages"))
+    unattended_until = people.unattended_until.get(str(record["id"]))
     posts = [
         Post(
             _role(message, unattended_until),

@@ -40,10 +40,8 @@ def survey(people: People, record: Record) -> None:
 
 def read_ticket(record: Record, people: People | None = None) -> Ticket:
     """The first message is the ticket's description, and is not among its conversations."""
-    requester, source = (
-        text(record.get("requester_id"), at(record, "requester", "id")),
-        text(record.get("source")),
-    )
+    requester = text(record.get("requester_id"), at(record, "requester", "id"))
+    source = text(record.get("source"))
     posts = [
         Post(
             _role(post),

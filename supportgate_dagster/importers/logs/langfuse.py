@@ -46,11 +46,8 @@ def is_record(record: Record) -> bool:
 def read(record: Record) -> Span | Score | None:
     """None for a score that a program gave. A row of `traces/` is the root of its observations."""
     row = {tidy(key): value for key, value in record.items()}
-    id_, trace, at = (
-        str(row["id"]),
-        text(row.get("trace_id")),
-        moment(row.get("start_time") or row.get("timestamp")),
-    )
+    id_, trace = str(row["id"]), text(row.get("trace_id"))
+    at = moment(row.get("start_time") or row.get("timestamp"))
     at = at.replace(tzinfo=UTC) if at and not at.tzinfo else at
     if "source" in row and "input" not in row:
         value = text(row.get("string_value")) or str(row.get("value"))

@@ -203,10 +203,8 @@ def _scores(
     whole: Sequence[Piece], scores: Iterable[langfuse.Score], settings: LogSettings, findings: Findings
 ) -> dict[str | None, bool | None]:
     """By conversation. People mostly score what caught their eye, so only `random_score` is read."""
-    by_id, by_trace = (
-        {each.id: each for each in whole},
-        {trace: each for each in whole for trace in each.traces},
-    )
+    by_id = {each.id: each for each in whole}
+    by_trace = {trace: each for each in whole for trace in each.traces}
     given, unused = defaultdict(list), set()
     for score in scores:
         conversation = by_trace.get(score.trace) if score.trace else by_id.get(score.session)

@@ -21,7 +21,7 @@ from supportgate_dagster.knowledge.answers.approved import ApprovedAnswer
 from supportgate_dagster.knowledge.answers.reading import read_answers
 from supportgate_dagster.live.erasure.customer import ERASED, TELLING_WORDS, Customer
 from supportgate_dagster.storage.cells import parse_ids
-from supportgate_dagster.storage.replace import replace_file
+from supportgate_dagster.storage.files import replace_file
 from supportgate_dagster.storage.sheets import Sheet
 from supportgate_dagster.storage.tables import read_table
 

@@ -13,7 +13,6 @@ from supportgate_dagster.home.brand import Brand, Home
 from supportgate_dagster.live.release.alerts import alert
 from supportgate_dagster.live.release.pause import current_pause, pause, pause_log
 from supportgate_dagster.live.release.registry import ReleaseList, Releases
-from supportgate_dagster.storage.build import Build
 from supportgate_dagster.systems.answers import AGENT
 from supportgate_dagster.trials.ledger import Ending, Ledger, changing
 from supportgate_dagster.trials.permit import spot_record
@@ -126,10 +125,8 @@ def verdict_tables(
         newest = next(iter(coming), listing.releases[-1].id if listing.releases else None)
         releases[AGENT] = listing.pinned or live_release(brand, standing, listing, *coming) or newest
         if releases[AGENT]:
-            failures = {
-                **failures,
-                AGENT: "",
-            }  # a failed gate stops the next release, not the one that answers
+            # A failed gate stops the next release, not the one that answers.
+            failures = {**failures, AGENT: ""}
     rows = [
         verdict_row(standing, system, releases[system], prospect, failures.get(system, ""))
         for system, prospect in prospects.items()
@@ -142,7 +139,7 @@ def verdict_tables(
 
 def verdicts_now(brand: Brand) -> pd.DataFrame | None:
     """The rows of `verdict` with the reviews that have come since the last run. None before the first."""
-    build = Build(brand.home.build_folder(brand.name))
+    build = brand.build
     if not (build.has("replies") and "no_go because" in build.facts("verdict")):
         return None
     prospects, failures = build.facts("replies")["prospects"], build.facts("verdict")["no_go because"]

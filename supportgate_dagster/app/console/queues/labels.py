@@ -41,9 +41,7 @@ SHOWN_ANSWERS, SHOWN_CHARS = 30, 2000
 
 
 class Labelling(Submission):
-    entry: (
-        Name  # as it came with the message, so that a save whose response was lost can be retried or undone
-    )
+    entry: Name  # it came with the message, so that a save whose response was lost can be retried or undone
     intent: Text | None = None
     answers: list[Text] | None = None  # the approved answers that would do; empty where none would
     should_escalate: bool | None = None

@@ -1,20 +1,21 @@
-"""The Live page's routes for the desk: what it has done, connecting it, and switching its sending."""
+"""The routes for the desk: what it has done, connecting it, switching its sending, and its webhooks."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, SecretStr, StringConstraints, ValidationError
 
 from supportgate_dagster.agent.rules import RULES
 from supportgate_dagster.app.console.access import needs
-from supportgate_dagster.app.console.context import TheBrand
+from supportgate_dagster.app.console.context import TheBrand, TheService
 from supportgate_dagster.app.console.schemas import Body, Name
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.settings.desk import DeskSettings
 from supportgate_dagster.home.brand import Brand
-from supportgate_dagster.live.desk import connecting, evidence
+from supportgate_dagster.live.desk import connecting, evidence, webhooks
 from supportgate_dagster.live.desk.hosting import is_hosted
 from supportgate_dagster.live.desk.kinds import SENDS
 from supportgate_dagster.live.desk.ledger import Ledger
@@ -24,6 +25,7 @@ from supportgate_dagster.trials.permit import spot_record
 from supportgate_dagster.trials.standing import read_standing
 
 router = APIRouter(prefix="/desk")
+webhook_router = APIRouter(tags=["Desk"])
 
 Typed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 # What the form calls the keys that an error may name.
@@ -129,6 +131,20 @@ def disconnect(body: Signed, brand: TheBrand) -> dict[str, None]:
 def switch_sending(body: Sending, brand: TheBrand) -> dict[str, bool]:
     connecting.switch_sending(brand, body.on, body.by)
     return {"on": body.on}
+
+
+@webhook_router.post("/webhooks/{brand}", status_code=204)
+async def webhook(brand: str, request: Request, service: TheService) -> None:
+    """Has the desk read a conversation at once. It takes the help desk's signature, and no token."""
+    body = await request.body()
+    try:
+        is_signed = await run_in_threadpool(
+            webhooks.receive, service.home.brand(brand), request.headers, body
+        )
+    except InputError:  # a stranger learns nothing of the brands
+        is_signed = False
+    if not is_signed:
+        raise HTTPException(401, "The signature is missing, wrong or too old.")
 
 
 def _spot_checks(brand: Brand) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from supportgate_dagster.app.console.next_step import (
 from supportgate_dagster.app.console.queues.labels import to_reread
 from supportgate_dagster.app.console.queues.reviews import to_review
 from supportgate_dagster.app.console.queues.routes import Asking
-from supportgate_dagster.app.console.runs import has_changed, outdated_assets
+from supportgate_dagster.app.console.runs import outdated_assets
 from supportgate_dagster.core.errors import SupportgateError
 from supportgate_dagster.home.brand import Brand
 from supportgate_dagster.judgements.golden import is_labelled
@@ -42,6 +42,8 @@ router = APIRouter()
 @router.get("/overview")
 def overview(brand: TheBrand, service: TheService) -> dict[str, Any]:
     """A file that cannot be read is named in `problem`: what was built from it is still worth seeing."""
+    from supportgate_dagster.app.project.building import has_changed  # it imports Dagster
+
     run = copy(service.runs.latest(brand.name))  # one that ends meanwhile must not count as over
     build, live, findings = brand.build, live_state(brand.home, brand.name), _findings(brand)
     is_built = build.has("report") or build.has("gates")
