@@ -12,10 +12,12 @@ import tomlkit
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
+from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.answers import fetch_sites
 from supportgate_dagster.home.brand import INSTRUCTIONS, TABLE_SUFFIXES, Brand, Home
+from supportgate_dagster.home.editing import toml_document
 from supportgate_dagster.importers.advice import for_add
 from supportgate_dagster.importers.conversations import main_channel
 from supportgate_dagster.judgements.converting import convert_labels
@@ -133,10 +135,8 @@ def add_accounts(home: Home, tweets: Path, accounts: Sequence[str]) -> list[str]
 def note_private_channel(brand: Brand) -> None:
     """Mail and chat are private. Tweets are not, and neither is a history that does not say."""
     if brand.has_history and main_channel(brand.history.messages) in ("mail", "chat"):
-        path = brand.folder / "brand.toml"
-        document: Any = tomlkit.parse(path.read_text(encoding="utf-8"))
-        document.setdefault("agent", {})["private_channel"] = True
-        path.write_text(tomlkit.dumps(document), encoding="utf-8")
+        with toml_document(brand, "brand.toml", BrandSettings) as document:
+            document.setdefault("agent", {}).setdefault("private_channel", True)
 
 
 def _prepare(home: Home) -> None:

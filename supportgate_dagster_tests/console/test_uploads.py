@@ -89,6 +89,14 @@ def test_an_export_reads_as_it_does_from_its_file_and_its_private_notes_are_not_
     assert not [path for path in stored(empty) if path.suffix == ".json"]
 
 
+def test_a_first_history_does_not_overrule_the_teams_word_that_replies_are_public(empty):
+    add(empty, {("answers", "returns.md"): ARTICLE})
+    with (empty.brand_folder("acme") / "brand.toml").open("a") as file:
+        file.write("\n[agent]\nprivate_channel = false\n")
+    add(empty, {("history", "t.csv"): "conversation_id,role,text,channel\n1,customer,Hello?,mail"})
+    assert not empty.brand("acme").settings.agent.private_channel
+
+
 def test_later_files_add_to_the_earlier_and_a_newer_copy_counts_once(empty):
     def files(article, asked, tickets, log):
         return {

@@ -47,14 +47,8 @@ def builds_of(brand: Brand) -> list[Build]:
 
 def held_texts(brand: Brand) -> pd.DataFrame:
     """The most recent source comes first."""
-    tables = [
-        *_history(brand),
-        *_logs(brand),
-        *_uploads(brand),
-        *_desk(brand),
-        *_built(brand),
-        *_released(brand),
-    ]
+    sources = (_history, _logs, _uploads, _desk, _built, _released)
+    tables = [rows for source in sources for rows in source(brand)]
     shaped = [rows.reindex(columns=COLUMNS).astype("string") for rows in (pd.DataFrame(), *tables)]
     return pd.concat(shaped, ignore_index=True).dropna(subset=["conversation_id", "text"])
 
