@@ -228,8 +228,12 @@ def test_an_export_that_overlaps_one_named_to_add_has_each_ticket_once(empty, tm
     assert sorted(built.unanswered.text) == ["Another desk's third", "Tea?"]
 
 
-def test_a_desks_export_that_was_named_and_is_uploaded_too_counts_once(empty):
-    Project(empty).add("acme", export := FERNHOLLOW / "tickets.json")
+@pytest.mark.parametrize(
+    ("export", "account"),
+    [(FERNHOLLOW / "tickets.json", None), (FERNHOLLOW.with_name("lumora") / "history.csv", "LumoraHelp")],
+)
+def test_an_export_that_was_named_and_is_uploaded_too_counts_once(empty, export, account):
+    Project(empty).add("acme", export, account=account)
     before = empty.brand("acme").history.messages
     add(empty, {("history", export.name): export.read_bytes()})
     pd.testing.assert_frame_equal(empty.brand("acme").history.messages, before)
