@@ -12,10 +12,12 @@ import tomlkit
 
 from supportgate_dagster.core.errors import InputError
 from supportgate_dagster.core.progress import log
+from supportgate_dagster.core.settings.brand import BrandSettings
 from supportgate_dagster.core.settings.intents import IntentsFile
 from supportgate_dagster.core.settings.toml_file import read_toml
 from supportgate_dagster.home.answers import fetch_sites
 from supportgate_dagster.home.brand import INSTRUCTIONS, TABLE_SUFFIXES, Brand, Home
+from supportgate_dagster.home.editing import toml_document
 from supportgate_dagster.importers.advice import for_add
 from supportgate_dagster.importers.conversations import main_channel
 from supportgate_dagster.judgements.converting import convert_labels
@@ -23,7 +25,6 @@ from supportgate_dagster.judgements.converting import convert_labels
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
 GITIGNORE = "# People own these. The rest is generated.\n/*\n!/.gitignore\n!/brands/\n!/fleet.toml\n!/*.py\n"
-UPLOADS = "uploads"  # in a brand's folder
 DRAFTER = re.compile(r"(?:ollama|openai|anthropic):\S+")
 OLLAMA_CONTEXT = 8192  # tokens: room for several whole articles
 
@@ -50,11 +51,6 @@ class NewBrand:
     tags: Mapping[str, str] = field(default_factory=dict)
     auto_send: bool | str | None = None
     model: str | None = None  # the drafter
-
-
-def incoming_folder(home: Home) -> Path:
-    """Where an upload waits until somebody has seen what was understood of it."""
-    return home.root / "incoming"
 
 
 def init_home(home: Home) -> list[str]:
@@ -139,10 +135,8 @@ def add_accounts(home: Home, tweets: Path, accounts: Sequence[str]) -> list[str]
 def note_private_channel(brand: Brand) -> None:
     """Mail and chat are private. Tweets are not, and neither is a history that does not say."""
     if brand.has_history and main_channel(brand.history.messages) in ("mail", "chat"):
-        path = brand.folder / "brand.toml"
-        document: Any = tomlkit.parse(path.read_text(encoding="utf-8"))
-        document.setdefault("agent", {})["private_channel"] = True
-        path.write_text(tomlkit.dumps(document), encoding="utf-8")
+        with toml_document(brand, "brand.toml", BrandSettings) as document:
+            document.setdefault("agent", {}).setdefault("private_channel", True)
 
 
 def _prepare(home: Home) -> None:
