@@ -17,7 +17,7 @@ from supportgate_dagster.home.brand import Home
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 BRAND, REVIEWS = "fernhollow", 50
-WINDOW = ViewportSize(width=1280, height=720)
+WINDOW = ViewportSize(width=1280, height=860)
 
 
 def photograph(page: Page, url: str) -> None:
@@ -25,6 +25,7 @@ def photograph(page: Page, url: str) -> None:
         page.goto(f"{url}/{path}")
         page.wait_for_selector(ready)
         page.wait_for_timeout(1000)  # for what fills itself in
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=IMAGES / f"{name}.png")
 
     show(f"reports/{BRAND}", "#verdict", "report")

@@ -22,6 +22,7 @@ from supportgate_dagster.storage.tables import read_table
 
 COLUMNS = ["id", "conversation_id", "text", "context", "envelope", "source"]
 ALIASES = dict.fromkeys(("message", "question", "sentence", "utterance"), "text")
+ADDRESS = ("customer_email", "requester_email", "contact_email", "email")  # the first that a table has
 TAGS_TEACH = 2 / 3  # the lanes whose tags the classifier learns from; the others are kept for trials
 TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".xlsx")
 # A table with one of these may hold the brand's own words too, so it is read as a history.
@@ -33,7 +34,7 @@ ONLY_TEXT = "A table of customers' messages alone needs only `text`, which `--co
 def read_messages(
     paths: Sequence[Path], settings: HistorySettings, cache: UPath, erased: Erased
 ) -> pd.DataFrame:
-    """Each path is a table with `text`, or any export. `customer_email` is known for the latter."""
+    """Each path is a table with `text`, or any export. The rows keep `customer_email`, for `erase`."""
     tables, paths = split_as_read(paths)
     exports = []
     for path in paths:
@@ -48,7 +49,8 @@ def read_messages(
             raise InputError(f"{error} {ONLY_TEXT}") from error
         tables.append(from_history(built.exchanges, built.unanswered))
     rows = joined(*(table.assign(source="messages") for table in tables), also=["customer_email"])
-    return rows[~rows.conversation_id.isin(erased.among("conversation", rows.conversation_id))]
+    is_erased = rows.conversation_id.isin(erased.among("conversation", rows.conversation_id))
+    return rows[~(is_erased | rows.customer_email.isin(erased.among("email", rows.customer_email.dropna())))]
 
 
 def lanes(messages: pd.DataFrame) -> pd.Series:
@@ -90,6 +92,7 @@ def _bare_table(path: Path, settings: HistorySettings) -> pd.DataFrame | None:
 
 def _from_table(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     rows = table.reindex(columns=["id", "conversation_id", "text", "subject", "context"]).astype("string")
+    rows["customer_email"] = next((table[name] for name in ADDRESS if name in table), None)
     rows = rows.assign(text=own_words(rows.text, "customer").fillna(rows.subject)).dropna(subset="text")
     digests = rows.text.map(fingerprint).astype("string")
     derived = "m-" + digests.str[:12] + "-" + (digests.groupby(digests).cumcount() + 1).astype("string")

@@ -7,6 +7,7 @@ import pytest
 
 from supportgate_dagster.home.bots import bot_folder, cache_key, note_change
 from supportgate_dagster.home.brand import Home
+from supportgate_dagster.live.release.settling import _tell
 from supportgate_dagster.systems.answers import AGENT, stack
 from supportgate_dagster.trials import spot_checks
 from supportgate_dagster.trials.answering import bot_replies
@@ -15,6 +16,7 @@ from supportgate_dagster.trials.drawing import Version, answered
 from supportgate_dagster.trials.ledger import Ledger, SpotChecks, changing, read
 from supportgate_dagster.trials.standing import bot_version, read_standing
 from supportgate_dagster.trials.verdicts import evidence
+from supportgate_dagster_tests.desk.conftest import webhook  # noqa: F401
 from supportgate_dagster_tests.homes import set_key
 from supportgate_dagster_tests.trials.shop import ANSWERS, BRAND, Shop
 from supportgate_dagster_tests.trials.teams import GOOD, Team, traffic
@@ -86,6 +88,16 @@ def test_a_release_stops_sending_once_the_bot_that_drafts_for_it_has_changed(kee
     permit = standing.permit(team.trial)
     assert (permit.covers("en", None), permit.state == "go") == (sends, sends)
     assert ("has changed" in evidence(standing, team.trial)) != sends
+
+
+def test_the_team_is_told_when_a_changed_drafter_ends_the_go(keeper, webhook):  # noqa: F811
+    set_key(keeper.home, BRAND, "brand.toml", "alerts.urls", [webhook.url])
+    keeper.keep(team := with_a_go(AGENT, drafter=bot_version(keeper.brand, BOT)))
+    for version in ("1", "2"):
+        keeper.set(version=version)
+        _tell(keeper.brand, read_standing(keeper.brand), team.trial.release)
+    assert [told["type"] for told in webhook.received] == ["success", "failure"]
+    assert "no longer has a go. The bot that writes its drafts has changed" in webhook.received[1]["message"]
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ _ORGANISATION = re.compile(
     r"(?i)accounts?|admin|billing|company|customer|dept|department|finance|gmbh|group|inc|info|limited|llc|ltd"
     r"|office|orders|purchasing|reception|sales|services?|shop|store|support|team|the|user"
 )
+_HAS_HOST = re.compile(r"\w+://|[\w-]+(?:\.[\w-]+)+/")  # a customer cannot follow "/docs/returns"
 _UNKNOWN_NAME = re.compile(r" ?\{\{ *(?:first_|last_)?name *\}\}")
 _GREETS = re.compile(rf"(?i)\W*(?:{GREETING}|dear)\b")
 _GREETING_LINE = re.compile(rf"(?i)\A\W*(?:(?:{GREETING}|dear)\b.{{0,40}}|.{{1,40}},)\n\n")
@@ -58,7 +59,9 @@ class Letter:
         return cls(values, _UNKNOWN_NAME.sub("", filled(greeting, values)), before_link, closing, max_chars)
 
     def with_link(self, text: str, url: str | None) -> str:
-        return f"{text}\n\n{self.before_link}{url}" if url and not has_link(text, url) else text
+        if not url or not _HAS_HOST.match(url) or has_link(text, url):
+            return text
+        return f"{text}\n\n{self.before_link}{url}"
 
     def around(self, text: str) -> str:
         """A text that greets or signs off by itself gets no second one. Neither is added without room."""

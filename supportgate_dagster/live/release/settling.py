@@ -92,7 +92,7 @@ def _tell(brand: Brand, standing: Standing, answering: str | None) -> None:
         worst = next(iter(standing.in_use(system)), trials[-1])
         trial = standing.trial_of(AGENT, answering) if system == AGENT else worst
         topic, permit = f"go-{system}", trial and standing.permit(trial)
-        if not (trial and permit and permit.passed):
+        if not (trial and permit and permit.passed) or trial.number in standing.changed_drafters:
             why = evidence(standing, trial or trials[-1])
             alert(brand.home, brand.name, topic, None, f"{who} no longer has a go. {why}", good=False)
         elif permit.state == "lapsed":

@@ -28,6 +28,13 @@ def test_a_reply_has_the_brands_greeting_and_closing_and_its_body_can_be_read_ba
 
 
 @pytest.mark.parametrize(
+    ("url", "is_added"), [("/docs/returns", False), ("returns.html", False), ("help.a.example/returns", True)]
+)
+def test_only_a_link_that_a_customer_can_follow_is_added(url, is_added):
+    assert (url in letter().with_link("Open Orders.", url)) == is_added
+
+
+@pytest.mark.parametrize(
     ("after", "is_added"), [(".", False), ("/)", False), ("#fees", False), ("/refunds", True), ("-faq", True)]
 )
 def test_a_link_to_another_page_does_not_stand_in_for_the_articles_own(after, is_added):
