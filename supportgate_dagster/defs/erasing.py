@@ -70,6 +70,8 @@ def _look(brand: Brand, conversation: str, email: str) -> tuple[Customer, Erasur
             f"{brand.name} holds nothing of {email or conversation!r}, so nothing was erased. "
             f"`supportgate show {brand.name} conversations` lists the ids and addresses."
         )
+    elif not counts:  # before the first run, or straight after another erasure
+        counts = {"conversations that the next run would import": len(customer.conversations)}
     mentions = sorted(set(quoting(held[~is_theirs], email).conversation_id)) if email else []
     found = sorted(set(held.conversation_id[is_theirs]) | (customer.conversations if email else set()))
     return customer, Erasure(False, found, counts, _untouched(brand, customer), mentions)
