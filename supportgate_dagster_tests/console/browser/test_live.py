@@ -61,6 +61,14 @@ def test_the_off_switch_is_on_every_page_even_one_that_cannot_be_shown(page, url
     assert rule(page, url) is None
 
 
+def test_the_menu_stays_open_when_the_page_is_drawn_again(page, url):
+    open_as(page, url, "overview")
+    page.get_by_label("Pages").get_by_text("Tools").click()
+    page.evaluate("window.dispatchEvent(new Event('hashchange'))")
+    page.wait_for_selector("main:not([aria-busy]) h1")
+    assert page.get_by_label("Pages").get_by_role("link", name="Rate").is_visible()
+
+
 def test_the_lab_tells_of_an_outdated_build_a_failing_gate_and_anothers_save(page, url, home):
     set_key(home, MAIL, "brand.toml", "agent.top_k", 2)
     set_key(home, MAIL, "thresholds.toml", "gates.min_escalation_recall", 0.99)

@@ -34,7 +34,8 @@ function navigation(brand, page) {
       .map(([name, [title]]) => h("a", { href: `#/${brand}/${name}`, "aria-current": name === page && "page" }, title));
   const tools = links("tools");
   const menu = h("div.menu", h("small", "For engineers"), tools, h("a", { href: "/docs" }, "API"));
-  return [links("main"), tools.length > 0 && h("details.tools", h("summary", "Tools"), menu)];
+  const open = Boolean(nav.querySelector("details[open]")); // it may have been opened while the page loaded
+  return [links("main"), tools.length > 0 && h("details.tools", { open }, h("summary", "Tools"), menu)];
 }
 
 function showFrame(names, brand, page) {
