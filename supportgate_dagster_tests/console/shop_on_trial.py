@@ -1,34 +1,25 @@
 """The shop of the trials' tests, with a trial that nobody has begun to review."""
 
-import os
-import shutil
-
 import pytest
-from filelock import FileLock
 
 from supportgate_dagster.core.text import wording_key
 from supportgate_dagster.judgements.reviews import message_key
 from supportgate_dagster.trials.ledger import Check, Drawn, Shown, SpotChecks, changing
-from supportgate_dagster_tests.trials.shop import ANSWERS, BRAND, Shop
+from supportgate_dagster_tests.console.shops import copy_of_shop
+from supportgate_dagster_tests.trials.shop import ANSWERS, BRAND
 
 WRONG = "You can send back any unused item within 90 days."
 
 
 @pytest.fixture
 def shop_on_trial(tmp_path_factory, tmp_path):
-    """A private copy."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with FileLock(shared / "trial.lock"):
-        if not (shared / "trial.done").exists():
-            shutil.rmtree(shared / "trial", ignore_errors=True)
-            shop = Shop(shared / "trial").create()
-            for id_, (_, text, _) in ANSWERS.items():
-                shop.write(id_, text, front=f"url: https://shop.example/{id_}\n")
-            shop.run().review()
-            shop.run()
-            (shared / "trial.done").touch()
-    return Shop(shutil.copytree(shared / "trial", tmp_path / "home"))
+    def begin_a_trial(shop):
+        for id_, (_, text, _) in ANSWERS.items():
+            shop.write(id_, text, front=f"url: https://shop.example/{id_}\n")
+        shop.run().review()
+        shop.run()
+
+    return copy_of_shop(begin_a_trial, tmp_path_factory, tmp_path)
 
 
 def queue_a_written_reply(shop):

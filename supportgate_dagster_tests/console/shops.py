@@ -35,17 +35,25 @@ class Reviewer:
         return count
 
 
+def copy_of_shop(build, tmp_path_factory, tmp_path):
+    """A private copy of what `build` makes of a new shop. The workers of one test run build it once."""
+    base = tmp_path_factory.getbasetemp()
+    built = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / build.__name__
+    with FileLock(built.with_suffix(".lock")):
+        if not built.with_suffix(".done").exists():
+            shutil.rmtree(built, ignore_errors=True)
+            build(Shop(built).create())
+            built.with_suffix(".done").touch()
+    return Shop(shutil.copytree(built, tmp_path / "home"))
+
+
 @pytest.fixture
 def shop_with_a_go(tmp_path_factory, tmp_path):
-    """A private copy. It has no review to spare: its trial stopped at the one that gave the go."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with FileLock(shared / "go.lock"):
-        if not (shared / "go.done").exists():
-            shutil.rmtree(shared / "go", ignore_errors=True)
-            shop = Shop(shared / "go").create().run()
-            shop.review()
-            assert Reviewer(shop.run().home).review("trial")
-            assert shop.run().verdict.verdict == "go"
-            (shared / "go.done").touch()
-    return Shop(shutil.copytree(shared / "go", tmp_path / "home"))
+    """It has no review to spare: its trial stopped at the one that gave the go."""
+
+    def earn_a_go(shop):
+        shop.run().review()
+        assert Reviewer(shop.run().home).review("trial")
+        assert shop.run().verdict.verdict == "go"
+
+    return copy_of_shop(earn_a_go, tmp_path_factory, tmp_path)
